@@ -1,0 +1,205 @@
+//! The agents' tools over MCP. None of them gives a verdict, and each call lets go of the catalog.
+
+use cartographer_core::atlas::Use;
+use cartographer_core::briefing::DEFAULT_BUDGET;
+use cartographer_core::signal::Kind;
+use cartographer_core::{Error, Explain, Result};
+use cartographer_engine::{Checker, Client, Home, NewCard, Options, Query};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::output::Done;
+
+/// A parameter's name, type and description; a `?` after the name makes it optional.
+type Parameter = (&'static str, &'static str, &'static str);
+const CREW: Parameter = ("crew", "string", "Your name in the crew");
+const FACT: Parameter = ("id", "string", "The fact's id or path");
+
+const TOOLS: [(&str, &str, &[Parameter]); 9] = [
+    ("map", "The fleet map: who is working on what, and what needs the operator.", &[]),
+    (
+        "story",
+        "Your briefing: confirmed corrections and decisions, your last handoff, and what happened since. Read it before you work.",
+        &[
+            CREW,
+            ("budget?", "integer", "The most characters"),
+            ("since?", "string", "The stamp of an earlier story, for only what has changed"),
+        ],
+    ),
+    (
+        "lace",
+        "Fifteen checks of your past, present and future. Those in state `question` are yours to answer.",
+        &[CREW],
+    ),
+    (
+        "search",
+        "Search permanent memory, cards and the bridge's documents with plain words.",
+        &[("query", "string", "Plain words"), ("limit?", "integer", "The most hits")],
+    ),
+    ("read_memory", "Read one confirmed fact, with its reason and source.", &[FACT]),
+    ("mark_useful", "Say that a fact helped, so that it rises in briefings and search.", &[FACT]),
+    (
+        "check",
+        "Find retired phrases in a draft, or in files of the bridge.",
+        &[
+            ("text?", "string", "A draft"),
+            ("paths?", "array", "Paths in the bridge; with neither, every document"),
+        ],
+    ),
+    ("sheet", "A draft of your handoff. Fill in its wake line and commit it to WAKE/.", &[CREW]),
+    (
+        "propose_card",
+        "Propose a correction or decision. It is unconfirmed until the operator promotes it.",
+        &[
+            ("text", "string", "The fact, in a sentence or two"),
+            ("kind?", "string", "correction or decision"),
+            ("title?", "string", "A short title"),
+            ("crew?", "string", CREW.2),
+        ],
+    ),
+];
+
+#[derive(Deserialize)]
+#[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
+enum Call {
+    Map {},
+    Story { crew: String, budget: Option<usize>, since: Option<String> },
+    Lace { crew: String },
+    Search { query: String, limit: Option<usize> },
+    ReadMemory { id: String },
+    MarkUseful { id: String },
+    Check { text: Option<String>, paths: Option<Vec<String>> },
+    Sheet { crew: String },
+    ProposeCard { text: String, kind: Option<Kind>, title: Option<String>, crew: Option<String> },
+}
+
+fn tool((name, description, parameters): &(&'static str, &'static str, &[Parameter])) -> Tool {
+    let property = |(name, sort, about): &Parameter| {
+        let schema = if *sort == "array" {
+            json!({"type": sort, "items": {"type": "string"}, "description": about})
+        } else {
+            json!({"type": sort, "description": about})
+        };
+        (name.trim_end_matches('?').to_owned(), schema)
+    };
+    let required: Vec<&str> =
+        parameters.iter().map(|(name, ..)| *name).filter(|name| !name.ends_with('?')).collect();
+    let schema = [
+        ("type", json!("object")),
+        ("properties", Value::Object(parameters.iter().map(property).collect())),
+        ("required", json!(required)),
+    ];
+    Tool::new(
+        *name,
+        *description,
+        schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<serde_json::Map<_, _>>(),
+    )
+}
+
+fn answer(client: &mut Client, call: Call) -> Result<String> {
+    Ok(match call {
+        Call::Map {} => client.map()?.markdown()?,
+        Call::Story { crew, budget, since } => {
+            client.story(crew, None, budget.unwrap_or(DEFAULT_BUDGET), since)?.text
+        }
+        Call::Lace { crew } => json!(client.lace(crew)?).to_string(),
+        Call::Search { query: words, limit } => {
+            let mut query = Query::default();
+            (query.words, query.limit) = (words, limit.unwrap_or(8));
+            json!(client.search(query)?).to_string()
+        }
+        Call::ReadMemory { id } => client.fact(id, Some(Use::Opened))?.1,
+        Call::MarkUseful { id } => {
+            format!("Marked useful: {}", client.fact(id, Some(Use::Useful))?.0.kept.fact.title)
+        }
+        Call::Check { text: Some(text), .. } => json!(Checker::new(client.home())?.draft(&text)).to_string(),
+        Call::Check { paths, .. } => {
+            let bridge = &client.home().bridge;
+            let inside = |path: &String| {
+                bridge.join(path).canonicalize().ok().filter(|real| real.starts_with(bridge)).ok_or_else(
+                    || Error::new(format!("{path} is not a file of the bridge"), "pass other text as `text`"),
+                )
+            };
+            json!(
+                Checker::new(client.home())?
+                    .files(&paths.iter().flatten().map(inside).collect::<Result<Vec<_>>>()?)?
+            )
+            .to_string()
+        }
+        Call::Sheet { crew } => client.sheet(crew)?.1,
+        Call::ProposeCard { text, kind, title, crew } => {
+            let mut card = NewCard::default();
+            (card.text, card.kind, card.title, card.crew, card.is_proposal) = (text, kind, title, crew, true);
+            let card = client.add(card, client.home().station.clone())?;
+            format!("Card {} is {}. Only the operator promotes.", card.id.short(), card.status)
+        }
+    })
+}
+
+struct Server(Options);
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("automap", env!("CARGO_PKG_VERSION")))
+            .with_instructions("The fleet's memory. `story` is the briefing for the start of a session, and `sheet` the draft for its end.")
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(tool).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        if TOOLS.iter().all(|(name, ..)| *name != request.name) {
+            return Err(ErrorData::invalid_params("there is no such tool", None));
+        }
+        let options = self.0.clone();
+        let work = move || {
+            let call = json!({"name": request.name, "arguments": request.arguments.unwrap_or_default()});
+            let call = serde_json::from_value(call).explain("bad arguments", "see the tool's schema")?;
+            let mut client = Client::new(Home::find(&options)?, |_| {});
+            let text = answer(&mut client, call);
+            client.release();
+            text
+        };
+        let result = tokio::task::spawn_blocking(work)
+            .await
+            .map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
+        let refusal = |error: Error| {
+            CallToolResult::error(vec![ContentBlock::text(cartographer_core::text::clean(&format!(
+                "{error}; {}",
+                error.remedy
+            )))])
+        };
+        Ok(result.map_or_else(refusal, |text| CallToolResult::success(vec![ContentBlock::text(text)])).into())
+    }
+}
+
+pub(crate) fn serve(options: &Options) -> Result<Done> {
+    const REMEDY: &str = "start it from an MCP client: `claude mcp add automap -- automap mcp`";
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .explain("cannot start the runtime", REMEDY)?;
+    runtime.block_on(async {
+        let session = Server(options.clone())
+            .serve(rmcp::transport::stdio())
+            .await
+            .explain("no MCP session began", REMEDY)?;
+        session.waiting().await.explain("the MCP session failed", REMEDY).map(|_| Done::Well)
+    })
+}

@@ -1,0 +1,174 @@
+//! The command line. Its doc comments are the help text and the reference.
+
+use std::path::PathBuf;
+
+use cartographer_engine::Options;
+use clap::{Args, Parser, Subcommand};
+
+use crate::agents::hook::HookArgs;
+use crate::commands::{briefings, cards, files, fleet, memory, verdicts};
+use crate::setup::{demo, init, manual};
+
+/// Turns an agent fleet's corrections into permanent memory, briefings and a live map.
+#[derive(Parser)]
+#[command(
+    name = "automap",
+    version,
+    max_term_width = 100,
+    after_help = "New here? Run `automap demo`, or `automap init BRIDGE`."
+)]
+pub(crate) struct Automap {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) place: Place,
+    /// Report as JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub(crate) json: bool,
+}
+
+/// Watches a bridge and its agents' transcripts, stages cards, and redraws the fleet map.
+#[derive(Parser)]
+#[command(
+    name = "automapd",
+    version,
+    max_term_width = 100,
+    after_help = "SIGHUP reloads the settings. AUTOMAP_LOG sets the log level."
+)]
+pub(crate) struct Automapd {
+    #[command(flatten)]
+    pub(crate) place: Place,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub(crate) struct Place {
+    /// The bridge [default: the configured one, else the repository around this folder]
+    #[arg(long, global = true, value_name = "PATH", env = "AUTOMAP_BRIDGE", hide_env_values = true)]
+    bridge: Option<PathBuf>,
+    /// Your settings [default: ~/.config/automap/config.toml]
+    #[arg(long, global = true, value_name = "FILE", env = "AUTOMAP_CONFIG", hide_env_values = true)]
+    config: Option<PathBuf>,
+    /// Holds a private folder for each bridge [default: ~/.local/state/automap]
+    #[arg(long, global = true, value_name = "DIR", env = "AUTOMAP_STATE_DIR", hide_env_values = true)]
+    state_dir: Option<PathBuf>,
+    /// This machine's name [default: its host name]
+    #[arg(long, global = true, value_name = "NAME", env = "AUTOMAP_STATION", hide_env_values = true)]
+    station: Option<String>,
+}
+
+impl Place {
+    pub(crate) fn options(self) -> Options {
+        let mut options = Options::default();
+        (options.bridge, options.config, options.state_dir, options.station) =
+            (self.bridge, self.config, self.state_dir, self.station);
+        options
+    }
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Build a sample fleet in a scratch folder, and run the daemon on it
+    Demo(demo::DemoArgs),
+    /// Write the settings, scan, and optionally install the user service
+    Init(init::InitArgs),
+    /// Go through the queue on a keyboard screen
+    Review(cards::FilterArgs),
+    /// List the staged cards, the most worthwhile first
+    List(cards::ListArgs),
+    /// Show cards with their sources, verdicts and related facts
+    Show {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Keep cards as facts in permanent memory
+    Promote(Box<verdicts::PromoteArgs>),
+    /// Take cards out of the queue, on every station
+    Reject(verdicts::Choice),
+    /// Put cards, or a topic, on the skip list until a time
+    Skip(verdicts::SkipArgs),
+    /// Take back this station's last operation, or the last verdict on a card
+    Undo { id: Option<String> },
+    /// Stage a card by hand
+    Add(cards::AddArgs),
+    /// Look after the facts in permanent memory
+    #[command(subcommand)]
+    Memory(memory::MemoryCommand),
+    /// Search memories, cards and documents with plain words
+    Search(memory::SearchArgs),
+    /// Exit 1 if memory or the ledger changed without an operation
+    Verify,
+    /// Redraw and print the fleet map
+    Map,
+    /// Sum up the daemon, the bridge, the queue and the indexes
+    Status,
+    /// List what needs the operator
+    Alerts {
+        /// Also those that are acknowledged or snoozed
+        #[arg(long)]
+        all: bool,
+    },
+    /// Silence alerts for as long as their cause lasts
+    Ack {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Silence alerts until a time
+    Snooze {
+        #[arg(required = true, value_name = "ID")]
+        ids: Vec<String>,
+        /// A duration such as 4h, or a date
+        #[arg(long, value_name = "WHEN", default_value = "1d")]
+        until: String,
+    },
+    /// Print the session log
+    Log(fleet::LogArgs),
+    /// Make one pass over all sources, then draw the map
+    Scan {
+        /// Do not contact the remote
+        #[arg(long)]
+        no_fetch: bool,
+    },
+    /// Commit the verdicts that wait, and push them
+    Sync {
+        /// Push even if that carries commits that automap did not make
+        #[arg(long)]
+        with_others: bool,
+    },
+    /// Brief a waking agent
+    Story(briefings::StoryArgs),
+    /// Run an agent's fifteen checks; exit 1 if one is loose
+    Lace(briefings::CrewArg),
+    /// Draft an agent's handoff
+    Sheet(briefings::SheetArgs),
+    /// Find retired phrases in use; exit 1 on a relapse
+    Check(files::CheckArgs),
+    /// Handle a Claude Code hook event, or install the hooks
+    Hook(HookArgs),
+    /// Serve the agents' tools over MCP, on standard input and output
+    Mcp,
+    /// Print the signals in documents and transcripts; needs no bridge
+    Extract(files::ExtractArgs),
+    /// List the current documents, and whom each is attributed to
+    Documents {
+        /// Only those that were skipped, with the reason
+        #[arg(long)]
+        unread: bool,
+    },
+    /// List the rules in force
+    Rules,
+    /// Print the settings in force
+    Settings {
+        /// Print the commented defaults instead
+        #[arg(long)]
+        defaults: bool,
+    },
+    /// Check the settings, repository, watches and service, each with its remedy
+    Doctor,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, or write all of them to a folder
+    Man(manual::ManArgs),
+    /// Run the daemon, exactly as `automapd` does
+    Daemon,
+}

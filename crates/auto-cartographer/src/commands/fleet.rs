@@ -1,0 +1,202 @@
+//! `map`, `status`, `scan`, `alerts`, `documents` and `log`.
+
+use std::time::Duration;
+
+use cartographer_core::alert::Alert;
+use cartographer_core::fleet::FleetMap;
+use cartographer_core::text::count;
+use cartographer_core::time::{DAY, Direction, ago};
+use cartographer_core::{Result, short_commit};
+use cartographer_engine::{Client, Home, LogPosition, Options, SessionLog, now};
+use clap::Args;
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::memory::rows;
+use super::when;
+use crate::output::{Done, Output, print, say};
+
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
+
+#[derive(Args)]
+pub(crate) struct LogArgs {
+    /// Keep printing entries as they come; with --json, one a line
+    #[arg(long, short)]
+    follow: bool,
+    /// From a date, or a duration such as 2h, on
+    #[arg(long, value_name = "WHEN")]
+    since: Option<String>,
+}
+
+pub(super) fn map(client: &mut Client, out: Output) -> Result<Done> {
+    let map = client.map()?;
+    let markdown = if out.json { String::new() } else { map.markdown()? };
+    out.report(&map, |_| _ = print(&markdown));
+    Ok(Done::Well)
+}
+
+fn alert_row(alert: &Alert) -> String {
+    format!(
+        "{}  {:<10} {}{}\n{:21}fix: {}",
+        alert.id.short(),
+        alert.kind,
+        alert.message,
+        if alert.silenced { " (silenced)" } else { "" },
+        "",
+        alert.remedy
+    )
+}
+
+pub(crate) fn summarise(map: &FleetMap, home: &Home, out: Output) {
+    let (bridge, queue, coverage) = (&map.bridge, &map.queue, &map.coverage);
+    let summary = json!({
+        "station": map.station, "daemon": {"running": coverage.daemon.is_some(), "pid": coverage.daemon}, "bridge": bridge,
+        "state_dir": home.state.to_string_lossy(), "map": home.render_root().join(&map.path).to_string_lossy(),
+        "queue": queue, "facts": map.facts, "alerts": map.alerts, "coverage": coverage,
+    });
+    out.report(&summary, |_| {
+        let upstream = bridge
+            .upstream
+            .as_ref()
+            .map(|upstream| format!(", {} ahead of and {} behind {upstream}", bridge.ahead, bridge.behind))
+            .unwrap_or_default();
+        let offline = bridge
+            .remote
+            .offline
+            .as_ref()
+            .map(|_| {
+                format!(
+                    " (offline; last reached {})",
+                    bridge.remote.last_reached.map_or("never".into(), |at| ago(at, map.drawn))
+                )
+            })
+            .unwrap_or_default();
+        let indexes: Vec<String> = coverage
+            .indexes
+            .iter()
+            .map(|index| format!("{} {} of {}", index.kind, index.indexed, index.total))
+            .collect();
+        let contested =
+            if queue.contested > 0 { format!(", {} contested", queue.contested) } else { String::new() };
+        say!(
+            "Bridge   {} at {} on {}{upstream}{offline}",
+            bridge.path,
+            bridge.head.as_deref().map_or("no commit", short_commit),
+            bridge.branch.as_deref().unwrap_or("a detached HEAD")
+        );
+        say!(
+            "Station  {}; {}",
+            map.station,
+            coverage.daemon.map_or("the daemon is not running".into(), |pid| format!(
+                "the daemon is running, pid {pid}"
+            ))
+        );
+        say!(
+            "Read     {} and {}; {} to go",
+            count(coverage.documents, "document"),
+            count(coverage.transcripts, "transcript"),
+            count(coverage.commits_to_read, "commit")
+        );
+        say!(
+            "Queue    {} ({}, {}){contested}",
+            count(queue.staged, "card"),
+            count(queue.corrections, "correction"),
+            count(queue.decisions, "decision")
+        );
+        say!(
+            "Memory   {}; {} uncommitted, {} unpushed",
+            count(map.facts, "fact"),
+            count(bridge.verdicts_uncommitted, "verdict"),
+            if bridge.upstream.is_some() { bridge.verdicts_unpushed } else { 0 }
+        );
+        say!("Indexes  {}\nMap      {}", indexes.join(", "), home.render_root().join(&map.path).display());
+        for line in coverage
+            .notes
+            .iter()
+            .map(|note| format!("Note     {note}"))
+            .chain(map.alerts.iter().take(8).map(alert_row))
+        {
+            say!("{line}");
+        }
+    });
+}
+
+pub(super) fn status(client: &mut Client, out: Output) -> Result<Done> {
+    summarise(&client.map()?, client.home(), out);
+    Ok(Done::Well)
+}
+
+pub(super) fn scan(client: &mut Client, may_fetch: bool, out: Output) -> Result<Done> {
+    let map = client.scan_all(may_fetch)?;
+    summarise(&map, client.home(), out);
+    Ok(Done::unless(map.alerts.iter().any(Alert::stops_work)))
+}
+
+pub(super) fn alerts(client: &mut Client, all: bool, out: Output) -> Result<Done> {
+    let map = client.map()?;
+    let alerts: Vec<Alert> = map.alerts.into_iter().chain(map.silenced.into_iter().filter(|_| all)).collect();
+    out.report(&alerts, |alerts| rows(alerts, "No alerts.", alert_row));
+    Ok(Done::Well)
+}
+
+pub(super) fn silence(
+    client: &mut Client,
+    ids: Vec<String>,
+    until: Option<Timestamp>,
+    out: Output,
+) -> Result<Done> {
+    let verb = if until.is_some() { "snoozed" } else { "acknowledged" };
+    out.report(&client.silence(ids, until)?, |alerts| {
+        rows(alerts, "", |alert| format!("{}  {verb}: {}", alert.id.short(), alert.message))
+    });
+    Ok(Done::Well)
+}
+
+pub(super) fn documents(client: &mut Client, only_unread: bool, out: Output) -> Result<Done> {
+    let mut documents = client.documents()?;
+    documents.retain(|document| !only_unread || document.unread.is_some());
+    out.report(&documents, |documents| {
+        rows(documents, "No documents.", |it| {
+            let to = if it.to.is_empty() { String::new() } else { format!(" → {}", it.to.join(", ")) };
+            let unread = it.unread.as_ref().map(|why| format!(" (skipped: {why})")).unwrap_or_default();
+            format!(
+                "{}  {:<8} {:<6} {}{to}{unread}",
+                it.date,
+                it.crew.as_deref().unwrap_or("-"),
+                it.station.as_deref().unwrap_or("-"),
+                it.path
+            )
+        });
+    });
+    Ok(Done::Well)
+}
+
+pub(super) fn log(options: &Options, args: &LogArgs, out: Output) -> Result<Done> {
+    let since = args.since.as_deref().map(|since| when(since, Direction::Past)).transpose()?;
+    // Any request makes the service take in what is new.
+    let log =
+        super::with_client(options, |client| client.skips().map(|_| SessionLog::at(&client.home().state)))?;
+    // Following begins with the last day, like `tail`, rather than with all there is.
+    let since =
+        since.or(args.follow.then(|| Timestamp::from_second(now().as_second() - DAY).unwrap_or_default()));
+    let mut position = since.map(LogPosition::start_of_day).unwrap_or_default();
+    let (mut is_open, mut separator, is_array) = (true, "", out.json && !args.follow);
+    print(if is_array { "[" } else { "" });
+    while is_open {
+        log.read(&mut position, |entry, line| {
+            if since.is_none_or(|since| entry.at >= since) {
+                is_open &= if is_array {
+                    print(&format!("{}{line}", std::mem::replace(&mut separator, ",\n")))
+                } else if out.json {
+                    say!("{line}")
+                } else {
+                    say!("{entry}")
+                };
+            }
+        })?;
+        is_open &= args.follow;
+        std::thread::sleep(if is_open { FOLLOW_INTERVAL } else { Duration::ZERO });
+    }
+    print(if is_array { "]\n" } else { "" });
+    Ok(Done::Well)
+}

@@ -1,0 +1,286 @@
+//! `memory …`, `search` and `verify`.
+
+use cartographer_core::Result;
+use cartographer_core::atlas::Use;
+use cartographer_core::ledger::{FactState, Intent};
+use cartographer_core::memory::FactView;
+use cartographer_core::signal::Kind;
+use cartographer_core::text::count;
+use cartographer_core::time::{Direction, clock, day};
+use cartographer_engine::{Client, Hit, Query};
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use super::verdicts::{commit, rule, via};
+use super::when;
+use crate::output::{Done, Output, print, say};
+
+#[derive(Args)]
+pub(crate) struct Facts {
+    /// Fact ids, unique prefixes or file names
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Breaches {
+    /// Paths or fact ids that `verify` reports [default: all of them]
+    #[arg(value_name = "PATH")]
+    names: Vec<String>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum MemoryCommand {
+    /// List the facts in force
+    List {
+        /// Also those that are retired, expired, contested or undone
+        #[arg(long)]
+        all: bool,
+    },
+    /// Print a fact as the ledger has it
+    Show { id: String },
+    /// Take facts out of every index, briefing and default search, and keep their history
+    Retire {
+        #[command(flatten)]
+        facts: Facts,
+        /// The reason, for the record
+        #[arg(long, value_name = "TEXT")]
+        why: Option<String>,
+    },
+    /// Say that facts still hold
+    Confirm(Facts),
+    /// Keep facts at the top, however little they are used
+    Pin(Facts),
+    /// Let facts rise and sink with use again
+    Unpin(Facts),
+    /// Mark facts as useful, so that they rise
+    Useful(Facts),
+    /// Show how each fact is used, and which to retire
+    Stats,
+    /// Show the skip list
+    Skips,
+    /// Shorten the hooks and rebalance the indexes
+    Compact,
+    /// Make a change that had no operation the truth
+    Accept(Breaches),
+    /// Put back what changed without an operation
+    Restore(Breaches),
+}
+
+#[derive(Args)]
+pub(crate) struct SearchArgs {
+    /// Plain words; punctuation has no meaning
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// The most rows
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    limit: usize,
+    /// Only hits of these types
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = ["memory", "document", "card"])]
+    types: Vec<String>,
+    /// Only hits that hold a correction, or a decision
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// Only what this crew member wrote
+    #[arg(long, value_name = "NAME")]
+    crew: Option<String>,
+    /// Only what is in this folder of the bridge
+    #[arg(long, value_name = "PATH")]
+    folder: Option<String>,
+    /// Only what is dated since then
+    #[arg(long, value_name = "WHEN")]
+    since: Option<String>,
+    /// Also retired facts and rejected cards
+    #[arg(long)]
+    all: bool,
+}
+
+fn fact_row(view: &FactView) -> String {
+    let fact = &view.kept.fact;
+    let state = if view.kept.state == FactState::Current {
+        "expired or contested".into()
+    } else {
+        view.kept.state.to_string()
+    };
+    let notes = [
+        (!view.in_force).then_some(state),
+        fact.pinned.then(|| "pinned".into()),
+        (view.scope != "all crew").then(|| view.scope.clone()),
+        view.caution.clone(),
+    ];
+    let retired = fact.retires.iter().map(|phrase| format!("retires \"{phrase}\""));
+    let notes: String = notes.into_iter().flatten().chain(retired).map(|note| format!(" [{note}]")).collect();
+    format!("{}  {:<9} {}  {}{notes}", fact.id.short(), fact.fact_type, day(fact.confirmed), fact.title)
+}
+
+/// Prints a line for each item, or `empty`.
+pub(super) fn rows<T>(items: &[T], empty: &str, row: impl Fn(&T) -> String) {
+    say!(
+        "{}",
+        if items.is_empty() {
+            empty.to_owned()
+        } else {
+            items.iter().map(row).collect::<Vec<_>>().join("\n")
+        }
+    );
+}
+
+pub(super) fn run(client: &mut Client, command: MemoryCommand, out: Output) -> Result<Done> {
+    match command {
+        MemoryCommand::Retire { facts, why } => {
+            return rule(client, Intent::Retire { ids: facts.ids, why }, out);
+        }
+        MemoryCommand::Confirm(facts) => return rule(client, Intent::Confirm { ids: facts.ids }, out),
+        MemoryCommand::Pin(facts) => return rule(client, Intent::Pin { ids: facts.ids, pinned: true }, out),
+        MemoryCommand::Unpin(facts) => {
+            return rule(client, Intent::Pin { ids: facts.ids, pinned: false }, out);
+        }
+        MemoryCommand::Accept(breaches) => repair(client, breaches, true, out)?,
+        MemoryCommand::Restore(breaches) => repair(client, breaches, false, out)?,
+        MemoryCommand::List { all } => {
+            let facts: Vec<FactView> =
+                client.facts()?.into_iter().filter(|view| all || view.in_force).collect();
+            out.report(&facts, |facts| {
+                rows(facts, "No fact is in force. `automap review` promotes cards.", fact_row)
+            });
+        }
+        MemoryCommand::Show { id } => {
+            let (view, text) =
+                client.fact(id, (via() == cartographer_core::ledger::Via::Agent).then_some(Use::Opened))?;
+            out.report(&view, |view| _ = print(&format!("{}\n\n{text}", fact_row(view))));
+        }
+        MemoryCommand::Useful(facts) => {
+            let facts = facts
+                .ids
+                .into_iter()
+                .map(|id| Ok(client.fact(id, Some(Use::Useful))?.0))
+                .collect::<Result<Vec<_>>>()?;
+            out.report(&facts, |facts| {
+                rows(facts, "", |view| {
+                    format!("{}  marked useful: {}", view.kept.fact.id.short(), view.kept.fact.title)
+                })
+            });
+        }
+        MemoryCommand::Stats => stats(client, out)?,
+        MemoryCommand::Skips => out.report(&client.skips()?, |skips| {
+            rows(skips, "The skip list is empty.", |skip| {
+                format!(
+                    "{}  until {}  {}{}",
+                    skip.id.short(),
+                    clock(skip.until),
+                    skip.what,
+                    skip.why.as_ref().map(|why| format!(": {why}")).unwrap_or_default()
+                )
+            });
+        }),
+        MemoryCommand::Compact => {
+            let compaction = client.compact()?;
+            out.report(&compaction, |done| {
+                say!(
+                    "The hot index holds {} of {} (before: {}), with hooks of up to {} characters.",
+                    done.hot,
+                    count(done.facts, "fact"),
+                    done.hot_before,
+                    done.hook_chars
+                );
+            });
+            if client.home().is_curator() {
+                commit(client, out);
+            }
+        }
+    }
+    Ok(Done::Well)
+}
+
+fn stats(client: &mut Client, out: Output) -> Result<()> {
+    let mut facts: Vec<FactView> =
+        client.facts()?.into_iter().filter(|view| view.kept.state == FactState::Current).collect();
+    facts.sort_by_key(|view| (std::cmp::Reverse(view.used), view.surfaced));
+    let retire: Vec<&FactView> = facts.iter().filter(|view| view.retire_hint.is_some()).collect();
+    out.report(
+        &json!({"facts": facts, "retire": retire.iter().map(|view| view.kept.fact.id).collect::<Vec<_>>()}),
+        |_| {
+            say!("surfaced  used  relapses  fact");
+            rows(&facts, "No fact is in force.", |view| {
+                format!("{:>8}  {:>4}  {:>8}  {}", view.surfaced, view.used, view.relapses, fact_row(view))
+            });
+            for view in &retire {
+                say!(
+                    "Consider `automap memory retire {}`: {}.",
+                    view.kept.fact.id.short(),
+                    view.retire_hint.as_deref().unwrap_or("")
+                );
+            }
+        },
+    );
+    Ok(())
+}
+
+fn repair(client: &mut Client, breaches: Breaches, accept: bool, out: Output) -> Result<()> {
+    let repaired = client.repair(breaches.names, accept, client.home().station.clone(), via())?;
+    out.report(&repaired, |repaired| {
+        rows(repaired, "Memory and the ledger agree; there is nothing to do.", |breach| {
+            format!("{}: {breach}", if accept { "Accepted" } else { "Restored" })
+        });
+        if !repaired.is_empty() && !accept {
+            say!("Any altered text is kept in {}.", client.home().state.join("set-aside").display());
+        }
+    });
+    if !repaired.is_empty() {
+        commit(client, out);
+    }
+    Ok(())
+}
+
+pub(super) fn verify(client: &mut Client, out: Output) -> Result<Done> {
+    let breaches = client.verify()?;
+    out.report(&json!({"ok": breaches.is_empty(), "problems": breaches}), |_| {
+        rows(&breaches, "Memory and the ledger agree.", ToString::to_string);
+        if !breaches.is_empty() {
+            say!("`automap memory restore` puts it back; `automap memory accept` makes it the truth.");
+        }
+    });
+    Ok(Done::unless(!breaches.is_empty()))
+}
+
+fn hit_rows(hit: &Hit) -> String {
+    let provenance = [
+        hit.crew.clone(),
+        hit.date.map(|date| date.to_string()),
+        hit.commit.as_deref().map(|commit| cartographer_core::short_commit(commit).to_owned()),
+        hit.caution.clone(),
+    ];
+    let links = [("superseded by", &hit.superseded_by), ("cited by", &hit.cited_by)]
+        .into_iter()
+        .filter(|(_, paths)| !paths.is_empty());
+    let links: String = links
+        .map(|(label, paths)| format!("\n  {label} {}", cartographer_core::alert::some_of(paths, 3)))
+        .collect();
+    format!(
+        "{}\n  {} ({})\n  {}{links}\n",
+        hit.title,
+        hit.path,
+        provenance.into_iter().flatten().collect::<Vec<_>>().join(", "),
+        hit.snippet
+    )
+}
+
+pub(super) fn search(client: &mut Client, args: SearchArgs, out: Output) -> Result<Done> {
+    let mut query = Query::default();
+    query.since = args
+        .since
+        .map(|since| when(&since, Direction::Past))
+        .transpose()?
+        .map(|since| since.to_zoned(jiff::tz::TimeZone::system()).date());
+    (query.words, query.limit, query.types, query.kind) =
+        (args.query.join(" "), args.limit, args.types, args.kind);
+    (query.crew, query.folder, query.all) = (args.crew, args.folder, args.all);
+    out.report(&client.search(query)?, |hits| rows(hits, "Nothing matches.", hit_rows));
+    if client.unread().to_index > 0 {
+        crate::output::remark(&format!(
+            "note: {} more entries are still being indexed",
+            client.unread().to_index
+        ));
+    }
+    Ok(Done::Well)
+}

@@ -1,0 +1,90 @@
+//! Sends each command to its function.
+
+pub(crate) mod briefings;
+pub(crate) mod cards;
+pub(crate) mod editor;
+pub(crate) mod files;
+pub(crate) mod fleet;
+pub(crate) mod memory;
+mod progress;
+pub(crate) mod verdicts;
+
+use cartographer_core::Result;
+use cartographer_core::ledger::Intent;
+use cartographer_core::text::count;
+use cartographer_core::time::{Direction, parse_when};
+use cartographer_engine::{Client, Home, Options, now};
+use jiff::Timestamp;
+
+use crate::args::{Automap, Command};
+use crate::output::{Done, Output, remark, report_error};
+use crate::setup::{demo, doctor, init, manual};
+use crate::{agents, daemon, review};
+
+pub(crate) fn when(text: &str, direction: Direction) -> Result<Timestamp> {
+    parse_when(text, direction, now(), &jiff::tz::TimeZone::system())
+}
+
+/// Runs `work` with a client, and says afterwards whatever made its answer doubtful.
+pub(crate) fn with_client<T>(options: &Options, work: impl FnOnce(&mut Client) -> Result<T>) -> Result<T> {
+    let mut client = Client::new(Home::find(options)?, progress::display());
+    if let Err(error) = client.tidy_up() {
+        report_error(&error);
+    }
+    let result = work(&mut client);
+    client.release();
+    if client.unread().commits > 0 {
+        remark(&format!(
+            "note: the daemon has {} left to read, so this may be incomplete",
+            count(client.unread().commits, "commit")
+        ));
+    }
+    result
+}
+
+pub(crate) fn run(Automap { command, place, json }: Automap) -> Result<Done> {
+    let (options, out) = (&place.options(), Output { json });
+    match command {
+        Command::Demo(args) => demo::run(&args),
+        Command::Init(args) => init::run(options, &args, out),
+        Command::Doctor => Ok(doctor::run(options, out)),
+        Command::Completions { shell } => Ok(manual::completions(shell)),
+        Command::Man(args) => manual::man(&args),
+        Command::Daemon => daemon::run(options),
+        Command::Hook(args) => agents::hook::run(options, args, out),
+        Command::Mcp => agents::mcp::serve(options),
+        Command::Extract(args) => files::extract(options, &args, out),
+        Command::Check(args) => files::check(options, &args, out),
+        Command::Rules => files::rules(options, out),
+        Command::Settings { defaults } => files::settings(options, defaults, out),
+        Command::Log(args) => fleet::log(options, &args, out),
+        Command::Review(filter) => with_client(options, |client| review::run(client, filter.filter()?)),
+        Command::List(args) => with_client(options, |client| cards::list(client, &args, out)),
+        Command::Show { ids } => with_client(options, |client| cards::show(client, ids, out)),
+        Command::Add(args) => with_client(options, |client| cards::add(client, args, out)),
+        Command::Promote(args) => with_client(options, |client| verdicts::promote(client, &args, out)),
+        Command::Reject(choice) => with_client(options, |client| verdicts::reject(client, &choice, out)),
+        Command::Skip(args) => with_client(options, |client| verdicts::skip(client, args, out)),
+        Command::Undo { id } => {
+            with_client(options, |client| verdicts::rule(client, Intent::Undo { id }, out))
+        }
+        Command::Sync { with_others } => {
+            with_client(options, |client| verdicts::sync(client, with_others, out))
+        }
+        Command::Memory(command) => with_client(options, |client| memory::run(client, command, out)),
+        Command::Search(args) => with_client(options, |client| memory::search(client, args, out)),
+        Command::Verify => with_client(options, |client| memory::verify(client, out)),
+        Command::Map => with_client(options, |client| fleet::map(client, out)),
+        Command::Status => with_client(options, |client| fleet::status(client, out)),
+        Command::Scan { no_fetch } => with_client(options, |client| fleet::scan(client, !no_fetch, out)),
+        Command::Alerts { all } => with_client(options, |client| fleet::alerts(client, all, out)),
+        Command::Ack { ids } => with_client(options, |client| fleet::silence(client, ids, None, out)),
+        Command::Snooze { ids, until } => with_client(options, |client| {
+            fleet::silence(client, ids, Some(when(&until, Direction::Future)?), out)
+        }),
+        Command::Documents { unread } => with_client(options, |client| fleet::documents(client, unread, out)),
+        Command::Story(args) => with_client(options, |client| briefings::story(client, args, out)),
+        Command::Lace(crew) => with_client(options, |client| briefings::lace(client, crew, out)),
+        Command::Sheet(args) => with_client(options, |client| briefings::sheet(client, args, out)),
+    }
+}

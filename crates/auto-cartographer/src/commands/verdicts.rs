@@ -1,0 +1,264 @@
+//! `promote`, `reject`, `skip` and `undo`, and the commit that follows each.
+
+use std::io::IsTerminal;
+
+use cartographer_core::ledger::{Intent, Plan, Via};
+use cartographer_core::memory::{FactType, Wording};
+use cartographer_core::text::count;
+use cartographer_core::time::Direction;
+use cartographer_core::{Error, Result, short_commit};
+use cartographer_engine::{Client, Committed};
+use clap::Args;
+use serde_json::json;
+
+use super::cards::{FilterArgs, row};
+use super::{editor, when};
+use crate::output::{Done, Output, confirm, has_terminal, indented, remark, say};
+
+/// Set in the shells that coding agents run.
+const AGENT_VARIABLES: [&str; 6] =
+    ["CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "CURSOR_AGENT", "GEMINI_CLI", "AUTOMAP_CREW"];
+
+#[derive(Args)]
+pub(crate) struct Choice {
+    /// Card ids, or unique prefixes; or use the filters
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Every card in the queue
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
+    /// Say what would happen, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Go ahead with the cards that the filters pick, without asking
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    filter: FilterArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct PromoteArgs {
+    #[command(flatten)]
+    choice: Choice,
+    /// The fact's title
+    #[arg(long)]
+    title: Option<String>,
+    /// What the next agent is told
+    #[arg(long)]
+    text: Option<String>,
+    /// The reason that goes with it
+    #[arg(long, value_name = "TEXT")]
+    why: Option<String>,
+    /// Reword the title and text in $EDITOR first
+    #[arg(long)]
+    edit: bool,
+    /// A phrase whose further use is a relapse; may be repeated
+    #[arg(long, value_name = "PHRASE")]
+    retire: Vec<String>,
+    /// An older fact to retire in its favour; may be repeated
+    #[arg(long, value_name = "ID")]
+    supersedes: Vec<String>,
+    /// user, feedback, project or reference
+    #[arg(long = "type", value_name = "TYPE")]
+    fact_type: Option<FactType>,
+    /// Brief only this crew member
+    #[arg(long, value_name = "NAME")]
+    for_crew: Option<String>,
+    /// Brief only sessions in a folder of this name
+    #[arg(long, value_name = "NAME")]
+    for_project: Option<String>,
+    /// When it stops holding: a date, or a duration such as 30d
+    #[arg(long, value_name = "WHEN")]
+    expires: Option<String>,
+    /// Keep it at the top, however little it is used
+    #[arg(long)]
+    pin: bool,
+    /// Publish your wording without the source's words
+    #[arg(long, requires = "text")]
+    no_quote: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct SkipArgs {
+    #[arg(value_name = "ID", required_unless_present = "topic")]
+    ids: Vec<String>,
+    /// Something decided against that has no card
+    #[arg(long, value_name = "TEXT")]
+    topic: Option<String>,
+    /// When the entry lapses: a date, or a duration such as 7d
+    #[arg(long, value_name = "WHEN")]
+    until: String,
+    /// The reason, which agents are told
+    #[arg(long, value_name = "TEXT")]
+    why: Option<String>,
+}
+
+pub(crate) fn via() -> Via {
+    match () {
+        () if AGENT_VARIABLES
+            .iter()
+            .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty())) =>
+        {
+            Via::Agent
+        }
+        () if std::io::stdin().is_terminal() => Via::Terminal,
+        () => Via::Script,
+    }
+}
+
+pub(crate) fn record(client: &mut Client, intent: Intent, dry_run: bool) -> Result<Plan> {
+    client.record(intent, client.home().station.clone(), via(), dry_run)
+}
+
+impl Choice {
+    /// The ids that were given, or those that the filters pick once the operator has agreed.
+    fn pick(&self, client: &mut Client, verb: &str) -> Result<Vec<String>> {
+        let is_filtered = self.all || self.filter != FilterArgs::default();
+        if is_filtered != self.ids.is_empty() {
+            return Err(Error::usage(
+                format!("{verb} takes either card ids or filters"),
+                format!("try `automap {verb} ID`, or `automap {verb} --kind decision --dry-run`"),
+            ));
+        }
+        if !is_filtered {
+            return Ok(self.ids.clone());
+        }
+        let cards = client.list(self.filter.filter()?, None)?.cards;
+        if !self.dry_run && !self.yes && !cards.is_empty() {
+            if !has_terminal() {
+                return Err(Error::usage(
+                    format!("the filters pick {}, and nobody is here to ask", count(cards.len(), "card")),
+                    "see them with --dry-run, then add --yes",
+                ));
+            }
+            client.release();
+            for card in cards.iter().take(20) {
+                say!("{}", row(card, false));
+            }
+            if !confirm(&format!("Really {verb} {}?", count(cards.len(), "card"))) {
+                return Err(Error::new("nothing was changed", "narrow the filters, or name the cards"));
+            }
+        }
+        Ok(cards.iter().map(|card| card.id.to_string()).collect())
+    }
+
+    fn carry_out(&self, client: &mut Client, intent: Intent, out: Output) -> Result<Done> {
+        if !self.dry_run {
+            return rule(client, intent, out);
+        }
+        let plan = record(client, intent, true)?;
+        out.report(&json!({"action": plan.action, "cards": plan.outcomes, "dry_run": true}), |_| {
+            for outcome in &plan.outcomes {
+                say!("{}  would be {}: {}", outcome.id.short(), outcome.result, outcome.title);
+                if let Some((path, text)) =
+                    outcome.path.as_ref().zip(outcome.publishes.as_ref()).filter(|_| !self.ids.is_empty())
+                {
+                    say!("  {path} would read:\n{}", indented(text, "  | "));
+                }
+            }
+            say!("Dry run on {}; nothing was changed.", count(plan.outcomes.len(), "card"));
+        });
+        Ok(Done::Well)
+    }
+}
+
+pub(super) fn promote(client: &mut Client, args: &PromoteArgs, out: Output) -> Result<Done> {
+    let mut wording = Wording::default();
+    (wording.title, wording.text, wording.why) = (args.title.clone(), args.text.clone(), args.why.clone());
+    (wording.retire, wording.supersedes, wording.fact_type) =
+        (args.retire.clone(), args.supersedes.clone(), args.fact_type);
+    (wording.crew, wording.project, wording.pin, wording.no_quote) =
+        (args.for_crew.clone(), args.for_project.clone(), args.pin, args.no_quote);
+    wording.expires = args.expires.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
+    let ids = args.choice.pick(client, "promote")?;
+    match &ids[..] {
+        [id] if args.edit => wording = editor::reword(client, id, wording)?,
+        _ if args.edit => {
+            return Err(Error::usage("--edit rewords one card", "name one, or use `automap review`"));
+        }
+        _ => {}
+    }
+    args.choice.carry_out(client, Intent::Promote { ids, wording: Box::new(wording) }, out)
+}
+
+pub(super) fn reject(client: &mut Client, choice: &Choice, out: Output) -> Result<Done> {
+    let ids = choice.pick(client, "reject")?;
+    choice.carry_out(client, Intent::Reject { ids }, out)
+}
+
+pub(super) fn skip(
+    client: &mut Client,
+    SkipArgs { ids, topic, until, why }: SkipArgs,
+    out: Output,
+) -> Result<Done> {
+    rule(client, Intent::Skip { ids, topic, until: when(&until, Direction::Future)?, why }, out)
+}
+
+/// Records an operation and commits it. A verdict that cannot be committed yet still counts, so that is no failure.
+pub(super) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<Done> {
+    let plan = record(client, intent, false)?;
+    let has_file = client.home().settings.curator.is_none() || client.home().is_curator();
+    if !out.json {
+        for outcome in &plan.outcomes {
+            let path = outcome
+                .path
+                .as_ref()
+                .filter(|_| has_file)
+                .map(|path| format!("\n          {path}"))
+                .unwrap_or_default();
+            say!("{}  {}: {}{path}", outcome.id.short(), outcome.result, outcome.title);
+        }
+        if plan.outcomes.is_empty() {
+            say!("No card matches.");
+        }
+    }
+    let committed = commit(client, out);
+    out.report(&json!({"action": plan.action, "cards": plan.outcomes, "commit": committed.commit, "waiting": committed.waiting, "refusal": committed.refusal}), |_| {});
+    Ok(Done::Well)
+}
+
+/// Commits what waits, and says what remains and why.
+pub(crate) fn commit(client: &mut Client, out: Output) -> Committed {
+    let committed = client.commit().unwrap_or_else(|error| {
+        let mut committed = Committed::default();
+        committed.refusal = Some(error);
+        committed
+    });
+    match (&committed.refusal, &committed.commit) {
+        (Some(refusal), _) => {
+            let what =
+                if committed.waiting > 0 { count(committed.waiting, "verdict") } else { "the change".into() };
+            remark(&format!(
+                "note: kept and in force here, but not committed yet ({what}): {refusal}\n  fix: {}",
+                refusal.remedy
+            ));
+        }
+        (None, Some(commit)) if !out.json => {
+            let curator = client.home().settings.curator.as_ref().filter(|_| !client.home().is_curator());
+            say!(
+                "Committed as {}.{}",
+                short_commit(commit),
+                curator
+                    .map(|curator| format!(
+                        " The curator {curator} updates the memory files on its next `automap sync`."
+                    ))
+                    .unwrap_or_default()
+            );
+        }
+        _ => {}
+    }
+    committed
+}
+
+pub(super) fn sync(client: &mut Client, with_others: bool, out: Output) -> Result<Done> {
+    out.report(&client.sync(with_others)?, |synced| {
+        synced.commit.iter().for_each(|commit| _ = say!("Committed as {}.", short_commit(commit)));
+        match &synced.upstream {
+            None => say!("The branch has no upstream, so there is nothing to push to."),
+            Some(upstream) if synced.pushed == 0 => say!("{upstream} has everything."),
+            Some(upstream) => say!("Pushed {} to {upstream}.", count(synced.pushed, "commit")),
+        };
+    });
+    Ok(Done::Well)
+}

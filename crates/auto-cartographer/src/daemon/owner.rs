@@ -1,0 +1,191 @@
+//! The work loop. It does everything in short steps, so that requests and the watchdog get their turn.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use cartographer_core::Result;
+use cartographer_core::alert::AlertKind;
+use cartographer_engine::{Hint, Home, Service};
+use sd_notify::NotifyState;
+use tokio::sync::watch;
+
+use super::watcher::Watcher;
+use super::{Inbox, Message};
+
+const STEP: Duration = Duration::from_millis(250);
+/// A burst of changes draws one map.
+const SHORTEST_REDRAW_GAP: Duration = Duration::from_millis(300);
+const INDEX_POLL: Duration = Duration::from_millis(50);
+const TROUBLE_RETRY: Duration = Duration::from_secs(2);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// Fed only from the work loop, so a loop that hangs gets the daemon restarted.
+struct Watchdog {
+    interval: Option<Duration>,
+    fed: Instant,
+}
+
+impl Watchdog {
+    /// Gives how long it can wait for the next feeding.
+    fn feed(&mut self) -> Duration {
+        let Some(interval) = self.interval.map(|limit| limit / 4) else { return LONGEST_WAIT };
+        if self.fed.elapsed() >= interval / 2 {
+            let _ = sd_notify::notify(&[NotifyState::Watchdog]);
+            self.fed = Instant::now();
+        }
+        interval
+    }
+}
+
+struct Owner<'a> {
+    service: Service,
+    inbox: Inbox,
+    watcher: Option<Watcher>,
+    settings: &'a watch::Sender<Home>,
+    must_read: bool,
+    is_indexing: bool,
+    next_draw: Instant,
+    next_retry: Instant,
+}
+
+pub(super) fn run(
+    home: &Home,
+    messages: &Receiver<Message>,
+    inbox: Inbox,
+    settings: &watch::Sender<Home>,
+) -> Result<()> {
+    let mut watchdog = Watchdog { interval: sd_notify::watchdog_enabled(), fed: Instant::now() };
+    let mut waiting = Vec::new();
+    let service = loop {
+        if let Some(service) = Service::try_open(home, true)? {
+            break service;
+        }
+        // A command that began before the daemon has the catalog.
+        watchdog.feed();
+        match messages.recv_timeout(INDEX_POLL) {
+            Ok(Message::Stop) => return Ok(()),
+            message => waiting.extend(message),
+        }
+    };
+    let now = Instant::now();
+    let mut owner = Owner {
+        service,
+        inbox,
+        watcher: None,
+        settings,
+        must_read: true,
+        is_indexing: true,
+        next_draw: now,
+        next_retry: now,
+    };
+    loop {
+        let pause = owner.work().min(watchdog.feed());
+        match messages.recv_timeout(if waiting.is_empty() { pause } else { Duration::ZERO }) {
+            Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            first => waiting.extend(first.into_iter().chain(messages.try_iter().take(10_000))),
+        }
+        for message in waiting.drain(..) {
+            if let Message::Stop = message {
+                owner.service.advance(Duration::ZERO);
+                return Ok(());
+            }
+            owner.take(message);
+            watchdog.feed();
+        }
+    }
+}
+
+impl Owner<'_> {
+    fn take(&mut self, message: Message) {
+        match message {
+            Message::Request(request, reply) => {
+                // Whoever has just committed expects to see it, even if the event is still on its way.
+                if self.service.progress().is_read() {
+                    self.read();
+                }
+                let _ = reply.send(self.service.answer(&request));
+                self.must_read |= !self.service.progress().is_read();
+            }
+            Message::Hint(hint) => {
+                self.service.hint(hint);
+                self.must_read = true;
+            }
+            Message::Incident(alert) => self.service.incident(alert),
+            Message::Contacted(contact) => {
+                let _ = self.service.contacted(contact);
+                self.must_read = true;
+            }
+            Message::Beat(reply) => {
+                self.read();
+                let _ = reply.send(self.service.draw().heartbeat());
+            }
+            Message::Reload => {
+                let mut options = self.service.home().options.clone();
+                options.bridge = Some(self.service.home().bridge.clone());
+                tracing::info!("reloading the settings");
+                self.service.reload(Home::find(&options));
+                self.must_read = true;
+            }
+            Message::Stop => {}
+        }
+    }
+
+    fn read(&mut self) {
+        let was_backlogged = self.service.progress().commits > 0;
+        let progress = self.service.advance(STEP);
+        match (was_backlogged, progress.commits) {
+            (false, left @ 2..) => tracing::info!("reading history: {left} commits to go"),
+            (true, 0) => tracing::info!("history is read"),
+            _ => {}
+        }
+        self.must_read |= !progress.is_read();
+    }
+
+    fn watch(&mut self) {
+        let home = self.service.home().clone();
+        if self.settings.borrow().settings != home.settings {
+            self.settings.send_replace(home.clone());
+            self.watcher = None;
+        }
+        let watcher = self.watcher.take().map_or_else(|| Watcher::new(&home, self.inbox.clone()), Ok);
+        let updated = watcher.and_then(|watcher| self.watcher.insert(watcher).update(&home));
+        if self.service.watch_over(AlertKind::Watch, "Changes are noticed late", updated) == Some(true) {
+            self.service.hint(Hint::WorkTree);
+        }
+    }
+
+    /// Does one step, and gives how long there is until the next.
+    fn work(&mut self) -> Duration {
+        if self.service.is_troubled() && Instant::now() >= self.next_retry {
+            self.next_retry = Instant::now() + TROUBLE_RETRY;
+            self.service.hint(Hint::WorkTree);
+            self.must_read = true;
+        }
+        if std::mem::take(&mut self.must_read) {
+            self.watch();
+            self.read();
+        }
+        self.is_indexing = self.service.tend_index();
+        if self.service.is_map_stale() && Instant::now() >= self.next_draw {
+            let started = Instant::now();
+            self.service.draw();
+            tracing::debug!("drew the map in {} µs", started.elapsed().as_micros());
+            // However large the bridge, drawing takes a small share of the time.
+            self.next_draw = Instant::now()
+                + SHORTEST_REDRAW_GAP.max(started.elapsed() * if self.must_read { 20 } else { 4 });
+        }
+        let until = |due: Instant| due.saturating_duration_since(Instant::now());
+        let pauses = [
+            (self.must_read, Duration::ZERO),
+            (self.is_indexing, INDEX_POLL),
+            (self.service.is_map_stale(), until(self.next_draw)),
+            (self.service.is_troubled(), until(self.next_retry)),
+        ];
+        pauses
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, pause)| pause)
+            .min()
+            .unwrap_or(LONGEST_WAIT)
+    }
+}

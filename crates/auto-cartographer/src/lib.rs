@@ -1,0 +1,31 @@
+//! The two programs: `automap`, the CLI, and `automapd`, the daemon.
+
+mod agents;
+mod args;
+mod commands;
+mod daemon;
+mod output;
+mod review;
+mod setup;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Runs the CLI on this process's arguments.
+pub fn automap() -> ExitCode {
+    match args::Automap::try_parse() {
+        Ok(parsed) => output::finish(commands::run(parsed)),
+        // Exit code 2 from a hook would erase the user's prompt.
+        Err(error) if error.use_stderr() && agents::hook::is_invoked() => {
+            let _ = error.print();
+            ExitCode::SUCCESS
+        }
+        Err(error) => error.exit(),
+    }
+}
+
+/// Runs the daemon on this process's arguments.
+pub fn automapd() -> ExitCode {
+    output::finish(daemon::run(&args::Automapd::parse().place.options()))
+}

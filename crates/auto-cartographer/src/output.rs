@@ -1,0 +1,89 @@
+//! All that the programs print, and the one way in which they report an error.
+
+use std::io::{IsTerminal, Write};
+use std::process::ExitCode;
+
+use cartographer_core::text::{clean, inert};
+use cartographer_core::{Error, Result};
+use serde::Serialize;
+
+/// How a command that ran to its end went.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Done {
+    Well,
+    FoundProblem,
+}
+
+impl Done {
+    pub(crate) fn unless(has_problem: bool) -> Self {
+        if has_problem { Self::FoundProblem } else { Self::Well }
+    }
+}
+
+macro_rules! say {
+    ($($format:tt)*) => { $crate::output::print(&(format!($($format)*) + "\n")) };
+}
+pub(crate) use say;
+
+/// A closed pipe is the reader's choice: the command still finishes what it has begun.
+pub(crate) fn print(text: &str) -> bool {
+    let mut out = std::io::stdout().lock();
+    out.write_all(inert(text).as_bytes()).and_then(|()| out.flush()).is_ok()
+}
+
+pub(crate) fn remark(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", clean(text));
+}
+
+pub(crate) fn report_error(error: &Error) {
+    remark(&format!("error: {}\n  fix: {}", error.message, error.remedy));
+}
+
+pub(crate) fn finish(result: Result<Done>) -> ExitCode {
+    match result {
+        Ok(Done::Well) => ExitCode::SUCCESS,
+        Ok(Done::FoundProblem) => ExitCode::FAILURE,
+        Err(error) => {
+            report_error(&error);
+            ExitCode::from(if error.usage { 2 } else { 1 })
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Output {
+    pub(crate) json: bool,
+}
+
+impl Output {
+    /// Prints `value` as JSON if that was asked for, and else lets `in_words` say it.
+    pub(crate) fn report<T: Serialize + ?Sized>(self, value: &T, in_words: impl FnOnce(&T)) {
+        if !self.json {
+            return in_words(value);
+        }
+        let json = if std::io::stdout().is_terminal() {
+            serde_json::to_string_pretty(value)
+        } else {
+            serde_json::to_string(value)
+        };
+        print(&(json.unwrap_or_default() + "\n"));
+    }
+}
+
+pub(crate) fn has_terminal() -> bool {
+    std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
+}
+
+/// Asks only at a terminal; without one the answer is no.
+pub(crate) fn confirm(question: &str) -> bool {
+    let mut answer = String::new();
+    has_terminal()
+        && print(&format!("{question} [y/N] "))
+        && std::io::stdin().read_line(&mut answer).is_ok()
+        && matches!(answer.trim(), "y" | "Y" | "yes")
+}
+
+/// Each line of `text`, behind `prefix`.
+pub(crate) fn indented(text: &str, prefix: &str) -> String {
+    text.lines().map(|line| format!("{prefix}{line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,86 @@
+//! `automap review`: the terminal, and the one commit at the end.
+
+mod desk;
+mod screen;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use cartographer_core::cards::Filter;
+use cartographer_core::text::count;
+use cartographer_core::{Error, Explain, Result};
+use cartographer_engine::Client;
+use ratatui::crossterm::event::{self, Event, KeyEventKind};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use desk::{Desk, Next};
+
+use crate::commands::verdicts::commit;
+use crate::output::{Done, Output, has_terminal, say};
+
+const REMEDY: &str = "use `automap list`, `promote` and `reject` instead";
+/// After this long without a key, other commands and hooks get the catalog.
+const IDLE: Duration = Duration::from_millis(250);
+
+/// Restores the terminal on every way out.
+struct Screen(ratatui::DefaultTerminal);
+
+impl Screen {
+    fn open() -> Result<Self> {
+        ratatui::try_init().map(Self).explain("cannot set up the terminal", REMEDY)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        let _ = self.0.show_cursor();
+        let _ = ratatui::try_restore();
+    }
+}
+
+pub(crate) fn run(client: &mut Client, filter: Filter) -> Result<Done> {
+    if !has_terminal() {
+        return Err(Error::usage("review needs a terminal", REMEDY));
+    }
+    let mut desk = Desk::open(client, filter)?;
+    if desk.cards.is_empty() {
+        say!("There is nothing to review.");
+        return Ok(Done::Well);
+    }
+    let interrupted = Arc::new(AtomicBool::new(false));
+    for signal in [SIGTERM, SIGINT, SIGHUP, SIGQUIT] {
+        signal_hook::flag::register(signal, interrupted.clone()).explain("cannot handle signals", REMEDY)?;
+    }
+    let result = converse(&mut desk, &interrupted);
+    // Each verdict was safe in the outbox from the moment of its key.
+    let (given, left, has_recorded) = (desk.given.len(), desk.cards.len(), desk.has_recorded);
+    say!("{} given; {} left.", count(given, "verdict"), count(left, "card"));
+    if has_recorded {
+        commit(client, Output { json: false });
+    }
+    result.map(|()| Done::Well)
+}
+
+fn converse(desk: &mut Desk<'_>, interrupted: &AtomicBool) -> Result<()> {
+    let mut terminal = Screen::open()?;
+    loop {
+        terminal.0.draw(|frame| screen::draw(frame, desk)).explain("cannot draw", REMEDY)?;
+        while !event::poll(IDLE).explain("cannot read the keyboard", REMEDY)? {
+            desk.client.release();
+            if interrupted.load(Ordering::Relaxed) {
+                return Ok(());
+            }
+        }
+        let Event::Key(key) = event::read().explain("cannot read the keyboard", REMEDY)? else { continue };
+        match if key.kind == KeyEventKind::Release { Next::Stay } else { desk.press(key) } {
+            Next::Stay => {}
+            Next::Quit => return Ok(()),
+            Next::Edit => {
+                drop(terminal);
+                desk.edit_and_promote();
+                terminal = Screen::open()?;
+            }
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! `automap doctor`: each check says what it found and, if that is bad, what to do.
+
+use std::process::Command;
+
+use cartographer_core::alert::AlertKind;
+use cartographer_core::fleet::FleetMap;
+use cartographer_core::text::{clean_line, count};
+use cartographer_core::{Error, Result, Rules};
+use cartographer_engine::{Client, Contact, Home, Options, is_daemon_running};
+use serde::Serialize;
+
+use super::systemd;
+use crate::daemon::watcher::Watcher;
+use crate::output::{Done, Output, say};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Health {
+    Ok,
+    /// It works, and could be better.
+    Note,
+    Problem,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    check: &'static str,
+    state: Health,
+    message: String,
+    remedy: Option<String>,
+}
+
+#[derive(Default)]
+struct Findings(Vec<Finding>);
+
+impl Findings {
+    fn add(&mut self, check: &'static str, state: Health, message: &str, remedy: Option<&str>) {
+        self.0.push(Finding { check, state, message: clean_line(message), remedy: remedy.map(clean_line) });
+    }
+
+    fn note(&mut self, check: &'static str, message: &str, remedy: &str) {
+        self.add(check, Health::Note, message, Some(remedy));
+    }
+
+    fn check<T>(
+        &mut self,
+        check: &'static str,
+        result: Result<T>,
+        describe: impl FnOnce(&T) -> String,
+    ) -> Option<T> {
+        match &result {
+            Ok(found) => self.add(check, Health::Ok, &describe(found), None),
+            Err(error) => self.add(check, Health::Problem, &error.message, Some(&error.remedy)),
+        }
+        result.ok()
+    }
+
+    fn examine(&mut self, options: &Options) -> Option<()> {
+        let mut without_bridge = options.clone();
+        without_bridge.bridge = None;
+        let config = options
+            .config_path()
+            .ok()
+            .filter(|path| path.exists())
+            .map_or("the defaults".into(), |path| path.display().to_string());
+        self.check(
+            "settings",
+            without_bridge.settings().and_then(|settings| Rules::new(&settings)),
+            |rules| format!("{config}; {}", count(rules.describe().count(), "rule")),
+        )?;
+        let home = self.check("repository", Home::find(options), |home| home.bridge.display().to_string())?;
+        self.git(&home);
+        let watched = Watcher::new(&home, std::sync::mpsc::channel().0)
+            .and_then(|mut watcher| watcher.update(&home).map(|_| watcher.folders()));
+        self.check("watches", watched, |folders| format!("{} can be watched", count(*folders, "folder")));
+        if home.settings.sessions.paths.is_empty() {
+            self.note(
+                "sessions",
+                "no transcripts are read",
+                "name their folder: `automap init --sessions DIR`",
+            );
+        }
+        self.service(&home);
+        let mut client = Client::new(home, |_| {});
+        self.remote(&mut client);
+        let map = client.tidy_up().and_then(|()| client.map());
+        let map = self.check("catalog", map, |map| {
+            format!("{}; {}", client.home().state.display(), count(map.coverage.documents, "document"))
+        })?;
+        self.alerts(&map);
+        Some(())
+    }
+
+    fn git(&mut self, home: &Home) {
+        let git = |arguments: &[&str]| {
+            Command::new("git")
+                .current_dir(&home.bridge)
+                .args(arguments)
+                .output()
+                .ok()
+                .filter(|output| output.status.success())
+        };
+        let version = git(&["--version"]).ok_or_else(|| {
+            Error::new(
+                "git cannot be run, so nothing can be committed or fetched",
+                "install git 2.29 or later",
+            )
+        });
+        if self
+            .check("git", version, |version| String::from_utf8_lossy(&version.stdout).trim().to_owned())
+            .is_some()
+            && git(&["var", "GIT_COMMITTER_IDENT"]).is_none()
+        {
+            self.add(
+                "git",
+                Health::Problem,
+                "git does not know who you are, so verdicts cannot be committed",
+                Some("set user.name and user.email with `git config`"),
+            );
+        }
+    }
+
+    fn service(&mut self, home: &Home) {
+        match (is_daemon_running(home), systemd::installed_program()) {
+            (_, Some(program)) if !program.exists() => self.add(
+                "service",
+                Health::Problem,
+                &format!("the unit runs {}, which is gone", program.display()),
+                Some("run `automap init --systemd` again"),
+            ),
+            (true, Some(_)) if !systemd::lingers() => self.note(
+                "service",
+                "the daemon is running, and stops when you log out",
+                "loginctl enable-linger",
+            ),
+            (true, _) => self.add("service", Health::Ok, "the daemon is running", None),
+            (false, Some(_)) => self.add(
+                "service",
+                Health::Problem,
+                "the unit is installed, and no daemon serves this bridge",
+                Some("see `systemctl --user status automapd`, or run `automap init --systemd` again"),
+            ),
+            (false, None) => self.note(
+                "service",
+                "no daemon is running, so the map is drawn only by commands",
+                "automap init --systemd",
+            ),
+        }
+    }
+
+    fn remote(&mut self, client: &mut Client) {
+        let from = if is_daemon_running(client.home()) { "inside the service" } else { "this shell" };
+        match client.test_fetch() {
+            Ok(Contact::NotTried) => self.add("remote", Health::Ok, "the bridge has no remote", None),
+            Ok(Contact::Offline(cause)) => self.add(
+                "remote",
+                Health::Problem,
+                &format!("offline from {from}: {cause}"),
+                Some("check the network and the remote's URL; verdicts wait here meanwhile"),
+            ),
+            Ok(Contact::Failed(cause)) => {
+                let remedy = "a service has no SSH agent of its own: run `systemctl --user import-environment SSH_AUTH_SOCK` and restart it, or use a deploy key";
+                self.add(
+                    "remote",
+                    Health::Problem,
+                    &format!("fetching from {from} fails: {cause}"),
+                    Some(remedy),
+                );
+            }
+            contact => drop(self.check("remote", contact, |_| format!("fetching from {from} works"))),
+        }
+    }
+
+    /// The alerts that are about the tool, rather than about the fleet.
+    fn alerts(&mut self, map: &FleetMap) {
+        for alert in map.alerts.iter().chain(&map.silenced) {
+            let check = match alert.kind {
+                AlertKind::Integrity | AlertKind::Ledger | AlertKind::Outbox => "memory",
+                AlertKind::Storage | AlertKind::Index | AlertKind::Render | AlertKind::Catalog => "catalog",
+                AlertKind::Bridge | AlertKind::Unread => "repository",
+                AlertKind::Transcript => "sessions",
+                AlertKind::Watch => "watches",
+                AlertKind::Settings | AlertKind::Notifier => "settings",
+                _ => continue,
+            };
+            self.add(
+                check,
+                if alert.quiet || alert.silenced { Health::Note } else { Health::Problem },
+                &alert.message,
+                Some(&alert.remedy),
+            );
+        }
+        map.coverage.notes.iter().for_each(|note| self.add("repository", Health::Note, note, None));
+    }
+}
+
+pub(crate) fn run(options: &Options, out: Output) -> Done {
+    let mut findings = Findings::default();
+    findings.examine(options);
+    out.report(&findings.0, |findings| {
+        for finding in findings {
+            let state = match finding.state {
+                Health::Ok => "ok",
+                Health::Note => "note",
+                Health::Problem => "PROBLEM",
+            };
+            say!(
+                "{state:<8}{:<11}{}{}",
+                finding.check,
+                finding.message,
+                finding.remedy.as_ref().map(|remedy| format!("\n{:19}fix: {remedy}", "")).unwrap_or_default()
+            );
+        }
+    });
+    Done::unless(findings.0.iter().any(|finding| finding.state == Health::Problem))
+}

@@ -1,0 +1,184 @@
+//! `automap init`.
+
+use std::path::{Path, PathBuf};
+
+use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Explain, Result};
+use cartographer_engine::{Home, Options, create_repository, files};
+use clap::Args;
+use toml_edit::{Array, DocumentMut, value};
+
+use super::{claude_folder, folder, systemd};
+use crate::commands::{fleet, with_client};
+use crate::output::{Done, Output, confirm, remark, say};
+
+const FOLDERS: [&str; 6] = ["MAIL", "WAKE", "RELAY", "ENGINE", "STATUS", "MEMORY"];
+const PREAMBLE: &str = "# `automap settings --defaults` shows every setting.\n";
+
+#[derive(Args)]
+pub(crate) struct InitArgs {
+    /// The bridge; a new folder becomes a new repository
+    #[arg(value_name = "BRIDGE")]
+    path: Option<PathBuf>,
+    /// Install and start the systemd user service
+    #[arg(long)]
+    systemd: bool,
+    /// Make this station the one that commits MEMORY/permanent/
+    #[arg(long)]
+    curator: bool,
+    /// A folder of transcripts to read; may be repeated
+    #[arg(long, value_name = "DIR")]
+    sessions: Vec<PathBuf>,
+}
+
+/// Changes a TOML file, keeping its comments and layout.
+fn edit(path: &Path, preamble: &str, change: impl FnOnce(&mut DocumentMut)) -> Result<()> {
+    let text = match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
+        text => Some(text.explain(
+            format!("cannot read {}", path.display()),
+            "check its permissions, and that it is UTF-8",
+        )?),
+    };
+    let mut document: DocumentMut = text
+        .as_deref()
+        .unwrap_or("")
+        .trim_start_matches('\u{feff}')
+        .parse()
+        .explain(format!("{} is not valid TOML", path.display()), "mend it")?;
+    change(&mut document);
+    let changed = format!("{}{document}", if text.is_none() { preamble } else { "" });
+    if text.as_ref() == Some(&changed) { Ok(()) } else { files::replace(path, changed.as_bytes()) }
+}
+
+/// Makes a repository of a folder that is new or empty, or that was named and is in none.
+fn find_or_create(options: &Options) -> Result<Home> {
+    let Some(path) = options.bridge.clone().or_else(|| Home::find(options).is_err().then(|| ".".into()))
+    else {
+        return Home::find(options);
+    };
+    let is_empty = std::fs::read_dir(&path).map_or(!path.exists(), |mut entries| entries.next().is_none());
+    let is_in_repository = path.canonicalize().is_ok_and(|real| {
+        real.ancestors().any(|folder| folder.join(".git").exists() || folder.join("HEAD").is_file())
+    });
+    if is_empty && (options.bridge.is_some() || !is_in_repository)
+        || (options.bridge.is_some() && !is_in_repository && path.is_dir())
+    {
+        create_repository(&path)?;
+    }
+    Home::find(options)
+}
+
+pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Done> {
+    let tell = |text: String| if out.json { remark(&text) } else { _ = say!("{text}") };
+    let config = options.config_path().map(|path| path.canonicalize().unwrap_or(path))?;
+    let mut options = options.clone();
+    options.bridge = args.path.clone().or(options.bridge);
+    let named_config = options.config.take_if(|_| !config.exists());
+    let home = find_or_create(&options)?;
+    options.config = options.config.or(named_config);
+    options.bridge = Some(home.bridge.clone());
+
+    let mut sessions: Vec<PathBuf> = args
+        .sessions
+        .iter()
+        .map(|path| {
+            path.canonicalize().explain(format!("cannot find {}", path.display()), "check --sessions")
+        })
+        .collect::<Result<_>>()?;
+    let usual = [claude_folder().join("projects"), folder("CODEX_HOME", ".codex").join("sessions")];
+    for path in usual
+        .into_iter()
+        .filter(|path| path.is_dir() && args.sessions.is_empty() && home.settings.sessions.paths.is_empty())
+    {
+        if !out.json
+            && confirm(&format!(
+                "Read the agent transcripts in {}? Their text stays here until you promote it.",
+                path.display()
+            ))
+        {
+            sessions.push(path);
+        } else {
+            tell(format!("Not reading {}; to read it, run `automap init --sessions {0}`.", path.display()));
+        }
+    }
+    sessions.retain(|path| !home.settings.sessions.paths.contains(path));
+    edit(&config, PREAMBLE, |settings| {
+        settings["bridge"] = value(&*home.bridge.to_string_lossy());
+        settings["station"] = value(&home.station);
+        if let Some(states) = home.state.parent().filter(|_| options.state_dir.is_some()) {
+            settings["state_dir"] = value(&*states.to_string_lossy());
+        }
+        if !sessions.is_empty() {
+            let paths = home
+                .settings
+                .sessions
+                .paths
+                .iter()
+                .chain(&sessions)
+                .map(|path| path.to_string_lossy().into_owned());
+            settings.entry("sessions").or_insert(toml_edit::table())["paths"] =
+                value(paths.collect::<Array>());
+        }
+    })?;
+    tell(format!("Settings: {}", config.display()));
+
+    if home.is_new() {
+        let is_there = |name: &str| {
+            std::fs::read_dir(&home.bridge)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .any(|entry| entry.file_name().eq_ignore_ascii_case(name))
+        };
+        for name in FOLDERS.into_iter().filter(|name| !is_there(name)) {
+            std::fs::create_dir(home.bridge.join(name))
+                .explain(format!("cannot create {name} in the bridge"), "check its permissions")?;
+        }
+    }
+    let may_curate = home.settings.curator.is_none() && !home.is_bare;
+    if args.curator && !may_curate && !home.is_curator() {
+        let cause = home
+            .settings
+            .curator
+            .as_ref()
+            .map_or("the bridge is bare".into(), |curator| format!("{curator} is the curator already"));
+        return Err(Error::new(
+            format!("this station cannot become the curator: {cause}"),
+            format!("change `curator` in {BRIDGE_SETTINGS_FILE}"),
+        ));
+    }
+    if may_curate
+        && (args.curator
+            || (!out.json
+                && confirm(
+                    "Make this station the curator? It then commits the memory files, for agents without automap.",
+                )))
+    {
+        edit(&home.bridge.join(BRIDGE_SETTINGS_FILE), "", |settings| {
+            settings["curator"] = value(&home.station)
+        })?;
+        tell(format!(
+            "{} is the curator. Commit {BRIDGE_SETTINGS_FILE}, so that the other stations know.",
+            home.station
+        ));
+    } else if may_curate {
+        tell("No curator: each station draws its own untracked memory files. `automap init --curator` changes that.".into());
+    }
+
+    let home = with_client(&options, |client| {
+        fleet::summarise(&client.scan_all(true)?, client.home(), out);
+        Ok(client.home().clone())
+    })?;
+    if args.systemd {
+        systemd::install(&home)?;
+        tell(format!(
+            "The service is running: {}\nTo keep it running when you log out: loginctl enable-linger",
+            systemd::unit_path().display()
+        ));
+    }
+    tell(format!(
+        "Next: `automap review`{}.",
+        if args.systemd { "" } else { ", and `automap init --systemd` to keep watching" }
+    ));
+    Ok(Done::Well)
+}

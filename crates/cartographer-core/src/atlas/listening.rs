@@ -1,0 +1,109 @@
+//! Takes in what does not come through the bridge: transcripts, hooks and cards added by hand.
+
+use jiff::Timestamp;
+
+use super::{Atlas, Event, Origin, Relapse, Source, Use};
+use crate::document::Byline;
+use crate::relapse::Watchlist;
+use crate::signal::{Kind, Lines, Phase, Signal};
+use crate::text::{clean, clean_line};
+use crate::transcript::{Heard, Session};
+use crate::{Error, Id, Result, Rules};
+
+const MAX_ADDED_BYTES: usize = 8000;
+
+impl Atlas {
+    /// Takes what one line of the transcript at `path` gave. `at` stands in for a missing time.
+    pub fn take_heard(
+        &mut self,
+        rules: &Rules,
+        watchlist: &Watchlist,
+        path: &str,
+        session: &Session,
+        heard: Heard,
+        at: Timestamp,
+    ) {
+        let at = heard.at.unwrap_or(at);
+        let source = || Source {
+            key: heard.identity.clone(),
+            session: Some(session.id.clone()),
+            project: session.project.clone(),
+            ..Source::new(Origin::Session, path, Lines(session.lines, session.lines), at)
+        };
+        for signal in heard.signals {
+            self.note(signal.id(&heard.identity), signal, source(), &session.id);
+        }
+        for reply in &heard.replies {
+            for found in
+                watchlist.find(rules, "", reply, "").into_iter().filter(|found| at > found.retired.since)
+            {
+                let relapse = Relapse {
+                    fact: found.retired.fact,
+                    phrase: found.retired.phrase.clone(),
+                    text: String::new(),
+                    source: source(),
+                    mended: false,
+                };
+                self.record(Event::Relapse {
+                    id: Id::of("relapse", &[&heard.identity, &relapse.phrase]),
+                    relapse: Box::new(relapse),
+                });
+            }
+        }
+        for path in heard.opened.iter().filter(|path| path.contains("permanent")) {
+            self.record(Event::Use {
+                how: Use::Opened,
+                facts: watchlist.cited_in(path),
+                by: Some(Id::of("use", &[&heard.identity])),
+            });
+        }
+    }
+
+    /// Stages a card that the operator wrote, or that an agent proposes.
+    pub fn add_card(
+        &mut self,
+        kind: Kind,
+        text: &str,
+        title: Option<&str>,
+        origin: Origin,
+        byline: Byline,
+        now: Timestamp,
+    ) -> Result<Id> {
+        let text = clean(text);
+        if !text.contains(char::is_alphanumeric) || text.len() > MAX_ADDED_BYTES {
+            return Err(Error::usage(
+                "a card needs some words, and at most 8,000 bytes of them",
+                "give the fact in a sentence or two",
+            ));
+        }
+        let (path, rule, confidence) = if origin == Origin::Hand {
+            ("(added by hand)", "by-hand", 1.0)
+        } else {
+            ("(proposed by an agent)", "proposed", 0.8)
+        };
+        let title = title.filter(|title| !title.trim().is_empty()).map_or_else(|| text.clone(), clean_line);
+        let lines = Lines(1, text.trim().lines().count());
+        let mut signal = Signal::new(kind, &title, text.trim(), lines, confidence, rule);
+        if kind == Kind::Correction {
+            (signal.wrong, signal.right) = crate::extract::contrast(&text).unzip();
+        }
+        let occasion = now.to_string();
+        let id = signal.id(&occasion);
+        self.note(id, signal, Source { byline, ..Source::new(origin, path, lines, now) }, &occasion);
+        Ok(id)
+    }
+
+    /// Records a phase boundary that a hook reported.
+    pub fn mark_phase(&mut self, session: &str, phase: Phase, what: &str, now: Timestamp) {
+        let what = clean_line(what);
+        let signal =
+            Signal { phase: Some(phase), ..Signal::new(Kind::Phase, &what, &what, Lines(1, 1), 1.0, "hook") };
+        let occasion = format!("{session} {now}");
+        let source = Source {
+            key: occasion.clone(),
+            session: Some(session.to_owned()),
+            ..Source::new(Origin::Session, "(hook)", Lines(1, 1), now)
+        };
+        self.note(signal.id(&occasion), signal, source, session);
+    }
+}

@@ -1,0 +1,196 @@
+//! The catalog in memory: all that has been read, before verdicts and time are laid over it.
+
+mod event;
+mod intake;
+mod listening;
+mod records;
+mod table;
+
+use jiff::Timestamp;
+
+pub use event::{Entry, Event, Use};
+pub use intake::{Change, Version};
+pub(crate) use records::{Binding, OpenAlert, Sighting, Usage};
+pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Source};
+pub use table::{Stored, Table};
+
+use crate::Id;
+use crate::cards::{Sketch, Statement};
+use crate::signal::{Kind, Signal};
+use crate::transcript::Session;
+
+/// A line that stands in thousands of documents is no better attested than one in fifty.
+const MAX_SOURCES: usize = 50;
+
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Atlas {
+    pub documents: Table<String, DocumentFacts>,
+    /// The recent ones.
+    pub commits: Table<String, CommitFacts>,
+    /// By the path of the transcript.
+    pub sessions: Table<String, Session>,
+    pub(crate) sightings: Table<Id, Sighting>,
+    pub(crate) relapses: Table<Id, Relapse>,
+    pub(crate) usage: Table<Id, Usage>,
+    pub(crate) bindings: Table<String, Binding>,
+    pub(crate) alerts: Table<Id, OpenAlert>,
+    proposals: Table<Id, ()>,
+    /// A flat copy to scan, filled on first need.
+    sketches: Vec<(Sketch, Id)>,
+    unlogged: Vec<Event>,
+}
+
+impl Atlas {
+    pub fn tables(&mut self) -> Vec<(&'static str, &mut dyn Stored)> {
+        vec![
+            ("document", &mut self.documents),
+            ("commit", &mut self.commits),
+            ("session", &mut self.sessions),
+            ("sighting", &mut self.sightings),
+            ("relapse", &mut self.relapses),
+            ("usage", &mut self.usage),
+            ("binding", &mut self.bindings),
+            ("alert", &mut self.alerts),
+            ("proposal", &mut self.proposals),
+        ]
+    }
+
+    /// Applies an event and, if it was news, queues it for the session log.
+    pub fn record(&mut self, event: Event) -> bool {
+        let is_news = self.replay(&event);
+        if is_news {
+            self.unlogged.push(event);
+        }
+        is_news
+    }
+
+    /// The events that the session log has yet to get. The caller clears them once it has.
+    pub fn unlogged(&mut self) -> &mut Vec<Event> {
+        &mut self.unlogged
+    }
+
+    /// Applies an event from the session log; `false` if it changed nothing.
+    pub fn replay(&mut self, event: &Event) -> bool {
+        match event {
+            Event::Signal { id, signal, source, gathers_on } => {
+                return self.sight(*id, signal, source, *gathers_on);
+            }
+            Event::Proposal { id, .. } if self.proposals.get(id).is_none() => self.proposals.insert(*id, ()),
+            Event::Relapse { id, relapse } if self.relapses.get(id).is_none() => {
+                self.relapses.insert(*id, (**relapse).clone())
+            }
+            Event::Alert { id, .. } if self.alerts.get(id).is_none() => {
+                self.alerts.insert(*id, OpenAlert::default())
+            }
+            Event::Cleared { id } => return self.alerts.remove(id).is_some(),
+            Event::Silenced { id, until } => {
+                self.alerts.insert(*id, OpenAlert { silent_until: Some(until.unwrap_or(Timestamp::MAX)) })
+            }
+            Event::Use { how, facts, by } => {
+                return facts.iter().filter(|fact| self.count_use(**fact, *how, *by)).count() > 0;
+            }
+            Event::Bound { session, crew } => {
+                return self.bindings.edit_or_default(session.clone()).crew.replace(crew.clone()).as_ref()
+                    != Some(crew);
+            }
+            Event::Nudged { session, compactions } => {
+                self.bindings.edit_or_default(session.clone()).nudged = *compactions
+            }
+            Event::Ended { session, ended } => {
+                self.bindings.edit_or_default(session.clone()).ended = Some(*ended)
+            }
+            Event::Verdict { .. } => {}
+            _ => return false,
+        }
+        true
+    }
+
+    fn count_use(&mut self, fact: Id, how: Use, by: Option<Id>) -> bool {
+        let usage = self.usage.edit_or_default(fact);
+        let is_new = by.is_none_or(|by| usage.counted.insert(by));
+        let counter = if how == Use::Surfaced { &mut usage.surfaced } else { &mut usage.used };
+        *counter += u32::from(is_new);
+        is_new
+    }
+
+    fn note(&mut self, id: Id, signal: Signal, source: Source, session: &str) {
+        let gathers_on = (signal.kind == Kind::Compression).then(|| Id::of("session", &[session]));
+        self.record(Event::Signal { id, signal: Box::new(signal), source: Box::new(source), gathers_on });
+    }
+
+    fn sight(&mut self, id: Id, signal: &Signal, source: &Source, gathers_on: Option<Id>) -> bool {
+        let Some(known) = self.sightings.get(&id) else {
+            let (sketch, near) = if signal.kind.is_durable() {
+                self.link_restatements(id, &signal.quote)
+            } else {
+                (None, Vec::new())
+            };
+            self.sightings.insert(
+                id,
+                Sighting {
+                    id,
+                    signal: signal.clone(),
+                    sources: vec![source.clone()],
+                    gathers_on,
+                    sketch,
+                    near,
+                },
+            );
+            return true;
+        };
+        let place = known.sources.iter().position(|other| other.is_same_place(source));
+        let is_news = match place {
+            // After a rebase or an amend, the commit to cite is the one that still exists.
+            Some(place) => known.sources[place].commit != source.commit,
+            None => known.sources.len() < MAX_SOURCES,
+        };
+        if let Some(known) = self.sightings.edit(&id).filter(|_| is_news) {
+            match place.map(|place| &mut known.sources[place]) {
+                Some(old) => {
+                    *old = Source {
+                        at: old.at.min(source.at),
+                        when: old.when.min(source.when),
+                        ..source.clone()
+                    }
+                }
+                None => known.sources.push(source.clone()),
+            }
+        }
+        is_news
+    }
+
+    fn link_restatements(&mut self, id: Id, quote: &str) -> (Option<Sketch>, Vec<Id>) {
+        if self.sketches.is_empty() {
+            self.sketches = self
+                .sightings
+                .values()
+                .filter_map(|sighting| Some((sighting.sketch?, sighting.id)))
+                .collect();
+        }
+        let statement = Statement::read(quote);
+        let sketch = statement.sketch();
+        let candidates =
+            self.sketches.iter().filter(|(other, _)| sketch.may_restate(other)).map(|(_, other)| *other);
+        let restates = |other: &Id| {
+            self.sightings
+                .get(other)
+                .is_some_and(|other| statement.restates(&Statement::read(&other.signal.quote)))
+        };
+        let near: Vec<Id> = candidates.filter(restates).collect();
+        for other in &near {
+            self.sightings.edit(other).into_iter().for_each(|other| other.near.push(id));
+        }
+        self.sketches.push((sketch, id));
+        (Some(sketch), near)
+    }
+
+    /// The alerts that have been raised and not cleared.
+    pub fn open_alerts(&self) -> Vec<Id> {
+        self.alerts.iter().map(|(id, _)| *id).collect()
+    }
+
+    pub fn sighting_count(&self) -> usize {
+        self.sightings.values().len()
+    }
+}

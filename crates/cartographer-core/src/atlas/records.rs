@@ -1,0 +1,180 @@
+//! The rows of the catalog.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::Id;
+use crate::cards::Sketch;
+use crate::document::{Byline, Handoff};
+use crate::extract::{Resume, Role};
+use crate::signal::{Lines, Signal, words};
+
+words! {
+    Origin {
+        Document = "document",
+        Message = "message",
+        Session = "session",
+        Hand = "hand",
+        /// Proposed by an agent.
+        Agent = "agent",
+    }
+}
+
+/// One place where a signal was seen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Source {
+    pub(crate) origin: Origin,
+    /// Tells this place from the sighting's others, in a way that a rebase or a fork keeps.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) key: String,
+    pub(crate) path: String,
+    pub(crate) lines: Lines,
+    /// For a document that is one signal, all its lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) extent: Option<Lines>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) commit: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) blob: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) session: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) project: Option<String>,
+    /// When it arrived, and when it happened: they differ for an imported archive.
+    pub(crate) at: Timestamp,
+    pub(crate) when: Timestamp,
+    pub(crate) byline: Byline,
+}
+
+impl Source {
+    pub(crate) fn new(origin: Origin, path: &str, lines: Lines, at: Timestamp) -> Self {
+        let (key, path, byline) = (String::new(), path.to_owned(), Byline::default());
+        Self {
+            origin,
+            key,
+            path,
+            lines,
+            extent: None,
+            commit: None,
+            blob: None,
+            session: None,
+            project: None,
+            at,
+            when: at,
+            byline,
+        }
+    }
+
+    pub(super) fn is_same_place(&self, other: &Self) -> bool {
+        self.origin == other.origin
+            && self.key == other.key
+            && (self.origin == Origin::Session || self.path == other.path)
+    }
+
+    pub(crate) fn is_in_bridge(&self) -> bool {
+        matches!(self.origin, Origin::Document | Origin::Message)
+    }
+
+    /// The path as other stations may see it.
+    pub(crate) fn public_path(&self) -> String {
+        self.session
+            .as_ref()
+            .map_or_else(|| self.path.clone(), |session| format!("(session {session}, line {})", self.lines))
+    }
+}
+
+/// One wording of a signal, wherever it was seen.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sighting {
+    pub(crate) id: Id,
+    pub(crate) signal: Signal,
+    pub(crate) sources: Vec<Source>,
+    /// Compression signals of one session share this, and so a card.
+    pub(crate) gathers_on: Option<Id>,
+    pub(super) sketch: Option<Sketch>,
+    /// The sightings that restate it.
+    pub(crate) near: Vec<Id>,
+}
+
+impl Sighting {
+    pub(crate) fn first_seen(&self) -> Timestamp {
+        self.sources.iter().map(|source| source.when).min().unwrap_or_default()
+    }
+}
+
+/// What is known of a current document.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct DocumentFacts {
+    pub blob: String,
+    pub commit: String,
+    pub title: String,
+    pub role: Role,
+    pub at: Timestamp,
+    pub(crate) when: Timestamp,
+    pub(crate) byline: Byline,
+    pub sightings: Vec<Id>,
+    pub cites: Vec<String>,
+    pub supersedes: Option<String>,
+    /// Why it was not read, if it was not.
+    pub unread: Option<String>,
+    /// A binary file or a render: nothing to read or index.
+    pub passed_over: bool,
+    pub handoff: Option<Box<Handoff>>,
+    pub(crate) proposals: Vec<String>,
+    pub(crate) topics: Vec<Id>,
+    pub(super) resume: Option<Box<Resume>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CommitFacts {
+    pub id: String,
+    /// The author's time, which a rebase keeps.
+    pub at: Timestamp,
+    pub author: String,
+    pub subject: String,
+    pub paths: Vec<String>,
+    /// The product made it.
+    pub is_own: bool,
+    pub is_root: bool,
+    pub(crate) byline: Byline,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Relapse {
+    pub(crate) fact: Id,
+    pub(crate) phrase: String,
+    /// The line, for a document. A transcript's stays in the transcript.
+    pub(crate) text: String,
+    pub(crate) source: Source,
+    #[serde(default)]
+    pub(crate) mended: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub(crate) surfaced: u32,
+    pub(crate) used: u32,
+    /// The documents and records that have been counted.
+    pub(super) counted: BTreeSet<Id>,
+}
+
+/// What the hooks have said about a session.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Binding {
+    pub(crate) crew: Option<String>,
+    /// How many compactions it had had when it was last nudged.
+    pub(crate) nudged: Option<u32>,
+    pub(crate) ended: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct OpenAlert {
+    pub(crate) silent_until: Option<Timestamp>,
+}

@@ -1,0 +1,306 @@
+//! Who wrote a document, where, when and to whom, as far as the document itself says.
+
+use std::sync::LazyLock;
+
+use jiff::civil::Date;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::names::{self, title_case};
+use super::{Document, dates};
+use crate::text::pattern;
+
+pub(crate) const EVERYONE: &str = "ALL";
+const AUTHOR_KEYS: [&str; 8] =
+    ["from", "filed by", "author", "written by", "by", "crew", "agent", "crew member"];
+const MAX_HINTS: usize = 8;
+
+/// Words that stand where names do, and are not names.
+const NOT_NAMES: &str = "a an the of on at in by to for from and via with re all crew fleet everyone team both \
+    am pm pt pst pdt et est edt utc gmt cet ok no none not na tbd unknown self me i my we our this it \
+    monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun \
+    january february march april may june july august september october november december \
+    jan feb mar apr jun jul aug sep sept oct nov dec morning afternoon evening night late today week day \
+    opus sonnet haiku gpt model agent operator station session bridge head filed written version signal \
+    mail wake sheet relay engine status memory log logs daily map close closed handoff note notes report \
+    canon canonical candidate draft correction corrections decision decisions rule standard lesson \
+    skill readme index template ack final go new id md ai api cli direct update summary plan";
+
+static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) [◆◈◇♦◊⬡⬢⬣⟐✦✧★☆▲△▼■□◉◎⊕⊙∴]\ ?([A-Za-z][A-Za-zÀ-ɏ]+)
+        | ([A-Za-z][A-Za-zÀ-ɏ]+)\ \(?[^A-Za-z0-9\n|,]{0,2}(?i-u:opus|sonnet|haiku|claude|gpt|codex|gemini)(?-u:\b)",
+    )
+});
+static SIGNATURE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^[*_]*(?:—|–|--)\ ?[^A-Za-z0-9]*([A-Z][A-Za-zÀ-ɏ]+)(?:$|[,*_ ])"));
+static BY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?i-u:(?:filed |written )?by) [^A-Za-z]*([A-Za-z][A-Za-zÀ-ɏ]+)"));
+static ADDRESSED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"([A-Za-z0-9]+)(?: \([^)]*\))? (?:→|->|TO) ([^:—|]+)"));
+
+/// A name in capitals may be a crew member or a station. Only the whole bridge can tell, so such
+/// words are kept as hints for the roster.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Byline {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crew: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub station: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub date: Option<Date>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub to: Vec<String>,
+    /// The owner that the file name suggests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) owner: Option<String>,
+    /// Words that may name the author or the station, likeliest first, joined by spaces.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub(crate) hints: String,
+    /// Whom the document names as the one who rules.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) authority: Option<String>,
+    /// The author is marked as an agent, by a glyph or a model.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_agent: bool,
+}
+
+impl Byline {
+    pub(crate) fn read(document: &Document<'_>, subject: &str) -> Self {
+        let header = &document.header;
+        let title = header.title.as_deref().unwrap_or("");
+        let parts = names::parts(document.path);
+        let bylines: Vec<&str> = header
+            .all(&AUTHOR_KEYS)
+            .chain(header.all(&["filed", "", "session", "origin", "source", "date"]))
+            .collect();
+        let footer =
+            document.text.trim_end().lines().next_back().filter(|line| line.len() < 80).unwrap_or("");
+        let marked = bylines.iter().find_map(|line| marked_name(line));
+        let crew = (header
+            .all(&AUTHOR_KEYS)
+            .find_map(|value| marked_name(value).or_else(|| leading_name(value))))
+        .or_else(|| header.all(&[""]).find_map(|line| captured(&BY, line)))
+        .or(marked)
+        .or_else(|| {
+            header.all(&["filed"]).find_map(|value| leading_name(value).filter(|name| !is_capitals(name)))
+        })
+        .or_else(|| captured(&SIGNATURE, footer))
+        .or_else(|| marked_name(footer));
+
+        let (senders, addressees) = addresses(&parts, title);
+        let others = |word: &&str| is_name(word) && crew.is_none_or(|crew| !crew.eq_ignore_ascii_case(word));
+        let station = (header
+            .all(&["station", "station of origin", "machine", "host"])
+            .find_map(|value| tokens(value).find(others)))
+        .or_else(|| {
+            bylines
+                .iter()
+                .flat_map(|line| tokens(line))
+                .filter(others)
+                .find(|word| is_station(word, crew.is_some()))
+        });
+
+        let mut hints: Vec<&str> =
+            header.all(&AUTHOR_KEYS).flat_map(tokens).chain(senders.iter().copied()).collect();
+        let owner = if senders.is_empty() {
+            owner(&parts)
+        } else {
+            senders.iter().copied().rfind(|word| is_person(word))
+        };
+        if senders.is_empty() {
+            hints.extend(
+                parts
+                    .iter()
+                    .rev()
+                    .filter(|part| names::split_case(part).iter().filter(|word| word.len() > 1).count() == 1),
+            );
+        }
+        hints.extend(
+            header
+                .all(&["filed", "", "session", "origin"])
+                .flat_map(tokens)
+                .filter(|word| !word.starts_with(char::is_lowercase)),
+        );
+        hints.extend(subject_tail(subject));
+
+        let listed: Vec<&str> = header.all(&["to", "recipients"]).take(1).flat_map(recipients).collect();
+        let dated =
+            |keys: &[&str]| header.all(keys).filter(|value| !value.contains('/')).find_map(dates::find);
+        Self {
+            crew: crew.map(title_case),
+            station: station.map(str::to_uppercase),
+            date: (dated(&["date", "filed", "written", "sent", "filed by"])
+                .or_else(|| dates::find(&parts.join("_"))))
+            .or_else(|| dates::find(title))
+            .or_else(|| {
+                header
+                    .fields
+                    .iter()
+                    .filter(|(key, _)| key != "supersedes")
+                    .find_map(|(_, value)| dates::find(value))
+            }),
+            to: normalise_recipients(if listed.is_empty() { addressees } else { listed }),
+            owner: owner.map(title_case),
+            hints: join_hints(hints),
+            authority: header.all(&["authority", "operator"]).find_map(leading_name).map(title_case),
+            is_agent: crew.is_some() && marked == crew,
+        }
+    }
+
+    /// For a commit: `Fix the tide table | Heron DESK 041226`.
+    pub(crate) fn of_subject(subject: &str) -> Self {
+        let tail = subject_tail(subject);
+        let crew = tail
+            .iter()
+            .copied()
+            .find(|word| is_person(word) && !is_capitals(word))
+            .filter(|_| tail.len() <= 3);
+        let station = tail.iter().copied().find(|word| is_name(word) && is_station(word, crew.is_some()));
+        let is_signed = station.is_some() || subject.rsplit('|').next().and_then(dates::find).is_some();
+        let prefix = subject.split_once(':').map(|(prefix, _)| prefix).filter(|prefix| !prefix.contains(' '));
+        Self {
+            crew: crew.filter(|_| is_signed).map(title_case),
+            station: station.map(str::to_owned),
+            hints: join_hints(tail.into_iter().chain(prefix).collect()),
+            ..Self::default()
+        }
+    }
+
+    pub fn of(crew: Option<&str>, station: Option<&str>) -> Self {
+        Self { crew: crew.map(str::to_owned), station: station.map(str::to_owned), ..Self::default() }
+    }
+}
+
+fn tokens(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+fn is_capitals(word: &str) -> bool {
+    !word.contains(char::is_lowercase)
+}
+
+fn is_name(word: &str) -> bool {
+    static EXCLUDED: LazyLock<rustc_hash::FxHashSet<&str>> =
+        LazyLock::new(|| NOT_NAMES.split_whitespace().collect());
+    (2..=20).contains(&word.len())
+        && word.starts_with(char::is_alphabetic)
+        && !EXCLUDED.contains(word.to_lowercase().as_str())
+}
+
+fn is_person(word: &str) -> bool {
+    is_name(word) && word.chars().all(char::is_alphabetic) && names::split_case(word).len() == 1
+}
+
+fn is_station(word: &str, author_is_known: bool) -> bool {
+    is_capitals(word) && word.len() <= 8 && (author_is_known || word.ends_with(|c: char| c.is_ascii_digit()))
+}
+
+fn captured<'a>(regex: &Regex, text: &'a str) -> Option<&'a str> {
+    regex
+        .captures_iter(text)
+        .filter_map(|found| found.iter().skip(1).flatten().next())
+        .map(|name| name.as_str())
+        .find(|name| is_name(name))
+}
+
+/// A name with a glyph before it or a model after it.
+pub(super) fn marked_name(text: &str) -> Option<&str> {
+    captured(&MARKED, text)
+}
+
+/// The name in `Heron, on DESK`, `DESK Heron` or `tides/heron`.
+fn leading_name(value: &str) -> Option<&str> {
+    let value = if value.contains(' ') { value } else { value.rsplit('/').next()? };
+    let mut people = tokens(value).take(4).filter(|word| is_person(word));
+    let first = people.next()?;
+    let capitalised = |word: &&str| word.starts_with(char::is_uppercase) && !is_capitals(word);
+    if is_capitals(first) {
+        people.find(capitalised)
+    } else {
+        Some(first).filter(|name| capitalised(name) || value.starts_with(name))
+    }
+}
+
+/// The part of a file name before its date, or after the word that says it is a handoff.
+fn owner<'a>(parts: &[&'a str]) -> Option<&'a str> {
+    let is_handoff = parts.iter().any(|part| ["wake", "sheet"].contains(&part.to_lowercase().as_str()));
+    let date = parts.iter().position(|part| part.len() == 6 && dates::find(part).is_some());
+    let before_date =
+        parts[..date.unwrap_or(0)].last().copied().filter(|part| is_person(part) && !is_capitals(part));
+    before_date.or_else(|| parts.iter().copied().find(|part| is_handoff && is_person(part)))
+}
+
+/// Senders and addressees from `A_TO_B`, `AToB`, `a-to-b` or a title with an arrow.
+fn addresses<'a>(parts: &[&'a str], title: &'a str) -> (Vec<&'a str>, Vec<&'a str>) {
+    let is_party = |word: &&str| is_name(word) || is_everyone(word);
+    let split = |part: &&'a str| names::split_case(part);
+    if let Some(at) = parts.iter().position(|part| *part == "TO").filter(|at| (1..=4).contains(at)) {
+        let senders: Vec<_> = parts[..at].iter().flat_map(split).filter(|word| is_name(word)).collect();
+        let is_topic =
+            |part: &&str| split(&parts[at + 1])[0] != split_first(part) && names::split_case(part).len() > 1;
+        let named = parts[at + 1..]
+            .iter()
+            .take_while(|part| part.starts_with(char::is_alphabetic) && !is_topic(part));
+        let addressees: Vec<_> = named.take(3).flat_map(split).filter(is_party).collect();
+        // A session code such as DESK_TO_0412 has a number where the addressee would be.
+        if !senders.is_empty() && !addressees.is_empty() {
+            return (senders, addressees);
+        }
+    }
+    if let Some(found) =
+        ADDRESSED.captures(title).filter(|_| title.to_lowercase().contains("mail") || title.len() < 40)
+        && let (Some(sender), Some(list)) = (found.get(1), found.get(2))
+        && is_name(sender.as_str())
+    {
+        return (vec![sender.as_str()], recipients(list.as_str()));
+    }
+    (Vec::new(), Vec::new())
+}
+
+fn split_first(part: &str) -> &str {
+    names::split_case(part).first().copied().unwrap_or(part)
+}
+
+fn is_everyone(word: &str) -> bool {
+    ["all", "crew", "everyone", "fleet", "team"].contains(&word.to_lowercase().as_str())
+}
+
+fn recipients(list: &str) -> Vec<&str> {
+    let entries = list
+        .split([',', '+', '&', ';', '|'])
+        .flat_map(|entry| entry.split(" and "))
+        .flat_map(|entry| entry.split(" AND "));
+    let name = |entry| {
+        let everyone = tokens(entry).take(2).find(|word| is_everyone(word));
+        everyone
+            .or_else(|| marked_name(entry))
+            .or_else(|| leading_name(entry))
+            .or_else(|| tokens(entry).next().filter(|word| is_name(word)))
+    };
+    entries.filter_map(name).take(12).collect()
+}
+
+fn normalise_recipients(names: Vec<&str>) -> Vec<String> {
+    if names.iter().any(|name| is_everyone(name)) {
+        return vec![EVERYONE.to_owned()];
+    }
+    names.into_iter().map(|name| if is_capitals(name) { name.to_owned() } else { title_case(name) }).collect()
+}
+
+fn subject_tail(subject: &str) -> Vec<&str> {
+    subject.rsplit_once('|').map_or_else(Vec::new, |(_, tail)| tokens(tail).take(6).collect())
+}
+
+fn join_hints(words: Vec<&str>) -> String {
+    let mut hints: Vec<&str> = Vec::new();
+    // `HeronO` in a session code is Heron on Opus.
+    for word in words.into_iter().map(split_first).filter(|word| is_name(word)) {
+        if hints.len() < MAX_HINTS && !hints.iter().any(|known| known.eq_ignore_ascii_case(word)) {
+            hints.push(word);
+        }
+    }
+    hints.join(" ")
+}

@@ -1,0 +1,123 @@
+//! What a handoff leaves for the next session.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::blocks::Shape;
+use super::{Document, field};
+use crate::rules::Rules;
+use crate::text::{pattern, plain, shorten};
+
+pub(crate) const WAKE_LINE_PLACEHOLDER: &str = "(write your wake line here)";
+const MAX_ITEMS: usize = 30;
+const MAX_CITATIONS: usize = 40;
+
+static FILE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?-u)[\w./\\~:*<>{}-]*\w\.(?:md|markdown|txt|sh|py|ps1|js|ts|rs|toml|json|ya?ml|csv|html)\b")
+});
+static STATED_COMMIT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?xim) (?: (?-u:\b)bridge (?:\ (?:head|commit|hash|is|at|pushed|state|tip)){0,2} | (?:^|\|)[-\#*\ ]*(?:git\ |last\ )?(?:head|commit) )
+        [\ :*`@=(|]{1,8} ([0-9a-f]{40}|[0-9a-f]{7,12})(?-u:\b)",
+    )
+});
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Handoff {
+    pub(crate) wake_line: Option<String>,
+    pub(crate) open_items: Vec<String>,
+    pub(crate) risks: Vec<String>,
+    /// The commit that it says the bridge was at.
+    pub commit: Option<String>,
+}
+
+impl Handoff {
+    pub(crate) fn read(document: &Document<'_>, rules: &Rules) -> Self {
+        let mut handoff = Self::default();
+        let is_under = |block, term| {
+            document
+                .headings(block)
+                .take(2)
+                .any(|heading| heading >= document.body().start && rules.says(term, document.source(heading)))
+        };
+        for (index, block) in document.blocks.iter().enumerate() {
+            let source = document.source(index);
+            if block.level().is_some()
+                || matches!(
+                    block.shape,
+                    Shape::Columns
+                        | Shape::Item { nested: true, .. }
+                        | Shape::Item { ticked: Some(true), .. }
+                )
+            {
+                continue;
+            }
+            let labelled =
+                |term| field(source).is_some_and(|(key, value)| !value.is_empty() && rules.says(term, &key));
+            let after_label = || {
+                plain(source).split_once(':').map(|(_, value)| value.trim().to_owned()).unwrap_or_default()
+            };
+            let entry = || if block.shape == Shape::Row { fullest_cell(source) } else { plain(source) };
+            let is_done = source.contains("~~") || rules.says("done_mark", source);
+            if labelled("wake_heading") {
+                handoff.wake_line = Some(after_label());
+            } else if is_under(index, "wake_heading") {
+                handoff.wake_line.get_or_insert_with(entry);
+            } else if is_done || block.shape == Shape::Code {
+                continue;
+            } else if labelled("open_heading") {
+                handoff.open_items.push(after_label());
+            } else if is_under(index, "risk_heading") {
+                handoff.risks.push(entry());
+            } else if matches!(block.shape, Shape::Item { ticked: Some(false), .. })
+                || is_under(index, "open_heading")
+            {
+                handoff.open_items.push(entry());
+            }
+        }
+        for list in [&mut handoff.open_items, &mut handoff.risks] {
+            *list = list
+                .iter()
+                .filter(|item| !rules.says("nothing", item))
+                .take(MAX_ITEMS)
+                .map(|item| shorten(item, 200))
+                .collect();
+        }
+        handoff.wake_line =
+            handoff.wake_line.filter(|line| line != WAKE_LINE_PLACEHOLDER).map(|line| shorten(&line, 400));
+        handoff.commit = STATED_COMMIT.captures(document.text).map(|found| found[1].to_lowercase());
+        handoff
+    }
+}
+
+fn fullest_cell(row: &str) -> String {
+    let is_text = |cell: &&str| cell.split_whitespace().count() > 1;
+    plain(
+        row.split('|').find(is_text).or_else(|| row.split('|').max_by_key(|cell| cell.len())).unwrap_or(row),
+    )
+}
+
+/// The relative paths and file names that `text` cites.
+pub(crate) fn cited_files(text: &str) -> Vec<String> {
+    let mut cited: Vec<String> = Vec::new();
+    for word in text
+        .split([' ', '\n'])
+        .filter(|word| word.len() > 4 && word.len() < 400 && word.trim_end_matches('.').contains('.'))
+    {
+        for found in FILE.find_iter(word) {
+            let path = found.as_str().replace('\\', "/");
+            let path = path.trim_start_matches('*').trim_start_matches("../").trim_start_matches("./");
+            let is_concrete = !path.contains(['*', '<', '>', '{', ':'])
+                && !path.contains("..")
+                && !path.starts_with(['/', '~']);
+            if is_concrete && cited.len() < MAX_CITATIONS && !cited.iter().any(|known| known == path) {
+                cited.push(path.to_owned());
+            }
+        }
+    }
+    cited
+}

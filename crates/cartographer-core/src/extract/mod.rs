@@ -1,0 +1,262 @@
+//! Reads a document for its signals and for what the map needs to know of it.
+
+mod body;
+mod evidence;
+mod passage;
+mod prompt;
+mod resume;
+mod standing;
+mod wording;
+
+use serde::{Deserialize, Serialize};
+
+use body::{Findings, Reader};
+pub use evidence::Explanation;
+use evidence::{Case, Clue, Evidence};
+pub(crate) use prompt::read_prompt;
+pub(crate) use resume::Resume;
+use standing::{Identity, Standing};
+pub(crate) use wording::{contrast, statement};
+
+use crate::Id;
+use crate::document::{Byline, Document, Handoff, Refusal, cited_files, names};
+use crate::rules::{Place, Rules};
+use crate::signal::{Kind, Phase, Signal, normalise};
+use crate::text::{is_render, shorten, without_own_output};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Role {
+    /// A correction or decision, or a list of them.
+    Ruling,
+    Proposal,
+    Handoff,
+    Mail,
+    /// A copy of the product's own output.
+    Render,
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Reading {
+    pub title: String,
+    pub role: Role,
+    pub byline: Byline,
+    pub signals: Vec<Signal>,
+    pub explanations: Vec<Explanation>,
+    pub(crate) proposals: Vec<String>,
+    pub(crate) supersedes: Option<String>,
+    pub(crate) handoff: Option<Handoff>,
+    pub(crate) cites: Vec<String>,
+    /// A proposal and its canonical version share at least one of these.
+    pub(crate) topics: Vec<Id>,
+    /// Names the session that the document comes from, in a way that survives a rename.
+    pub(crate) occasion: String,
+    pub(crate) resume: Option<Resume>,
+}
+
+/// Reads decoded text. `subject` is that of the commit that brought it, if there is one.
+pub fn read_document(
+    rules: &Rules,
+    path: &str,
+    text: &str,
+    subject: &str,
+    explain: bool,
+) -> Result<Reading, Refusal> {
+    if is_render(text) {
+        return Ok(Reading { role: Role::Render, ..Reading::default() });
+    }
+    let foreign = without_own_output(text);
+    let document = Document::parse(path, &foreign)?;
+    let mut identity = Identity::read(&document, rules);
+    if has_several_entries(&document, rules) {
+        identity.register = identity.register.or(identity.single.take());
+    }
+    let byline = Byline::read(&document, subject);
+    let supersedes = document
+        .header
+        .first(&["supersedes", "replaces"])
+        .filter(|value| !rules.says("nothing", value) || value.contains('.'))
+        .map(|value| shorten(value, 300));
+    let is_typed =
+        identity.single.is_some() || identity.register.is_some_and(|clue| clue.weight >= rules.threshold);
+    let mut findings = match identity.single {
+        Some(clue) => whole(&document, rules, &identity, clue),
+        None => Reader::read(&document, rules, &identity, explain)?,
+    };
+    let is_proposal =
+        identity.standing == Standing::Proposed && (is_typed || is_named_candidate(&document, rules));
+    if identity.standing != Standing::InForce && (is_typed || is_proposal) {
+        withhold(&mut findings, identity.standing);
+    }
+    if is_proposal {
+        findings.proposals = vec![shorten(&wording::statement(&document.title()), 100)];
+    }
+    let handoff = identity.is_handoff.then(|| {
+        mark_close(&document, rules, &mut findings.signals);
+        // A drafted handoff keeps its open items between the markers.
+        Document::parse(path, text).map(|drafted| Handoff::read(&drafted, rules))
+    });
+    for signal in findings.signals.iter_mut().filter(|signal| is_typed && signal.kind.is_durable()) {
+        signal.supersedes.clone_from(&supersedes);
+    }
+    let role = match () {
+        () if is_proposal => Role::Proposal,
+        () if is_typed && identity.standing == Standing::InForce => Role::Ruling,
+        () if handoff.is_some() => Role::Handoff,
+        () if !byline.to.is_empty() => Role::Mail,
+        () => Role::Other,
+    };
+    Ok(Reading {
+        title: shorten(&document.title(), 120),
+        role,
+        signals: findings.signals,
+        explanations: findings.explanations,
+        proposals: findings.proposals,
+        supersedes,
+        cites: cited_files(&foreign),
+        topics: if is_typed || is_proposal { topics(&document) } else { Vec::new() },
+        occasion: occasion(&document, &byline),
+        resume: (identity.single.is_none() && handoff.is_none()).then(|| Resume::find(&document)).flatten(),
+        handoff: handoff.transpose()?,
+        byline,
+    })
+}
+
+/// Reads a commit message, without the signature at the end of its subject.
+pub(crate) fn read_message(rules: &Rules, message: &str) -> Result<Vec<Signal>, Refusal> {
+    let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
+    let text = format!("{}\n{body}", subject.rsplit_once(" | ").map_or(subject, |(said, _)| said));
+    let text = without_own_output(&text);
+    let document = Document::parse("", &text)?;
+    let identity = Identity {
+        single: None,
+        register: None,
+        doubts: Vec::new(),
+        standing: Standing::InForce,
+        is_handoff: false,
+    };
+    let mut signals = Reader::read(&document, rules, &identity, false)?.signals;
+    // The shortened subject is not the source's, so a quote that runs on from it keeps one line.
+    for signal in signals.iter_mut().filter(|signal| !message.contains(&signal.quote)) {
+        signal.quote = signal.quote.lines().next().unwrap_or("").to_owned();
+        signal.lines.1 = signal.lines.0;
+    }
+    Ok(signals)
+}
+
+fn whole(document: &Document<'_>, rules: &Rules, identity: &Identity<'_>, clue: Clue<'_>) -> Findings {
+    let doubts = identity.doubts.iter().copied().filter(|rule| rule.weight >= 0.5).collect();
+    let evidence = Evidence { layout: vec![clue], doubts, ..Evidence::default() };
+    let mut findings = Findings::default();
+    let Some((case, bytes)) = evidence.durable_case().zip(document.key_passage(rules)) else {
+        return findings;
+    };
+    let body = &document.text[bytes.clone()];
+    let title = document
+        .header
+        .title
+        .as_deref()
+        .map_or_else(|| wording::opening(body), |title| wording::headed(title, body));
+    let mut signal = document.signal(&case, &title, bytes);
+    signal.whole = true;
+    document.add_forms(&mut signal, 0..document.blocks.len(), rules);
+    let passed = case.confidence >= rules.threshold;
+    let mut reasons = evidence.reasons();
+    reasons.push("the document is one signal, so its blocks are not judged apart".into());
+    findings.explanations.push(Explanation {
+        lines: signal.lines,
+        text: shorten(body, 70),
+        passed,
+        confidence: case.confidence,
+        reasons,
+    });
+    findings.signals.extend(passed.then_some(signal));
+    findings
+}
+
+fn withhold(findings: &mut Findings, standing: Standing) {
+    findings.signals.retain(|signal| !signal.kind.is_durable());
+    let reason = if standing == Standing::Proposed {
+        "the document awaits a ruling"
+    } else {
+        "the document is withdrawn"
+    };
+    for explanation in findings.explanations.iter_mut().filter(|explanation| explanation.passed) {
+        explanation.passed = findings.signals.iter().any(|signal| signal.lines.overlaps(explanation.lines));
+        explanation.reasons.push(reason.into());
+    }
+}
+
+/// "Correction 1", "Correction 2": a list, whatever the file is called.
+fn has_several_entries(document: &Document<'_>, rules: &Rules) -> bool {
+    let is_entry = |block: &usize| {
+        let heading = document.source(*block);
+        document.blocks[*block].level().is_some()
+            && wording::numbering(heading) == 0
+            && body::is_numbered(heading)
+            && rules
+                .cues(Place::Heading, &rules.tokens(heading))
+                .iter()
+                .any(|hit| hit.rule.kind.is_some_and(Kind::is_durable))
+    };
+    document.body().filter(is_entry).nth(1).is_some()
+}
+
+/// A draft essay awaits nobody; `CANDIDATE_…` and `PROPOSAL_…` do.
+fn is_named_candidate(document: &Document<'_>, rules: &Rules) -> bool {
+    let name = names::words(document.path).join(" ").to_lowercase();
+    !name.contains("draft") && rules.says("proposal_name", &name)
+}
+
+/// A handoff is one close, however often it says so.
+fn mark_close(document: &Document<'_>, rules: &Rules, signals: &mut Vec<Signal>) {
+    let mut closes = 0;
+    signals.retain(|signal| {
+        closes += usize::from(signal.phase == Some(Phase::Sheet));
+        signal.kind != Kind::Phase || (signal.phase == Some(Phase::Sheet) && closes == 1)
+    });
+    let lead = Clue { id: "layout.handoff", kind: Kind::Phase, phase: Some(Phase::Sheet), weight: 0.85 };
+    let opening = document.blocks.get(document.header.title_block.unwrap_or(0));
+    if let Some(opening) = opening.filter(|_| closes == 0 && !rules.is_off(lead.id)) {
+        let case = Case { lead, confidence: lead.weight, sentences: 0..0 };
+        signals.insert(0, document.signal(&case, &document.title(), opening.bytes.clone()));
+    }
+}
+
+fn topics(document: &Document<'_>) -> Vec<Id> {
+    let words: Vec<String> = names::words(document.path).iter().map(|word| word.to_lowercase()).collect();
+    let is_serial =
+        |pair: &&[String]| ["decision", "adr", "rule"].contains(&pair[0].as_str()) && pair[1].len() <= 4;
+    let serial = words
+        .windows(2)
+        .filter(is_serial)
+        .find_map(|pair| Some(format!("{} {}", pair[0], pair[1].parse::<u16>().ok()?)));
+    let is_label = |word: &str| {
+        ["candidate", "canonical", "canon", "draft", "proposal", "proposed", "decision", "standard", "rule"]
+            .contains(&word)
+    };
+    let topic = |words: &mut dyn Iterator<Item = &str>| {
+        let kept: Vec<&str> =
+            words.filter(|word| !is_label(word) && !word.contains(|c: char| c.is_ascii_digit())).collect();
+        (kept.len() >= 2).then(|| kept.join(" "))
+    };
+    let title = normalise(&document.title());
+    let topics = [serial, topic(&mut words.iter().map(String::as_str)), topic(&mut title.split(' '))];
+    topics.iter().flatten().map(|topic| Id::of("topic", &[topic])).collect()
+}
+
+fn occasion(document: &Document<'_>, byline: &Byline) -> String {
+    let code = document
+        .header
+        .first(&["session"])
+        .and_then(|value| value.split(' ').find(|word| word.contains('_')));
+    match (code, byline.crew.as_ref().zip(byline.date)) {
+        (Some(code), _) => code.to_lowercase(),
+        (None, Some((crew, date))) => format!("{crew} {date}"),
+        (None, None) => normalise(document.header.title.as_deref().unwrap_or("")),
+    }
+}

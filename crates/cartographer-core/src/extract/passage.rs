@@ -1,0 +1,180 @@
+//! Chooses what a card quotes, and reads the wrong and right forms out of it.
+
+use std::ops::Range;
+
+use super::evidence::Case;
+use super::wording::{self, contrast, tidy};
+use crate::document::blocks::Shape;
+use crate::document::{Document, field};
+use crate::rules::{Rules, Tokens};
+use crate::signal::{Kind, Signal};
+
+/// A quote takes in further blocks or sentences up to this many bytes.
+const COMFORTABLE: usize = 600;
+const LONGEST: usize = 1500;
+
+/// Which half of a wrong/right or old/new pair a label names.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Wrong,
+    Right,
+    Old,
+    New,
+}
+
+impl Side {
+    pub(super) fn of_label(label: &str, rules: &Rules) -> Option<Self> {
+        let label = rules.tokens(label);
+        let sides = [
+            ("wrong_label", Self::Wrong),
+            ("right_label", Self::Right),
+            ("old_label", Self::Old),
+            ("new_label", Self::New),
+        ];
+        sides
+            .into_iter()
+            .find_map(|(term, side)| (label.tokens.len() <= 4 && rules.opens(term, &label)).then_some(side))
+    }
+
+    /// The side and the text of a block such as `Wrong: oldpier`.
+    pub(super) fn of_block(source: &str, rules: &Rules) -> Option<(Self, String)> {
+        if let Some((key, _)) = field(source) {
+            return Some((
+                Self::of_label(&key, rules)?,
+                source.split_once(':')?.1.trim_start_matches(['*', ' ']).to_owned(),
+            ));
+        }
+        let marked = |marks: [char; 2], side| source.strip_prefix(marks).map(|rest| (side, rest.to_owned()));
+        marked(['❌', '✗'], Self::Wrong).or_else(|| marked(['✅', '✓'], Self::Right))
+    }
+
+    pub(super) fn is_former(self) -> bool {
+        matches!(self, Self::Wrong | Self::Old)
+    }
+}
+
+impl Document<'_> {
+    /// From `start` through as many of `blocks` as make a comfortable quote; at least the first.
+    pub(super) fn span(&self, start: usize, blocks: Range<usize>) -> Range<usize> {
+        let mut end = start;
+        for block in blocks.clone().map(|block| &self.blocks[block]) {
+            let is_first = block.bytes.start <= self.blocks[blocks.start].bytes.start;
+            if !is_first
+                && (block.bytes.end - start > COMFORTABLE || block.level().is_some_and(|level| level < 7))
+            {
+                break;
+            }
+            end = block.bytes.end;
+        }
+        start..end
+    }
+
+    /// The whole block if it is short, else the sentences around the cue.
+    pub(super) fn around(&self, block: usize, tokens: &Tokens, case: &Case<'_>) -> Range<usize> {
+        let bytes = self.blocks[block].bytes.clone();
+        if bytes.len() <= COMFORTABLE || case.sentences.is_empty() {
+            return self.span(bytes.start, block..self.under(block).end.max(block + 1));
+        }
+        let last = (case.sentences.end + 1).min(tokens.sentences.len()) - 1;
+        bytes.start + tokens.sentences[case.sentences.start].bytes.start
+            ..bytes.start + tokens.sentences[last].bytes.end
+    }
+
+    /// The heart of a document that is one signal.
+    pub(super) fn key_passage(&self, rules: &Rules) -> Option<Range<usize>> {
+        let is_text = |block: &usize| self.blocks[*block].level().is_none_or(|level| level == 7);
+        let section = |term| {
+            let mut headings = self.body().filter(|block| {
+                self.blocks[*block].level().is_some() && rules.says(term, self.source(*block))
+            });
+            headings.find_map(|heading| Some(self.under(heading).find(is_text)?..self.under(heading).end))
+        };
+        let labelled = || {
+            let is_key = |block: &usize| {
+                field(self.source(*block))
+                    .is_some_and(|(key, value)| !value.is_empty() && rules.says("key_heading", &key))
+            };
+            (0..self.blocks.len())
+                .filter(|block| Some(*block) != self.header.title_block)
+                .find(is_key)
+                .map(|block| block..block + 1)
+        };
+        let opening = || {
+            let first = self.body().find(is_text)?;
+            let is_enough =
+                self.blocks[first].shape == Shape::Paragraph && self.blocks[first].bytes.len() > 60;
+            let is_pair = Side::of_block(self.source(first), rules).is_some();
+            Some(first..if is_enough && !is_pair { first + 1 } else { self.blocks.len() })
+        };
+        let whole_header =
+            || (!self.blocks.is_empty()).then(|| self.header.title_block.unwrap_or(0)..self.blocks.len());
+        let blocks = (section("key_heading")
+            .or_else(labelled)
+            .or_else(|| section("second_key_heading"))
+            .or_else(opening))
+        .or_else(whole_header)?;
+        Some(self.span(self.blocks[blocks.start].bytes.start, blocks))
+    }
+
+    pub(super) fn signal(&self, case: &Case<'_>, title: &str, bytes: Range<usize>) -> Signal {
+        let raw = &self.text[bytes.clone()];
+        let start = bytes.end - raw.trim_start().len();
+        let mut quote = raw.trim();
+        if quote.len() > LONGEST {
+            let head = &quote[..quote.floor_char_boundary(LONGEST)];
+            quote = head.rsplit_once(char::is_whitespace).map_or(head, |(words, _)| words).trim_end();
+        }
+        let title = if title.is_empty() { quote } else { title };
+        let lead = case.lead;
+        let mut signal = Signal::new(
+            lead.kind,
+            title,
+            quote,
+            self.lines(&(start..start + quote.len())),
+            case.confidence,
+            lead.id,
+        );
+        signal.phase = lead.phase;
+        signal
+    }
+
+    /// Fills in what was wrong and what is right, from the title, a labelled pair or the quote.
+    pub(super) fn add_forms(&self, signal: &mut Signal, blocks: Range<usize>, rules: &Rules) {
+        if signal.kind != Kind::Correction {
+            return;
+        }
+        let labelled = || {
+            let sides: Vec<_> = blocks
+                .clone()
+                .take(200)
+                .filter_map(|block| Side::of_block(self.source(block), rules))
+                .collect();
+            let wrong = sides.iter().position(|(side, text)| side.is_former() && !text.is_empty())?;
+            let (_, right) = sides[wrong..]
+                .iter()
+                .chain(&sides)
+                .find(|(side, text)| !side.is_former() && !text.is_empty())?;
+            Some((tidy(&sides[wrong].1), tidy(right)))
+        };
+        let in_title = || contrast(&signal.title).filter(|_| signal.whole);
+        (signal.wrong, signal.right) =
+            in_title().or_else(labelled).or_else(|| contrast(&signal.quote)).unzip();
+        if let Some((wrong, right)) = wording::retraction(&signal.quote).filter(|_| signal.wrong.is_none()) {
+            // A title made of the retracted claim would state the error as the fact.
+            if !signal.whole && signal.title.contains(&wrong[..wrong.floor_char_boundary(20)]) {
+                signal.title = crate::text::shorten(&pair_title(&wrong, &right), 100);
+            }
+            (signal.wrong, signal.right) = (Some(wrong), Some(right));
+        }
+    }
+}
+
+pub(super) fn cells(row: &str) -> impl Iterator<Item = &str> {
+    row.trim_matches('|').split('|').map(str::trim)
+}
+
+pub(super) fn pair_title(wrong: &str, right: &str) -> String {
+    let wrong = wording::opening(wrong);
+    let right = crate::text::shorten(&wording::opening(right), 92 - wrong.chars().count().min(42));
+    format!("{right} (not: {})", crate::text::shorten(&wrong, 92 - right.chars().count()))
+}

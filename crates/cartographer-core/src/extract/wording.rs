@@ -1,0 +1,130 @@
+//! Words a card: its title, and what was wrong and right.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::document::dates;
+use crate::text::words::Words;
+use crate::text::{pattern, plain, shorten};
+
+const TYPE_WORDS: &str = "canonical|canon|correction|decision|decided|rule|directive|lesson|ruling|adr|retraction|error|mistake|policy|resolved|agreed";
+
+static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:§ ?[0-9A-Z]+|[0-9]{1,3}[.)]|[IVX]+\.|[A-Z]{1,4}-?[0-9]{1,4}|20[0-9]{2}-[0-9]{2}-[0-9]{2}|\[?~?[0-9]{1,2}:[0-9]{2}(?: ?[ap]m)?\]?)[ .:·—–-]+",
+    )
+});
+static TYPE_LABEL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"^[^A-Za-z0-9]*(?i-u:(?:(?:standard|standing|new|key|final|canonical|operator)[ _])?(?:{TYPE_WORDS})s?)(?:[ _#-]*[0-9]+)?(?: \([^)]*\))?(?: *[:·—–|]| --?|$) *"
+    ))
+});
+static STATUS_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r" *(?:[—–·|(]|--) *(?i-u:canonical|canon|candidate|proposed|draft|all crew)\)?$")
+});
+static RIGHT_NOT_WRONG: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?: (?:is|are|was|were|use|uses|means|to|on|at|in|called|named)|'s|^[Uu]se)(?: actually| called| named)? ([^,;:.—(]{1,60}?)(?:,| and| —| \(| --?) ?(?i-u:not) ([^,;:—()!?]{1,60}?)(?:[,;:—()!?]|\. |\.?$| as | so | which )",
+    )
+});
+static NOT_WRONG_BUT_RIGHT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:n't|(?i-u:\bnot)) ([^,;:.—]{1,60}?)(?:,? but|[,;—.] ?(?i-u:it's|it is|they are)) ([^,;:—]{1,60}?)(?:[,;:—]|\. |\.?$)",
+    )
+});
+
+static RETRACTED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x) (?-u:\b)(?: said | says | wrote | reported | claimed | assumed | thought | believed | (?:told|telling)\ [A-Za-z]+ )
+        (?: (?:\ [^\ ]+){0,4}?\ that )? \ (.{8,160}?) (?: [.;] | \ — | ,\ but )
+        \ (?: (?i-u: it|they|that|this|he|she|there )(?:'s|\ [a-z]+)(?:n't|\ not|\ wrong) (?:,\ and\ [^.]+)? [.:;,]\  )? (.{4,})",
+    )
+});
+
+/// How many bytes of `heading` are its number, date or time.
+pub(super) fn numbering(heading: &str) -> usize {
+    NUMBERING.find(heading).map_or(0, |found| found.end()).min(heading.len())
+}
+
+/// `text` as plain words, without the label that says what kind of signal it is.
+pub(crate) fn statement(text: &str) -> String {
+    let text = plain(&text.trim_matches(['|', ' ', '\n']).replace(" | ", " · "));
+    let mut rest = &text[numbering(&text)..];
+    for _ in 0..2 {
+        rest = &rest[TYPE_LABEL.find(rest).map_or(0, |label| label.end())..];
+    }
+    STATUS_SUFFIX.replace(rest, "").trim().to_owned()
+}
+
+/// The opening of `text`: whole sentences, enough of them to say something.
+pub(super) fn opening(text: &str) -> String {
+    let text = statement(text);
+    let ends = Words::read(&text, |_| ()).sentences.into_iter().map(|sentence| sentence.bytes.end);
+    let mut end = 0;
+    for next in ends {
+        if end >= 45 && next > 100 {
+            break;
+        }
+        end = next;
+    }
+    text[..end].trim_end_matches('.').to_owned()
+}
+
+/// A heading that states its fact is the title; one that only names a topic leads it.
+pub(super) fn headed(heading: &str, body: &str) -> String {
+    let heading = statement(heading);
+    let words = heading
+        .split_whitespace()
+        .filter(|word| dates::find(word).is_none() && word.contains(char::is_alphabetic))
+        .count();
+    let body = opening(body);
+    match words {
+        _ if body.is_empty() => heading,
+        0 => body,
+        1..=3 => format!("{}: {body}", heading.trim_end_matches(':')),
+        _ => heading,
+    }
+}
+
+/// The wrong and the right form in "X, not Y" or "not Y but X".
+pub(crate) fn contrast(text: &str) -> Option<(String, String)> {
+    let text = plain(text);
+    let part = |found: &regex::Captures<'_>, group: usize| tidy(&found[group]);
+    let pair = RIGHT_NOT_WRONG.captures(&text).map(|found| (part(&found, 2), part(&found, 1)));
+    pair.or_else(|| NOT_WRONG_BUT_RIGHT.captures(&text).map(|found| (part(&found, 1), part(&found, 2))))
+}
+
+/// The wrong and the right form in "I said X. It is Y."
+pub(super) fn retraction(text: &str) -> Option<(String, String)> {
+    RETRACTED.captures(&plain(text)).map(|found| (tidy(&found[1]), tidy(&opening(&found[2]))))
+}
+
+pub(super) fn tidy(form: &str) -> String {
+    shorten(plain(form).trim_matches(['"', '“', '”', '.', ' ']), 200)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn titles_state_the_fact_without_the_label() {
+        assert_eq!(
+            headed("DECISION 007 — Tides are stored in UTC (CANONICAL)", "x"),
+            "Tides are stored in UTC"
+        );
+        assert_eq!(
+            headed("2. Pier codes", "They have three letters."),
+            "Pier codes: They have three letters"
+        );
+        assert_eq!(opening("**Decision:** ship on Tuesdays."), "ship on Tuesdays");
+    }
+
+    #[test]
+    fn a_contrast_gives_both_forms() {
+        let pair = Some(("oldpier".into(), "newquay".into()));
+        assert_eq!(contrast("The host is **newquay**, not `oldpier`."), pair);
+        assert_eq!(contrast("It is not oldpier but newquay, sorry"), pair);
+    }
+}

@@ -1,0 +1,123 @@
+//! The facts that the ledger keeps, and those that it once kept.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Ledger, Reference, Standing, Verdict, Via};
+use crate::Id;
+use crate::memory::Fact;
+use crate::signal::words;
+
+words! {
+    FactState {
+        Current = "current",
+        Retired = "retired",
+        /// Stations disagree, so agents do not get it.
+        Contested = "contested",
+        /// Its promotion was undone or overruled.
+        Withdrawn = "withdrawn",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Kept {
+    #[serde(flatten)]
+    pub fact: Fact,
+    pub state: FactState,
+    pub promoted: Timestamp,
+    pub station: String,
+    pub via: Via,
+    pub superseded_by: Option<Id>,
+    pub why_retired: Option<String>,
+    #[serde(skip)]
+    pub(crate) sightings: Vec<Id>,
+    /// For each retired phrase, the operation that first retired it.
+    #[serde(skip)]
+    pub(crate) retired_in: Vec<Id>,
+}
+
+impl Kept {
+    pub(crate) fn is_in_force(&self, now: Timestamp) -> bool {
+        self.state == FactState::Current && self.fact.expires.is_none_or(|expiry| now < expiry)
+    }
+}
+
+impl Ledger {
+    pub(super) fn gather_facts(&self) -> BTreeMap<Id, Kept> {
+        let mut facts = BTreeMap::new();
+        for ruling in self.operations.values().flat_map(|operation| &operation.rulings) {
+            if let Verdict::Promote { fact } = &ruling.verdict
+                && !facts.contains_key(&fact.id)
+            {
+                let sightings = self
+                    .history_of(ruling.sightings())
+                    .into_iter()
+                    .flat_map(|other| self.ruling(other).sightings());
+                let mut sightings: Vec<Id> = sightings.collect();
+                sightings.sort();
+                sightings.dedup();
+                facts.extend(self.keep(fact.id, sightings).map(|kept| (fact.id, kept)));
+            }
+        }
+        facts
+    }
+
+    fn promotions<'a>(&'a self, rulings: &'a [Reference]) -> impl DoubleEndedIterator<Item = (Id, &'a Fact)> {
+        rulings.iter().filter_map(|reference| match &self.ruling(*reference).verdict {
+            Verdict::Promote { fact } => Some((reference.0, &**fact)),
+            _ => None,
+        })
+    }
+
+    fn keep(&self, id: Id, sightings: Vec<Id>) -> Option<Kept> {
+        let history = self.history_of(sightings.iter().copied());
+        let heads = self.heads(&history);
+        let (first, _) = self.promotions(&history).find(|(_, fact)| fact.id == id)?;
+        let latest = |rulings| self.promotions(rulings).rfind(|(_, fact)| fact.id == id);
+        let mut fact = latest(&heads).or_else(|| latest(&history))?.1.clone();
+        let twin =
+            self.promotions(&heads).find(|(_, other)| other.agrees_with(&fact)).map(|(_, other)| other.id);
+        let state = match self.standing(sightings.iter().copied()) {
+            // Stations that promoted the same words under two ids keep one fact.
+            Standing::Promoted(_) if twin == Some(id) => FactState::Current,
+            Standing::Retired => FactState::Retired,
+            Standing::Contested => FactState::Contested,
+            _ => FactState::Withdrawn,
+        };
+        self.promotions(&heads).for_each(|(_, other)| fact.absorb(other));
+        let retirement = heads.iter().find_map(|head| match &self.ruling(*head).verdict {
+            Verdict::Retire { superseded_by, why } => Some((*superseded_by, why.clone())),
+            _ => None,
+        });
+        let (superseded_by, why_retired) = retirement.unwrap_or_default();
+        let retired_in = |phrase| {
+            self.promotions(&history)
+                .find(|(_, fact)| fact.retires.contains(phrase))
+                .map_or(first, |(operation, _)| operation)
+        };
+        let promotion = &self.operations[&first];
+        Some(Kept {
+            retired_in: fact.retires.iter().map(retired_in).collect(),
+            fact,
+            state,
+            promoted: promotion.at,
+            station: promotion.station.clone(),
+            via: promotion.via,
+            superseded_by,
+            why_retired,
+            sightings,
+        })
+    }
+
+    pub fn fact(&self, id: Id) -> Option<&Kept> {
+        self.facts.get(&id)
+    }
+
+    /// An operation with the name of its file.
+    pub(crate) fn operation(&self, id: Id) -> Option<(&super::Operation, &str)> {
+        Some((self.operations.get(&id)?, self.names.get(&id)?))
+    }
+}

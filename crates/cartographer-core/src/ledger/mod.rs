@@ -1,0 +1,208 @@
+//! The verdicts of every station, replayed into one standing for each card and fact.
+
+mod kept;
+mod operation;
+mod plan;
+mod stamp;
+mod undo;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+
+pub use kept::{FactState, Kept};
+pub use operation::{LEDGER_FOLDER, LedgerFile, Operation, Via};
+pub(crate) use operation::{Place, Ruling, Target, Verdict};
+pub use plan::{Intent, Outcome, Plan};
+
+use crate::Id;
+use crate::memory::Fact;
+
+/// A ruling by its operation and its position there.
+type Reference = (Id, usize);
+
+/// Where a card stands, by the rulings that nothing overrides.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Standing<'a> {
+    Open,
+    Promoted(&'a Fact),
+    Rejected,
+    Skipped(Timestamp),
+    Retired,
+    Contested,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    operations: BTreeMap<Id, Operation>,
+    names: BTreeMap<Id, String>,
+    history: FxHashMap<Id, Vec<Reference>>,
+    places: FxHashMap<String, Vec<(Place, Id)>>,
+    facts: BTreeMap<Id, Kept>,
+    dropped: BTreeSet<String>,
+    /// Files that count for nothing here, and why.
+    unreadable: Vec<(String, String)>,
+}
+
+impl Ledger {
+    /// The result depends on which files there are, and never on their order.
+    pub fn replay<'a>(files: impl IntoIterator<Item = &'a LedgerFile>) -> Self {
+        let (mut operations, mut names, mut unreadable) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        for file in files {
+            match file.operation() {
+                Ok(operation) => {
+                    operations.insert(file.id(), operation);
+                    names.insert(file.id(), file.name.clone());
+                }
+                Err(reason) => unreadable.push((file.path(), reason)),
+            }
+        }
+        unreadable.sort();
+        let rulings = operations.values().flat_map(|operation: &Operation| &operation.rulings);
+        let dropped: BTreeSet<String> = rulings
+            .filter_map(
+                |ruling| if let Verdict::Drop { file } = &ruling.verdict { Some(file.clone()) } else { None },
+            )
+            .collect();
+        operations.retain(|id, _| !dropped.contains(&names[id]));
+        Self { names, dropped, unreadable, ..Self::of(operations) }
+    }
+
+    fn of(operations: BTreeMap<Id, Operation>) -> Self {
+        let mut ledger = Self { operations, ..Self::default() };
+        let mut in_order: Vec<(&Id, &Operation)> = ledger.operations.iter().collect();
+        in_order.sort_by_key(|(id, operation)| (operation.at, **id));
+        for (id, operation) in in_order {
+            for (position, ruling) in operation.rulings.iter().enumerate() {
+                for target in &ruling.targets {
+                    let history = ledger.history.entry(target.sighting).or_default();
+                    if history.last() != Some(&(*id, position)) {
+                        history.push((*id, position));
+                    }
+                    if let Some(place) = &target.place {
+                        ledger
+                            .places
+                            .entry(place.blob.clone())
+                            .or_default()
+                            .push((place.clone(), target.sighting));
+                    }
+                }
+            }
+        }
+        ledger.facts = ledger.gather_facts();
+        ledger
+    }
+
+    fn ruling(&self, (operation, position): Reference) -> &Ruling {
+        &self.operations[&operation].rulings[position]
+    }
+
+    /// Every ruling on any of `sightings`, oldest first.
+    fn history_of(&self, sightings: impl IntoIterator<Item = Id>) -> Vec<Reference> {
+        let mut history: Vec<Reference> =
+            sightings.into_iter().filter_map(|id| self.history.get(&id)).flatten().copied().collect();
+        history.sort_by_key(|(operation, position)| (self.operations[operation].at, *operation, *position));
+        history.dedup();
+        history
+    }
+
+    /// Those of `history` that none of the others overrides.
+    fn heads(&self, history: &[Reference]) -> Vec<Reference> {
+        let overrides = |later: Reference, earlier: Reference| {
+            self.ruling(later).overrides.contains(&earlier.0)
+                && self.ruling(later).shares_target(self.ruling(earlier))
+        };
+        history
+            .iter()
+            .copied()
+            .filter(|earlier| !history.iter().rev().any(|later| overrides(*later, *earlier)))
+            .collect()
+    }
+
+    pub(crate) fn standing(&self, sightings: impl IntoIterator<Item = Id>) -> Standing<'_> {
+        let heads = self.heads(&self.history_of(sightings));
+        let mut standing = Standing::Open;
+        for (index, head) in heads.iter().enumerate() {
+            let ruling = self.ruling(*head);
+            let is_rival = |other: &Reference| match (&self.ruling(*other).verdict, &ruling.verdict) {
+                (Verdict::Promote { fact: theirs }, Verdict::Promote { fact }) => {
+                    self.ruling(*other).shares_target(ruling) && !fact.agrees_with(theirs)
+                }
+                _ => false,
+            };
+            standing = match (standing, &ruling.verdict) {
+                // An undo withdraws one station's opinion; it does not dispute another's.
+                (standing, Verdict::Stage | Verdict::Drop { .. }) => standing,
+                (Standing::Open, Verdict::Promote { fact }) => Standing::Promoted(fact),
+                (Standing::Promoted(first), Verdict::Promote { .. })
+                    if !heads[..index].iter().any(is_rival) =>
+                {
+                    Standing::Promoted(first)
+                }
+                (Standing::Open | Standing::Rejected, Verdict::Reject) => Standing::Rejected,
+                (Standing::Open | Standing::Rejected | Standing::Retired, Verdict::Retire { .. })
+                | (Standing::Retired, Verdict::Reject) => Standing::Retired,
+                (Standing::Open, Verdict::Skip { until, .. }) => Standing::Skipped(*until),
+                (Standing::Skipped(other), Verdict::Skip { until, .. }) => {
+                    Standing::Skipped(other.max(*until))
+                }
+                _ => Standing::Contested,
+            };
+        }
+        standing
+    }
+
+    /// The sightings that were ruled on at this place.
+    pub(crate) fn ruled_at(
+        &self,
+        blob: &str,
+        lines: crate::signal::Lines,
+        durable: bool,
+    ) -> impl Iterator<Item = Id> {
+        let places = self.places.get(blob).into_iter().flatten();
+        places
+            .filter(move |(place, _)| place.durable == durable && place.lines.overlaps(lines))
+            .map(|(_, id)| *id)
+    }
+
+    /// The operations on any of `sightings`, oldest first.
+    pub(crate) fn operations_on(&self, sightings: impl IntoIterator<Item = Id>) -> Vec<&Operation> {
+        let mut ids: Vec<Id> =
+            self.history_of(sightings).into_iter().map(|(operation, _)| operation).collect();
+        ids.dedup();
+        ids.iter().map(|id| &self.operations[id]).collect()
+    }
+
+    /// The rulings in force, with their operations.
+    pub(crate) fn in_force(&self) -> impl Iterator<Item = (&Operation, &Ruling)> {
+        self.operations.iter().flat_map(move |(id, operation)| {
+            let is_head = move |(position, ruling): &(usize, &Ruling)| {
+                self.heads(&self.history_of(ruling.sightings())).contains(&(*id, *position))
+            };
+            operation.rulings.iter().enumerate().filter(is_head).map(move |(_, ruling)| (operation, ruling))
+        })
+    }
+
+    /// Every fact that was ever promoted.
+    pub fn facts(&self) -> impl Iterator<Item = &Kept> {
+        self.facts.values()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.operations.is_empty()
+    }
+
+    pub fn began(&self) -> Option<Timestamp> {
+        self.operations.values().map(|operation| operation.at).min()
+    }
+
+    /// Whether the operator has accepted the loss of this ledger file.
+    pub fn is_dropped(&self, name: &str) -> bool {
+        self.dropped.contains(name)
+    }
+
+    pub(crate) fn unreadable(&self) -> &[(String, String)] {
+        &self.unreadable
+    }
+}

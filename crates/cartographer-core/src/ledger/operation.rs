@@ -1,0 +1,157 @@
+//! One operation of the operator's, as its file in the ledger holds it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::Id;
+use crate::memory::Fact;
+use crate::signal::{Lines, words};
+
+pub const LEDGER_FOLDER: &str = "MEMORY/ledger";
+pub(super) const VERSION: u32 = 1;
+
+words! {
+    /// What sort of shell an operation came from.
+    Via {
+        Terminal = "terminal",
+        Script = "script",
+        Agent = "agent",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Operation {
+    pub(super) version: u32,
+    /// The command, for people to read. Only the rulings have an effect.
+    pub action: String,
+    pub at: Timestamp,
+    pub station: String,
+    pub via: Via,
+    /// The bridge's commit at the time: text in it is older than the operation.
+    pub(crate) head: Option<String>,
+    pub(crate) rulings: Vec<Ruling>,
+}
+
+/// A verdict on one card. It states the card's whole new standing, so replay needs no order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ruling {
+    #[serde(flatten)]
+    pub(crate) verdict: Verdict,
+    pub(crate) targets: Vec<Target>,
+    /// Every earlier operation on these targets that the station had seen.
+    pub(crate) overrides: Vec<Id>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) undoes: Option<Id>,
+    /// A hash of the id of the rule that staged the card.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) rule: Option<Id>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "verdict", rename_all = "lowercase")]
+pub(crate) enum Verdict {
+    Promote {
+        fact: Box<Fact>,
+    },
+    Reject,
+    Skip {
+        until: Timestamp,
+        topic: Option<String>,
+        why: Option<String>,
+    },
+    /// Back to no verdict.
+    Stage,
+    Retire {
+        superseded_by: Option<Id>,
+        why: Option<String>,
+    },
+    /// The operator accepts that a ledger file is gone.
+    Drop {
+        file: String,
+    },
+}
+
+/// A sighting, and where it stood, so that a later extractor's quote of the place is covered too.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Target {
+    pub(crate) sighting: Id,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) place: Option<Place>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Place {
+    pub(crate) blob: String,
+    pub(crate) lines: Lines,
+    pub(crate) durable: bool,
+}
+
+impl Ruling {
+    pub(super) fn sightings(&self) -> impl Iterator<Item = Id> {
+        self.targets.iter().map(|target| target.sighting)
+    }
+
+    pub(super) fn shares_target(&self, other: &Self) -> bool {
+        self.sightings().any(|id| other.sightings().any(|theirs| theirs == id))
+    }
+}
+
+/// A ledger file. Its name ends in the hash of its content, so any change to it shows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LedgerFile {
+    pub name: String,
+    pub content: String,
+}
+
+impl LedgerFile {
+    /// Line-ending conversion is undone here: it is not a change.
+    pub fn new(name: &str, bytes: &[u8]) -> Self {
+        let content = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        Self { name: name.to_owned(), content }
+    }
+
+    pub(super) fn of(operation: &Operation) -> Self {
+        let content = serde_json::to_string_pretty(operation).expect("operations have string keys") + "\n";
+        let name = format!(
+            "{}-{}.json",
+            operation.at.strftime("%Y%m%dT%H%M%SZ"),
+            Id::of("operation/1", &[&content])
+        );
+        Self { name, content }
+    }
+
+    pub fn id(&self) -> Id {
+        Id::of("operation/1", &[&self.content])
+    }
+
+    pub fn is_intact(&self) -> bool {
+        self.name.ends_with(&format!("-{}.json", self.id()))
+    }
+
+    pub fn path(&self) -> String {
+        format!("{LEDGER_FOLDER}/{}", self.name)
+    }
+
+    /// The format version, if it is one that this build does not know.
+    pub fn newer_version(&self) -> Option<u64> {
+        let value: serde_json::Value = serde_json::from_str(&self.content).ok()?;
+        value["version"].as_u64().filter(|version| *version > u64::from(VERSION))
+    }
+
+    /// Anybody can commit a file here, so its text is cleaned like any other.
+    pub fn operation(&self) -> Result<Operation, String> {
+        let operation: Result<Operation, _> = crate::text::clean_json(&self.content);
+        match operation {
+            Ok(operation) if operation.version == VERSION => Ok(operation),
+            other => Err(match (self.newer_version(), other) {
+                (Some(version), _) => {
+                    format!("it has format version {version}, and this build reads version {VERSION}")
+                }
+                (None, Err(cause)) => crate::text::clean_line(&cause.to_string()),
+                (None, Ok(_)) => "its format version is unknown".into(),
+            }),
+        }
+    }
+}

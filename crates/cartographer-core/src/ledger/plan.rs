@@ -1,0 +1,350 @@
+//! Turns what the operator asked for into one operation, or refuses it whole.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::operation::VERSION;
+use super::{FactState, LedgerFile, Operation, Ruling, Standing, Target, Verdict, Via};
+use crate::cards::{Card, Status};
+use crate::memory::{Fact, Wording};
+use crate::signal::normalise;
+use crate::text::{clean_line, count, shorten};
+use crate::time::clock;
+use crate::{Error, Id, Outlook, Result};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Intent {
+    Promote {
+        ids: Vec<String>,
+        wording: Box<Wording>,
+    },
+    Reject {
+        ids: Vec<String>,
+    },
+    Skip {
+        ids: Vec<String>,
+        topic: Option<String>,
+        until: Timestamp,
+        why: Option<String>,
+    },
+    Undo {
+        id: Option<String>,
+    },
+    Retire {
+        ids: Vec<String>,
+        why: Option<String>,
+    },
+    Confirm {
+        ids: Vec<String>,
+    },
+    Pin {
+        ids: Vec<String>,
+        pinned: bool,
+    },
+    /// Takes a fact file's present text as the fact: a new one, if `id` is none.
+    Adopt {
+        id: Option<Id>,
+        file: String,
+        content: String,
+    },
+    /// Gives up a ledger file, keeping the rulings of what replaced it, if anything did.
+    Drop {
+        file: String,
+        replacement: Option<LedgerFile>,
+    },
+}
+
+/// What an operation does to one card.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    pub id: Id,
+    pub title: String,
+    /// Such as "promoted" or "already rejected".
+    pub result: String,
+    pub path: Option<String>,
+    /// The whole fact file that a promotion publishes.
+    pub publishes: Option<String>,
+    /// The instruction in it.
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// `None` if nothing would change.
+    pub file: Option<LedgerFile>,
+    pub action: String,
+    pub outcomes: Vec<Outcome>,
+}
+
+struct Planner<'a, 'atlas> {
+    outlook: &'a Outlook<'atlas>,
+    rulings: Vec<Ruling>,
+    outcomes: Vec<Outcome>,
+}
+
+impl Outlook<'_> {
+    pub fn plan(&self, intent: &Intent, station: &str, via: Via, head: Option<String>) -> Result<Plan> {
+        let mut planner = Planner { outlook: self, rulings: Vec::new(), outcomes: Vec::new() };
+        let action = planner.follow(intent, station)?.to_owned();
+        // A station's operations keep their order even when its clock steps back.
+        let own = self.ledger.operations.values().filter(|operation| operation.station == station);
+        let after_last =
+            own.filter_map(|operation| operation.at.checked_add(SignedDuration::from_millis(1)).ok()).max();
+        let at = after_last.map_or(self.now, |earliest| earliest.max(self.now));
+        let operation = Operation {
+            version: VERSION,
+            action: action.clone(),
+            at,
+            station: station.to_owned(),
+            via,
+            head,
+            rulings: planner.rulings,
+        };
+        Ok(Plan {
+            file: (!operation.rulings.is_empty()).then(|| LedgerFile::of(&operation)),
+            action,
+            outcomes: planner.outcomes,
+        })
+    }
+}
+
+impl<'a> Planner<'a, '_> {
+    fn follow(&mut self, intent: &Intent, station: &str) -> Result<&'static str> {
+        let outlook = self.outlook;
+        let note = |text: &Option<String>| text.as_deref().map(|text| shorten(&clean_line(text), 300));
+        match intent {
+            Intent::Promote { ids, wording } => self.promote(ids, wording).map(|()| "promote"),
+            Intent::Reject { ids } => {
+                for card in outlook.cards_named(ids)? {
+                    match card.status {
+                        Status::Rejected => self.report(card, "already rejected", None),
+                        Status::Promoted => {
+                            self.rule(card, Verdict::Reject, "rejected, and its fact withdrawn")
+                        }
+                        _ => self.rule(card, Verdict::Reject, "rejected"),
+                    }
+                }
+                Ok("reject")
+            }
+            Intent::Skip { ids, topic, until, why } => {
+                self.skip(ids, note(topic), *until, note(why)).map(|()| "skip")
+            }
+            Intent::Undo { id } => self.undo(id.as_deref(), station).map(|()| "undo"),
+            Intent::Retire { ids, why } => {
+                for (card, _) in self.facts_named(ids)? {
+                    self.rule(card, Verdict::Retire { superseded_by: None, why: note(why) }, "retired");
+                }
+                Ok("retire")
+            }
+            Intent::Confirm { ids } => {
+                self.amend(ids, "confirmed", |fact| fact.confirm(outlook.now)).map(|()| "confirm")
+            }
+            Intent::Pin { ids, pinned } => self
+                .amend(ids, if *pinned { "pinned" } else { "unpinned" }, |fact| fact.pinned = *pinned)
+                .map(|()| "pin"),
+            Intent::Adopt { id: Some(id), content, .. } => self
+                .amend(&[id.to_string()], "accepted as edited", |fact| fact.adopt(content))
+                .map(|()| "accept"),
+            Intent::Adopt { id: None, file, content } => {
+                let fact = Fact::from_file(file, content, outlook.now);
+                self.rule_apart(
+                    fact.id,
+                    &fact.title.clone(),
+                    Verdict::Promote { fact: Box::new(fact) },
+                    "accepted as a new fact",
+                );
+                Ok("accept")
+            }
+            Intent::Drop { file, replacement } => {
+                for ruling in replacement
+                    .iter()
+                    .filter_map(|file| file.operation().ok())
+                    .flat_map(|operation| operation.rulings)
+                {
+                    self.rulings.push(outlook.ledger.overrule(ruling.verdict, ruling.targets));
+                }
+                self.rule_apart(
+                    Id::of("drop", &[file]),
+                    file,
+                    Verdict::Drop { file: file.clone() },
+                    "accepted as it is",
+                );
+                Ok("accept")
+            }
+        }
+    }
+
+    fn promote(&mut self, ids: &[String], wording: &Wording) -> Result<()> {
+        let outlook = self.outlook;
+        let cards = outlook.cards_named(ids)?;
+        wording.check(cards.len(), outlook.now)?;
+        let superseded = self.facts_named(&wording.supersedes)?;
+        for card in cards {
+            let known = outlook.fact_of(card).filter(|kept| {
+                matches!(kept.state, FactState::Current | FactState::Contested) || card.members.is_empty()
+            });
+            let mut fact = known.map_or_else(|| outlook.draft_fact(card), |kept| kept.fact.clone());
+            let before = fact.clone();
+            wording.apply(&mut fact);
+            for (old, old_fact) in &superseded {
+                if old.id == card.id {
+                    return Err(Error::new(
+                        "a fact cannot supersede itself",
+                        "give --supersedes the id of the older fact",
+                    ));
+                }
+                fact.supersedes.push(old_fact.id);
+                self.rule(old, Verdict::Retire { superseded_by: Some(fact.id), why: None }, "superseded");
+            }
+            match card.status {
+                Status::Promoted if fact == before => self.report(card, "already promoted", Some(&fact)),
+                status => {
+                    fact.confirm(outlook.now);
+                    self.rule(
+                        card,
+                        Verdict::Promote { fact: Box::new(fact) },
+                        if status == Status::Promoted { "amended" } else { "promoted" },
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn skip(
+        &mut self,
+        ids: &[String],
+        topic: Option<String>,
+        until: Timestamp,
+        why: Option<String>,
+    ) -> Result<()> {
+        if until <= self.outlook.now {
+            return Err(Error::usage(
+                format!("{} has already passed", clock(until)),
+                "give --until a time in the future, such as 7d",
+            ));
+        }
+        let result = format!("skipped until {}", clock(until));
+        for card in self.outlook.cards_named(ids)? {
+            if card.status == Status::Promoted {
+                return Err(Error::new(
+                    format!("card {} is promoted", card.id.short()),
+                    "take it out of memory with `automap memory retire`",
+                ));
+            }
+            self.rule(card, Verdict::Skip { until, topic: None, why: why.clone() }, &result);
+        }
+        if let Some(topic) = topic {
+            if normalise(&topic).is_empty() {
+                return Err(Error::usage(
+                    "the topic is empty",
+                    "say what is being decided against: --topic TEXT",
+                ));
+            }
+            self.rule_apart(
+                Id::of("topic/1", &[&normalise(&topic)]),
+                &topic,
+                Verdict::Skip { until, topic: Some(topic.clone()), why },
+                &result,
+            );
+        }
+        Ok(())
+    }
+
+    fn undo(&mut self, id: Option<&str>, station: &str) -> Result<()> {
+        let outlook = self.outlook;
+        self.rulings = match id.map(|id| outlook.card_named(id)).transpose()? {
+            Some(card) => outlook.ledger.undo_card(card.id, &card.ruled)?,
+            None => outlook.ledger.undo_last(station)?,
+        };
+        for ruling in &self.rulings {
+            let card = ruling.sightings().find_map(|id| outlook.deck().card_of(id));
+            let id = card.map(|card| card.id).or(ruling.sightings().next()).unwrap_or_default();
+            let action = ruling.undoes.map_or("", |undone| &outlook.ledger.operations[&undone].action);
+            let title = card
+                .map_or_else(|| "(not a card on this station)".into(), |card| outlook.title(card).to_owned());
+            if self.outcomes.last().is_none_or(|last| last.id != id) {
+                self.outcomes.push(Outcome {
+                    id,
+                    title,
+                    result: format!("{action} undone"),
+                    path: None,
+                    publishes: None,
+                    text: None,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn amend(&mut self, ids: &[String], result: &str, change: impl Fn(&mut Fact)) -> Result<()> {
+        for (card, fact) in self.facts_named(ids)? {
+            let mut fact = Box::new(fact.clone());
+            change(&mut fact);
+            self.rule(card, Verdict::Promote { fact }, result);
+        }
+        Ok(())
+    }
+
+    fn facts_named(&self, ids: &[String]) -> Result<Vec<(&'a Card, &'a Fact)>> {
+        let outlook = self.outlook;
+        let with_fact = |card: &'a Card| match (
+            outlook.ledger.standing(card.ruled.iter().copied()),
+            outlook.fact_of(card),
+        ) {
+            (Standing::Promoted(_) | Standing::Contested, Some(kept)) => Ok((card, &kept.fact)),
+            _ => Err(Error::new(
+                format!("{} is not a current fact: its card is {}", card.id.short(), card.status),
+                "`automap memory list` shows the facts",
+            )),
+        };
+        outlook.cards_named(ids)?.into_iter().map(with_fact).collect()
+    }
+
+    fn rule(&mut self, card: &Card, verdict: Verdict, result: &str) {
+        self.report(card, result, if let Verdict::Promote { fact } = &verdict { Some(fact) } else { None });
+        let rule = self.outlook.lead(card).map(|lead| Id::of("rule", &[&lead.signal.rule]));
+        self.rulings
+            .push(Ruling { rule, ..self.outlook.ledger.overrule(verdict, self.outlook.targets(card)) });
+    }
+
+    /// A ruling on something that is not a card.
+    fn rule_apart(&mut self, id: Id, title: &str, verdict: Verdict, result: &str) {
+        self.outcomes.push(Outcome {
+            id,
+            title: title.to_owned(),
+            result: result.to_owned(),
+            path: None,
+            publishes: None,
+            text: None,
+        });
+        self.rulings.push(self.outlook.ledger.overrule(verdict, vec![Target { sighting: id, place: None }]));
+    }
+
+    fn report(&mut self, card: &Card, result: &str, fact: Option<&Fact>) {
+        self.outcomes.push(Outcome {
+            id: card.id,
+            title: fact.map_or(self.outlook.title(card), |fact| &fact.title).to_owned(),
+            result: result.to_owned(),
+            path: fact.map(Fact::path),
+            text: fact.map(|fact| fact.text.clone()),
+            publishes: fact.map(|fact| fact.render(self.outlook.settings, self.outlook.now)),
+        });
+    }
+}
+
+impl Operation {
+    /// For a commit message. It names no card, since a rejected card's text stays private.
+    pub fn summary(&self) -> String {
+        let promoted = self.rulings.iter().find_map(|ruling| {
+            if let Verdict::Promote { fact } = &ruling.verdict { Some(fact) } else { None }
+        });
+        match promoted.filter(|_| self.rulings.len() == 1) {
+            Some(fact) => format!("{} {}", self.action, shorten(&fact.title, 50)),
+            None => format!("{} {}", self.action, count(self.rulings.len(), "card")),
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! The rules, compiled from the built-in packs and the user's settings.
+
+mod pack;
+mod pattern;
+mod share;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use pack::{BUILT_IN, PLACES, RuleSource};
+pub(crate) use pack::{Pack, Place};
+use pattern::{Compiler, Pattern, Span, UNKNOWN, Word};
+
+use crate::signal::{Kind, Phase};
+use crate::text::words::{Words, class};
+use crate::{Error, Explain, Result, Settings};
+
+pub(crate) type Tokens = Words<Word>;
+/// Rules that rest on a document's layout, and so are code. They can be switched off all the same.
+const LAYOUT_RULES: [&str; 3] = ["layout.wrong-right", "layout.old-new", "layout.handoff"];
+const REMEDY: &str = "mend `[rules]` in the settings; `automap rules` lists the built-in ones";
+
+#[derive(Default)]
+pub(crate) struct Rule {
+    pub(crate) id: String,
+    pub(crate) kind: Option<Kind>,
+    pub(crate) against: Vec<Kind>,
+    pub(crate) phase: Option<Phase>,
+    pub(crate) weight: f64,
+    patterns: Vec<Pattern>,
+    then: Vec<Pattern>,
+    with: Vec<Pattern>,
+    unless: Vec<Pattern>,
+}
+
+/// A rule that matched, and in which sentence.
+#[derive(Clone, Copy)]
+pub(crate) struct Hit<'a> {
+    pub(crate) rule: &'a Rule,
+    pub(crate) sentence: usize,
+}
+
+/// The patterns of one place as (rule, pattern), filed by how a match can begin.
+#[derive(Default)]
+struct Index {
+    by_word: FxHashMap<Word, Vec<(usize, usize)>>,
+    at_start: Vec<(usize, usize)>,
+    anywhere: Vec<(usize, usize)>,
+}
+
+pub struct Rules {
+    vocabulary: FxHashMap<String, Word>,
+    rules: Vec<Rule>,
+    cues: [Index; PLACES],
+    doubts: [Index; PLACES],
+    terms: BTreeMap<String, Pattern>,
+    off: Vec<String>,
+    pub(crate) threshold: f64,
+    /// The share of a context window from which its fill is a signal.
+    full_percent: f64,
+}
+
+impl Rules {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let pack = merged(&settings.rules)?;
+        let mut compiler = Compiler::new(&pack.terms);
+        let mut terms = BTreeMap::new();
+        for name in pack.terms.keys() {
+            let pattern =
+                compiler.pattern(&format!("@{name}")).explain(format!("the term `{name}`"), REMEDY)?;
+            terms.insert(name.clone(), pattern);
+        }
+        let (mut rules, mut cues, mut doubts) =
+            (Vec::new(), <[Index; PLACES]>::default(), <[Index; PLACES]>::default());
+        for source in pack.rule.iter().filter(|source| !settings.is_rule_off(&source.id)) {
+            let rule = compile(source, &mut compiler).explain(format!("the rule `{}`", source.id), REMEDY)?;
+            let indexes = if rule.kind.is_some() { &mut cues } else { &mut doubts };
+            for place in &source.on {
+                indexes[*place as usize].file(rules.len(), &rule);
+            }
+            rules.push(rule);
+        }
+        // People report their fill in round figures and crews draw the line as low as 60.
+        let full_percent = settings.sessions.threshold.min(60.0);
+        let (vocabulary, threshold) = (compiler.vocabulary, settings.cards.threshold);
+        Ok(Self {
+            vocabulary,
+            rules,
+            cues,
+            doubts,
+            terms,
+            off: settings.rules.off.clone(),
+            threshold,
+            full_percent,
+        })
+    }
+
+    /// Each rule in force: its id, its kind (none for a doubt) and its weight.
+    pub fn describe(&self) -> impl Iterator<Item = (&str, Option<Kind>, f64)> {
+        self.rules.iter().map(|rule| (rule.id.as_str(), rule.kind, rule.weight))
+    }
+
+    pub(crate) fn is_off(&self, id: &str) -> bool {
+        self.off.iter().any(|off| off == id)
+    }
+
+    pub(crate) fn tokens(&self, text: &str) -> Tokens {
+        let mut words = Words::read(text, |word| self.vocabulary.get(word).copied().unwrap_or(UNKNOWN));
+        for token in words.tokens.iter_mut().filter(|token| token.class & class::NUMBER != 0) {
+            if share::percent(&text[token.start..])
+                .is_some_and(|share| (self.full_percent..=100.0).contains(&share))
+            {
+                token.class |= class::FULL;
+            }
+        }
+        words
+    }
+
+    /// The rules of `place` that speak for a signal in `text`.
+    pub(crate) fn cues(&self, place: Place, text: &Tokens) -> Vec<Hit<'_>> {
+        self.hits(&self.cues[place as usize], place, text)
+    }
+
+    /// The rules of `place` that speak against one.
+    pub(crate) fn doubts(&self, place: Place, text: &Tokens) -> Vec<Hit<'_>> {
+        self.hits(&self.doubts[place as usize], place, text)
+    }
+
+    /// Whether the named term occurs in `text`.
+    pub(crate) fn has(&self, term: &str, text: &Tokens) -> bool {
+        debug_assert!(self.terms.contains_key(term), "no built-in term {term}");
+        self.terms.get(term).is_some_and(|pattern| spans(text).any(|span| pattern.occurs(span, 0)))
+    }
+
+    pub(crate) fn says(&self, term: &str, text: &str) -> bool {
+        self.has(term, &self.tokens(text))
+    }
+
+    /// Whether `text` begins with the named term.
+    pub(crate) fn opens(&self, term: &str, text: &Tokens) -> bool {
+        let pattern = self.terms.get(term);
+        pattern.zip(spans(text).next()).is_some_and(|(pattern, span)| pattern.match_at(span, 0).is_some())
+    }
+
+    fn hits(&self, index: &Index, place: Place, text: &Tokens) -> Vec<Hit<'_>> {
+        let mut hits: Vec<Hit<'_>> = Vec::new();
+        let sentences = if place == Place::Label { 1 } else { usize::MAX };
+        for (sentence, span) in spans(text).enumerate().take(sentences) {
+            let earlier = hits.len();
+            for (at, token) in span.tokens.iter().enumerate() {
+                if token.class & class::MENTIONED != 0 && matches!(place, Place::Sentence | Place::Prompt) {
+                    continue;
+                }
+                let at_start = if at == 0 { index.at_start.as_slice() } else { &[] };
+                let by_word = index.by_word.get(&token.word).map_or(&[][..], Vec::as_slice);
+                for &(rule, pattern) in at_start.iter().chain(by_word).chain(&index.anywhere) {
+                    let rule = &self.rules[rule];
+                    if let Some(end) = rule.patterns[pattern].match_at(span, at)
+                        && !hits[earlier..].iter().any(|hit| std::ptr::eq(hit.rule, rule))
+                        && rule.conditions_hold(text, sentence, end)
+                    {
+                        hits.push(Hit { rule, sentence });
+                    }
+                }
+            }
+        }
+        hits
+    }
+}
+
+fn spans(text: &Tokens) -> impl Iterator<Item = Span<'_>> {
+    text.sentences
+        .iter()
+        .map(|sentence| Span { tokens: &text.tokens[sentence.tokens.clone()], question: sentence.question })
+}
+
+impl Rule {
+    fn conditions_hold(&self, text: &Tokens, sentence: usize, end: usize) -> bool {
+        let any =
+            |patterns: &[Pattern], span, from| patterns.iter().any(|pattern| pattern.occurs(span, from));
+        let mut onward = spans(text).skip(sentence).take(3);
+        let Some(own) = onward.next() else { return false };
+        !any(&self.unless, own, 0)
+            && (self.with.is_empty() || spans(text).any(|span| any(&self.with, span, 0)))
+            && (self.then.is_empty()
+                || any(&self.then, own, end)
+                || onward.any(|span| any(&self.then, span, 0)))
+    }
+}
+
+impl Index {
+    fn file(&mut self, number: usize, rule: &Rule) {
+        for (position, pattern) in rule.patterns.iter().enumerate() {
+            let entry = (number, position);
+            match pattern.first_words() {
+                Some(words) => {
+                    words.into_iter().for_each(|word| self.by_word.entry(word).or_default().push(entry))
+                }
+                None if pattern.is_anchored() => self.at_start.push(entry),
+                None => self.anywhere.push(entry),
+            }
+        }
+    }
+}
+
+fn merged(own: &Pack) -> Result<Pack> {
+    let mut all = Pack::default();
+    let built_in = BUILT_IN.iter().map(|text| toml::from_str(text).explain("a built-in rule pack", REMEDY));
+    for pack in built_in.chain([Ok(own.clone())]) {
+        let pack: Pack = pack?;
+        for (name, entries) in pack.terms {
+            all.terms.entry(name).or_default().extend(entries);
+        }
+        all.rule.extend(pack.rule);
+    }
+    match own
+        .off
+        .iter()
+        .find(|id| !LAYOUT_RULES.contains(&id.as_str()) && !all.rule.iter().any(|rule| rule.id == **id))
+    {
+        Some(id) => Err(Error::new(format!("`[rules] off` names `{id}`, which is not a rule"), REMEDY)),
+        None => Ok(all),
+    }
+}
+
+fn compile(source: &RuleSource, compiler: &mut Compiler<'_>) -> Result<Rule, String> {
+    if !(0.0..=1.0).contains(&source.weight) {
+        return Err("its weight must be between 0 and 1".into());
+    }
+    if source.kind.is_some() != source.against.is_empty() {
+        return Err("it needs either `kind` or `against`".into());
+    }
+    let mut all =
+        |sources: &[String]| sources.iter().map(|text| compiler.pattern(text)).collect::<Result<Vec<_>, _>>();
+    let (mut patterns, then, with, unless) =
+        (all(&source.patterns)?, all(&source.then)?, all(&source.with)?, all(&source.unless)?);
+    for phrase in &source.phrases {
+        patterns.push(compiler.phrase(phrase)?);
+    }
+    if patterns.is_empty() {
+        return Err("it needs `phrases` or `patterns`".into());
+    }
+    let RuleSource { id, kind, against, phase, weight, .. } = source.clone();
+    Ok(Rule { id, kind, against, phase, weight, patterns, then, with, unless })
+}

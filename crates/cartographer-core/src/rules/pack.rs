@@ -1,0 +1,84 @@
+//! Rule packs as they are written in TOML.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::signal::{Kind, Phase};
+
+pub(super) const BUILT_IN: [&str; 8] = [
+    include_str!("../../config/rules/terms.toml"),
+    include_str!("../../config/rules/structure.toml"),
+    include_str!("../../config/rules/corrections.toml"),
+    include_str!("../../config/rules/decisions.toml"),
+    include_str!("../../config/rules/sessions.toml"),
+    include_str!("../../config/rules/prompts.toml"),
+    include_str!("../../config/rules/doubts.toml"),
+    include_str!("../../config/rules/history.toml"),
+];
+
+/// A built-in pack, or the `[rules]` table of the settings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Pack {
+    pub(crate) off: Vec<String>,
+    pub(crate) terms: BTreeMap<String, Vec<String>>,
+    pub(crate) rule: Vec<RuleSource>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RuleSource {
+    pub(super) id: String,
+    /// A rule without a kind is a doubt: it lowers the confidence of the kinds in `against`.
+    pub(super) kind: Option<Kind>,
+    #[serde(default)]
+    pub(super) against: Vec<Kind>,
+    pub(super) phase: Option<Phase>,
+    #[serde(default = "said_or_typed")]
+    pub(super) on: Vec<Place>,
+    #[serde(default = "enough_alone")]
+    pub(super) weight: f64,
+    #[serde(default)]
+    pub(super) phrases: Vec<String>,
+    #[serde(default)]
+    pub(super) patterns: Vec<String>,
+    /// One of these must follow, by the end of the sentence after next.
+    #[serde(default)]
+    pub(super) then: Vec<String>,
+    /// One of these must stand somewhere in the block.
+    #[serde(default)]
+    pub(super) with: Vec<String>,
+    /// None of these may stand in the sentence.
+    #[serde(default)]
+    pub(super) unless: Vec<String>,
+}
+
+fn said_or_typed() -> Vec<Place> {
+    vec![Place::Sentence, Place::Prompt]
+}
+
+fn enough_alone() -> f64 {
+    0.8
+}
+
+/// Where a rule looks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Place {
+    /// The name, title or type of a document that is one signal.
+    Document,
+    /// The same, of a document that lists several.
+    Register,
+    /// A heading whose section is one signal.
+    Heading,
+    /// A heading over several.
+    Section,
+    /// The start of a paragraph, item or row.
+    Label,
+    Sentence,
+    /// A sentence that the operator typed to an agent.
+    Prompt,
+}
+
+pub(super) const PLACES: usize = 7;

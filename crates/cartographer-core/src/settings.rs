@@ -1,0 +1,247 @@
+//! The settings, layered from TOML over the commented defaults.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::{Deserialize, Serialize};
+use toml::{Table, Value};
+
+use crate::rules::Pack;
+use crate::text::{clean, clean_line};
+use crate::{Error, Explain, Result};
+
+pub const DEFAULT_SETTINGS: &str = include_str!("../config/default.toml");
+pub const BRIDGE_SETTINGS_FILE: &str = ".automap.toml";
+
+/// What the bridge's own file may set. Any agent can write it, so no command or outside path.
+const CONTENT_KEYS: [&str; 10] =
+    ["folders", "operator", "curator", "stations", "crew", "cards", "rules", "map", "memory", "integrity"];
+
+macro_rules! tables {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $visibility:vis $field:ident: $type:ty,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct $name { $($(#[$attribute])* $visibility $field: $type,)* }
+    )*};
+}
+
+tables! {
+    /// `config/default.toml` explains each field.
+    Settings {
+        pub bridge: Option<PathBuf>,
+        pub state_dir: Option<PathBuf>,
+        pub station: Option<String>,
+        pub folders: Vec<String>,
+        pub(crate) operator: Option<String>,
+        pub curator: Option<String>,
+        pub(crate) stations: Vec<String>,
+        pub(crate) crew: BTreeMap<String, Member>,
+        pub(crate) cards: CardSettings,
+        pub(crate) rules: Pack,
+        pub map: MapSettings,
+        pub sessions: SessionSettings,
+        pub sync: SyncSettings,
+        pub alerts: AlertSettings,
+        pub(crate) memory: MemorySettings,
+        pub(crate) integrity: IntegritySettings,
+        pub search: SearchSettings,
+    }
+    /// One entry of the roster.
+    Member {
+        #[serde(default)] pub(crate) aliases: Vec<String>,
+        #[serde(default)] pub(crate) lanes: Vec<String>,
+    }
+    CardSettings {
+        pub(crate) threshold: f64,
+        pub(crate) stage_phases: bool,
+        pub(crate) compression_days: u32,
+    }
+    MapSettings {
+        pub schedule: String,
+        pub(crate) idle_minutes: u32,
+        pub(crate) silent_hours: u32,
+    }
+    SessionSettings {
+        pub paths: Vec<PathBuf>,
+        pub projects: Vec<PathBuf>,
+        pub(crate) threshold: f64,
+        pub(crate) max_hours: u32,
+        pub(crate) windows: BTreeMap<String, u64>,
+        pub(crate) crew_by_model: BTreeMap<String, String>,
+        pub crew_by_folder: BTreeMap<PathBuf, String>,
+    }
+    SyncSettings {
+        pub fetch: bool,
+        pub publish: bool,
+        pub branches: Vec<String>,
+        pub timeout_seconds: u32,
+    }
+    AlertSettings {
+        pub command: Vec<String>,
+    }
+    MemorySettings {
+        pub(crate) index_bytes: usize,
+        pub(crate) index_lines: usize,
+        pub(crate) stale_days: u32,
+    }
+    IntegritySettings {
+        pub(crate) protected: Vec<String>,
+    }
+    SearchSettings {
+        pub model: String,
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        toml::from_str(DEFAULT_SETTINGS).expect("the built-in defaults are valid")
+    }
+}
+
+impl Settings {
+    /// These settings with `text` laid over them. `origin` names the text in an error.
+    pub fn with(&self, text: &str, origin: &str) -> Result<Self> {
+        self.overlay(parse(text, origin)?, origin)
+    }
+
+    /// [`Self::with`] for the bridge's own file. Also gives the keys that it may not set.
+    pub fn with_bridge_file(&self, text: &str, origin: &str) -> Result<(Self, Vec<String>)> {
+        let (content, barred): (Table, Table) =
+            parse(text, origin)?.into_iter().partition(|(key, _)| CONTENT_KEYS.contains(&key.as_str()));
+        Ok((self.overlay(content, origin)?, barred.keys().map(|key| clean_line(key)).collect()))
+    }
+
+    fn overlay(&self, layer: Table, origin: &str) -> Result<Self> {
+        let remedy = format!("mend {origin}; `automap settings --defaults` shows every setting");
+        let mut table = Table::try_from(self).explain("cannot combine the settings", &remedy)?;
+        merge(&mut table, layer);
+        let problem = |cause: String| {
+            Error::new(format!("bad setting in {origin}: {}", clean_line(cause.trim())), &remedy)
+        };
+        let settings: Self = table.try_into().map_err(|error| problem(error.to_string()))?;
+        settings.validate().map_err(problem)?;
+        Ok(settings)
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(rule.to_owned()) };
+        require((0.0..=1.0).contains(&self.cards.threshold), "`cards.threshold` must be from 0 to 1")?;
+        require(
+            (1.0..=100.0).contains(&self.sessions.threshold),
+            "`sessions.threshold` is a percentage, from 1 to 100",
+        )?;
+        require(self.sessions.windows.values().all(|size| *size > 0), "`sessions.windows` must be above 0")?;
+        require(self.sync.timeout_seconds > 0, "`sync.timeout_seconds` must be above 0")?;
+        require(self.memory.index_bytes >= 1000, "`memory.index_bytes` must be at least 1000")?;
+        require(self.memory.index_lines >= 10, "`memory.index_lines` must be at least 10")?;
+        for folder in &self.folders {
+            let inside = !folder.starts_with(['/', '~']) && folder.split('/').all(|part| part != "..");
+            require(inside, &format!("`folders` has `{folder}`, which is outside the bridge"))?;
+        }
+        for branch in &self.sync.branches {
+            let plain = branch.chars().all(|c| c.is_alphanumeric() || "/*._-".contains(c));
+            let valid = plain && !branch.is_empty() && branch.matches('*').count() <= 1;
+            require(valid, &format!("`sync.branches` has `{branch}`; write a name with at most one `*`"))?;
+        }
+        let names = self.crew.keys().chain(&self.stations).chain(&self.operator).chain(&self.curator);
+        for name in names.chain(&self.station) {
+            let valid = !name.trim().is_empty() && name.len() <= 64 && clean_line(name) == *name;
+            require(valid, &format!("`{name}` is not a name: use 1 to 64 ordinary characters"))?;
+        }
+        let mut lists = self.crew.values().map(|member| &member.lanes).chain([&self.integrity.protected]);
+        lists.try_for_each(|patterns| path_set(patterns).map(drop).map_err(|error| error.to_string()))
+    }
+
+    pub fn to_toml(&self) -> String {
+        toml::to_string(self).unwrap_or_default()
+    }
+
+    pub(crate) fn is_rule_off(&self, id: &str) -> bool {
+        self.rules.off.iter().any(|off| off == id)
+    }
+
+    /// The crew member that a session's model, or else its folder, stands for.
+    pub fn crew_for(&self, model: Option<&str>, folder: Option<&Path>) -> Option<&str> {
+        let model = model.unwrap_or("").to_lowercase();
+        let by_model =
+            self.sessions.crew_by_model.iter().filter(|(part, _)| model.contains(&part.to_lowercase()));
+        let by_folder = || {
+            self.sessions
+                .crew_by_folder
+                .iter()
+                .rfind(|(parent, _)| folder.is_some_and(|folder| folder.starts_with(parent)))
+        };
+        by_model
+            .max_by_key(|(part, _)| part.len())
+            .map(|(_, crew)| crew)
+            .or_else(|| Some(by_folder()?.1))
+            .map(String::as_str)
+    }
+
+    /// Changes whenever the same history would give other cards.
+    pub fn recipe(&self) -> String {
+        format!("{:?}", (&self.folders, &self.rules, self.cards.threshold, self.sessions.threshold))
+    }
+}
+
+/// Matches bridge paths against globs; a folder stands for everything in it.
+pub(crate) fn path_set(patterns: &[String]) -> Result<GlobSet, globset::Error> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let pattern = pattern.trim_matches('/');
+        for glob in [pattern.to_owned(), format!("{pattern}/**")] {
+            set.add(GlobBuilder::new(&glob).case_insensitive(true).literal_separator(true).build()?);
+        }
+    }
+    set.build()
+}
+
+fn parse(text: &str, origin: &str) -> Result<Table> {
+    text.parse().map_err(|error: toml::de::Error| {
+        Error::new(
+            format!("{origin} is not valid TOML: {}", clean(error.to_string().trim())),
+            format!("mend {origin}"),
+        )
+    })
+}
+
+fn merge(base: &mut Table, layer: Table) {
+    for (key, value) in layer {
+        match (base.get_mut(&key), value) {
+            (Some(Value::Table(inner)), Value::Table(more)) => merge(inner, more),
+            // A user's rules add to the bridge's.
+            (Some(Value::Array(rules)), Value::Array(more)) if key == "rule" => rules.extend(more),
+            (_, value) => drop(base.insert(key, value)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bridge_file_describes_content_only() {
+        let text =
+            "curator = 'DESK'\nstate_dir = '/x'\n[alerts]\ncommand = ['sh']\n[sessions]\npaths = ['/']";
+        let (settings, barred) = Settings::default().with_bridge_file(text, "it").unwrap();
+        assert_eq!(settings, Settings { curator: Some("DESK".into()), ..Settings::default() });
+        assert_eq!(barred.len(), 3);
+    }
+
+    #[test]
+    fn a_bad_setting_is_named() {
+        for (text, named) in [
+            ("[map]\nshedule = ''", "shedule"),
+            ("[cards]\nthreshold = 'high'", "cards.threshold"),
+            ("folders = ['../x']", "../x"),
+            ("[map", "line 1"),
+        ] {
+            let error = Settings::default().with(text, "config.toml").unwrap_err();
+            assert!(error.message.contains(named) && error.message.contains("config.toml"), "{error}");
+        }
+    }
+}

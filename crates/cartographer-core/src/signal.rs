@@ -1,0 +1,175 @@
+//! What the extractor finds.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Id;
+
+/// Declares an enum of plain words that are spelled the same in JSON, TOML, flags and prose.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
+        pub enum $name { $($(#[$about])* #[serde(rename = $word)] $variant,)* }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                out.pad(match self { $(Self::$variant => $word,)* })
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                match text.to_lowercase().as_str() {
+                    $($word => Ok(Self::$variant),)*
+                    _ => Err(format!("use one of: {}", [$($word),*].join(", "))),
+                }
+            }
+        }
+    };
+}
+pub(crate) use words;
+
+words! {
+    Kind {
+        Correction = "correction",
+        Decision = "decision",
+        Compression = "compression",
+        Phase = "phase",
+    }
+}
+
+impl Kind {
+    /// Whether it stays true after the session in which it was said.
+    pub fn is_durable(self) -> bool {
+        matches!(self, Self::Correction | Self::Decision)
+    }
+}
+
+words! {
+    /// The four beats of an agent's session.
+    Phase {
+        Contact = "contact",
+        Story = "story",
+        Telling = "telling",
+        Sheet = "sheet",
+    }
+}
+
+impl Phase {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Contact => "CONTACT",
+            Self::Story => "STORY",
+            Self::Telling => "TELL-ING",
+            Self::Sheet => "SHEET",
+        }
+    }
+}
+
+/// The first and last line, counted from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Lines(pub usize, pub usize);
+
+impl Lines {
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        self.0 <= other.1 && other.0 <= self.1
+    }
+}
+
+impl fmt::Display for Lines {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.0 == self.1 { write!(out, "{}", self.0) } else { write!(out, "{}-{}", self.0, self.1) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Signal {
+    pub kind: Kind,
+    pub title: String,
+    pub quote: String,
+    pub lines: Lines,
+    pub confidence: f64,
+    pub rule: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrong: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub right: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supersedes: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Phase>,
+    /// The document is this one signal, and the quote is its heart.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole: bool,
+    /// The end of what the agent had just said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+}
+
+impl Signal {
+    pub(crate) fn new(
+        kind: Kind,
+        title: &str,
+        quote: &str,
+        lines: Lines,
+        confidence: f64,
+        rule: &str,
+    ) -> Self {
+        Self {
+            kind,
+            title: crate::text::shorten(title, 100),
+            quote: quote.to_owned(),
+            lines,
+            confidence: (confidence * 100.0).round() / 100.0,
+            rule: rule.to_owned(),
+            wrong: None,
+            right: None,
+            supersedes: None,
+            phase: None,
+            whole: false,
+            context: None,
+        }
+    }
+
+    /// The frozen id of a sighting. "Session closed" is news in each session that says it, so
+    /// the passing kinds hash their `occasion` too.
+    pub(crate) fn id(&self, occasion: &str) -> Id {
+        let occasion = if self.kind.is_durable() { "" } else { occasion };
+        let family = if self.kind.is_durable() { String::new() } else { self.kind.to_string() };
+        Id::of("sighting/1", &[&normalise(&self.quote), &family, occasion])
+    }
+}
+
+/// Lower-case letters and digits, without the markup, spacing and punctuation that a copy may
+/// change. Signs and operators carry meaning, and stay.
+pub(crate) fn normalise(quote: &str) -> String {
+    let mut normal = String::with_capacity(quote.len());
+    for line in quote.lines() {
+        let mut chars = line.trim_start_matches(['>', ' ']).chars().peekable();
+        let mut previous = ' ';
+        while let Some(c) = chars.next() {
+            let is_sign = c == '-' && previous == ' ' && chars.peek().is_some_and(char::is_ascii_digit);
+            if c.is_alphanumeric()
+                || is_sign
+                || matches!(c, '<' | '>' | '%' | '≠' | '≤' | '≥' | '$' | '€' | '£')
+            {
+                normal.extend(c.to_lowercase());
+            } else if !normal.is_empty() && !normal.ends_with(' ') {
+                normal.push(' ');
+            }
+            previous = c;
+        }
+        if !normal.is_empty() && !normal.ends_with(' ') {
+            normal.push(' ');
+        }
+    }
+    normal.truncate(normal.trim_end().len());
+    normal
+}

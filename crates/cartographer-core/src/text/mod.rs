@@ -1,0 +1,103 @@
+//! Text from agents is data: decoded, stripped of anything live, and escaped where it is shown.
+
+mod decode;
+mod escape;
+mod own;
+mod secrets;
+pub(crate) mod words;
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+pub use decode::decode;
+pub use escape::slug;
+pub(crate) use escape::{link_target, markdown, plain, prose};
+pub(crate) use own::{BEGIN, END, RENDER_MARK};
+pub use own::{is_render, marked, without_own_output};
+
+static TERMINAL_ESCAPE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"));
+
+/// Compiles a regular expression that is written in this crate.
+pub(crate) fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("built-in patterns are valid")
+}
+
+fn is_live(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}
+
+/// Removes terminal escapes and direction overrides. Every line keeps its number.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_live) {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(TERMINAL_ESCAPE.replace_all(text, "").replace(is_live, ""))
+}
+
+/// Makes text safe to store or show: [`inert`], and with secrets masked.
+pub fn clean(text: &str) -> String {
+    secrets::mask(&inert(text)).into_owned()
+}
+
+/// [`clean`] for names, paths and subjects, which must also stay on one line.
+pub fn clean_line(text: &str) -> String {
+    let cleaned = clean(text);
+    if cleaned.contains(['\n', '\t']) { cleaned.replace(['\n', '\t'], " ") } else { cleaned }
+}
+
+/// Parses JSON that another station wrote, with every string [`clean`]ed.
+pub(crate) fn clean_json<T: serde::de::DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    fn scrub(value: &mut serde_json::Value) {
+        match value {
+            serde_json::Value::String(text) => *text = clean(text),
+            serde_json::Value::Array(items) => items.iter_mut().for_each(scrub),
+            serde_json::Value::Object(fields) => fields.values_mut().for_each(scrub),
+            _ => {}
+        }
+    }
+    let mut value = serde_json::from_str(json)?;
+    scrub(&mut value);
+    serde_json::from_value(value)
+}
+
+/// One line of at most `limit` characters, cut at a word where that is possible.
+pub fn shorten(text: &str, limit: usize) -> String {
+    let line = text.split_whitespace().take(limit + 1).collect::<Vec<_>>().join(" ");
+    if line.chars().count() <= limit {
+        return line;
+    }
+    let head: String = line.chars().take(limit.saturating_sub(1)).collect();
+    let cut = head.rfind(' ').filter(|space| *space > head.len() / 2).unwrap_or(head.len());
+    format!("{}…", head[..cut].trim_end_matches([',', ';', ':', ' ', '—', '-']))
+}
+
+/// `1 card`, `2 cards`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The last part of a bridge path.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_escape_cannot_hide_a_secret_from_the_mask() {
+        let split = format!("ghp_{}\x1b[0m{}", "a1".repeat(5), "b2".repeat(13));
+        assert_eq!(clean(&format!("\x1b]0;title\x07key {split}\u{202e}")), "key [masked]");
+    }
+
+    #[test]
+    fn shortening_counts_characters() {
+        assert_eq!(shorten("één  twee\ndrie vier", 14), "één twee…");
+        assert_eq!(shorten(&"é".repeat(50), 10).chars().count(), 10);
+    }
+}

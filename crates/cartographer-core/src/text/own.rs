@@ -1,0 +1,44 @@
+//! Recognises the product's own output, wherever it was pasted.
+
+use std::borrow::Cow;
+
+/// Begins a line of every rendered file.
+pub(crate) const RENDER_MARK: &str = "<!-- automap:render";
+/// These two enclose generated text inside somebody's document or prompt.
+pub(crate) const BEGIN: &str = "automap:begin";
+pub(crate) const END: &str = "automap:end";
+
+const LONGEST_BRIEFING_LINES: usize = 100;
+
+/// Whether `text` is a file that the product drew.
+pub fn is_render(text: &str) -> bool {
+    text.contains(RENDER_MARK) && text.lines().any(|line| line.starts_with(RENDER_MARK))
+}
+
+/// `text` between the markers, so that it is never read back as somebody's words.
+pub fn marked(text: &str) -> String {
+    format!("[{BEGIN}]\n{text}\n[{END}]\n")
+}
+
+/// A marker stands at the start of its line; in a sentence it is only being talked about.
+fn is_marker(line: &str, marker: &str) -> bool {
+    line.find(marker).is_some_and(|at| !line[..at].contains(|c: char| c.is_alphabetic() || c == '`'))
+}
+
+/// Empties the generated lines. Every other line keeps its number.
+pub fn without_own_output(text: &str) -> Cow<'_, str> {
+    if !text.contains(BEGIN) {
+        return Cow::Borrowed(text);
+    }
+    let mut lines: Vec<&str> = text.split('\n').collect();
+    let mut at = 0;
+    while let Some(begin) = (at..lines.len()).find(|line| is_marker(lines[*line], BEGIN)) {
+        let next_marker = (begin + 1..lines.len())
+            .find(|line| is_marker(lines[*line], END) || is_marker(lines[*line], BEGIN));
+        // A paste that was cut off must not hide the rest of a journal.
+        let cut_off = || (begin + LONGEST_BRIEFING_LINES).min(next_marker.unwrap_or(lines.len()));
+        at = next_marker.filter(|end| is_marker(lines[*end], END)).map_or_else(cut_off, |end| end + 1);
+        lines[begin..at].fill("");
+    }
+    Cow::Owned(lines.join("\n"))
+}

@@ -1,0 +1,106 @@
+//! Claude Code's records.
+
+use serde_json::Value;
+
+use super::{Happening, Record, excerpt, text_at, text_blocks};
+
+/// Text that the program, not the person, put into a user turn.
+const MACHINE_OPENINGS: [&str; 11] = [
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<task-notification>",
+    "<session-start-hook>",
+    "<bash-",
+    "<teammate-message",
+    "<user-prompt-submit-hook>",
+    "[Request interrupted",
+    "Stop hook feedback:",
+    "This session is being continued",
+];
+const WRAPPERS: [&str; 3] = ["system-reminder", "ide_opened_file", "ide_selection"];
+
+pub(super) fn read(value: &Value, line: &str) -> Option<Record> {
+    let kind = value["type"].as_str()?;
+    if !matches!(kind, "user" | "assistant" | "system" | "attachment") {
+        return None;
+    }
+    let owned = |pointer| text_at(value, pointer).map(str::to_owned);
+    let is_set = |flag: &str| value[flag] == true;
+    if is_set("isSidechain") {
+        return Some(Record::default());
+    }
+    let mut record = Record {
+        session: owned("/sessionId"),
+        identity: owned("/forkedFrom/messageUuid").or_else(|| owned("/uuid")),
+        at: text_at(value, "/timestamp").and_then(|time| time.parse().ok()),
+        project: owned("/cwd"),
+        ..Record::default()
+    };
+    let is_human = |holder: &Value| text_at(holder, "/origin/kind").is_none_or(|origin| origin == "human");
+    let is_typed =
+        is_human(value) && !is_set("isMeta") && !is_set("isCompactSummary") && value["teamName"].is_null();
+    let (message, attachment) = (&value["message"], &value["attachment"]);
+    match kind {
+        "user" if is_typed => record.happenings.extend(typed(&message["content"])),
+        "attachment"
+            if is_typed
+                && is_human(attachment)
+                && attachment["type"] == "queued_command"
+                && attachment["commandMode"] == "prompt" =>
+        {
+            record.happenings.extend(typed(&attachment["prompt"]));
+        }
+        "assistant" if message["model"] != "<synthetic>" => {
+            record.model = owned("/message/model");
+            record.happenings.extend(
+                text_blocks(&message["content"]).into_iter().map(|text| Happening::Replied(text.to_owned())),
+            );
+            let reads =
+                message["content"].as_array().into_iter().flatten().filter(|block| block["name"] == "Read");
+            record.happenings.extend(
+                reads
+                    .filter_map(|block| text_at(block, "/input/file_path"))
+                    .map(|path| Happening::Opened(path.to_owned())),
+            );
+            record.happenings.extend(fill(&message["usage"]).map(|tokens| Happening::Used {
+                tokens,
+                window: None,
+                evidence: excerpt(line, "usage"),
+            }));
+        }
+        "system" if value["subtype"] == "compact_boundary" => {
+            record.happenings.push(Happening::Compacted { evidence: excerpt(line, "subtype") })
+        }
+        _ => {}
+    }
+    Some(record)
+}
+
+fn typed(content: &Value) -> Option<Happening> {
+    let blocks = text_blocks(content).into_iter().map(unwrapped);
+    let own: Vec<&str> = blocks
+        .filter(|text| !text.is_empty() && !MACHINE_OPENINGS.iter().any(|opening| text.starts_with(opening)))
+        .collect();
+    (!own.is_empty()).then(|| Happening::Typed(own.join("\n\n")))
+}
+
+/// Real text can stand after the editor's notes, and before a reminder.
+fn unwrapped(text: &str) -> &str {
+    let mut text = text.trim();
+    while let Some(tag) =
+        WRAPPERS.iter().find(|tag| text.strip_prefix('<').is_some_and(|rest| rest.starts_with(*tag)))
+    {
+        text = text.split_once(&format!("</{tag}>")).map_or("", |(_, rest)| rest.trim_start());
+    }
+    text.split_once("<system-reminder>").map_or(text, |(own, _)| own.trim_end())
+}
+
+fn fill(usage: &Value) -> Option<u64> {
+    let last_message =
+        usage["iterations"].as_array().and_then(|all| all.iter().rfind(|entry| entry["type"] == "message"));
+    let usage = last_message.unwrap_or(usage);
+    let parts = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+    Some(parts.iter().filter_map(|part| usage[part].as_u64()).fold(0, u64::saturating_add))
+        .filter(|tokens| *tokens > 0)
+}

@@ -1,0 +1,148 @@
+//! `automap check`: relapses on demand, from the ledger alone.
+
+use std::path::{Path, PathBuf};
+
+use cartographer_core::extract::read_document;
+use cartographer_core::ledger::LEDGER_FOLDER;
+use cartographer_core::memory::MEMORY_FOLDER;
+use cartographer_core::relapse::{Found, Watchlist};
+use cartographer_core::text::{clean_line, decode, is_render, shorten};
+use cartographer_core::{BRIDGE_SETTINGS_FILE, Explain, Id, Result, Rules};
+use serde::Serialize;
+
+use crate::files::{self, is_under};
+use crate::repo::Repo;
+use crate::verdicts::Verdicts;
+use crate::{Home, clock, extract};
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Slip {
+    pub path: String,
+    pub line: usize,
+    pub phrase: String,
+    pub text: String,
+    /// The correction that retired the phrase.
+    pub fact: Id,
+    pub title: String,
+    pub fact_path: String,
+}
+
+pub struct Checker<'a> {
+    home: &'a Home,
+    repo: Repo,
+    rules: Rules,
+    watchlist: Watchlist,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(home: &'a Home) -> Result<Self> {
+        let repo = Repo::open(home)?;
+        let watchlist = Watchlist::new(&Verdicts::read(&repo, home).ledger, clock::now());
+        Ok(Self { home, repo, rules: Rules::new(&home.settings)?, watchlist })
+    }
+
+    /// The lines that the next commit in `committing` adds. That may be some project, and not the bridge.
+    pub fn staged(&self, committing: &Home) -> Result<Vec<Slip>> {
+        let index = std::env::var_os("GIT_INDEX_FILE")
+            .and_then(|index| std::fs::canonicalize(index).ok())
+            .filter(|index| index.starts_with(&committing.git_dir));
+        let repo = Repo::open(committing)?;
+        let text =
+            |blob: Option<git2::Oid>| blob.and_then(|blob| repo.text(&blob.to_string())).unwrap_or_default();
+        let changes = Repo::staged(committing, index.as_deref())?;
+        Ok(changes
+            .iter()
+            .flat_map(|change| {
+                self.find(&change.path, &text(change.new), &text(change.old))
+                    .into_iter()
+                    .map(|found| slip(&change.path, found))
+            })
+            .collect())
+    }
+
+    /// A draft that is not in any file yet.
+    pub fn draft(&self, text: &str) -> Vec<Slip> {
+        self.find("(text)", &cartographer_core::text::clean(text), "")
+            .into_iter()
+            .map(|found| slip("(text)", found))
+            .collect()
+    }
+
+    /// The given files and folders, or with none every document in the work tree.
+    pub fn files(&self, paths: &[PathBuf]) -> Result<Vec<Slip>> {
+        let mut slips = Vec::new();
+        for root in paths.iter().chain(paths.is_empty().then_some(&self.home.bridge)) {
+            for entry in walkdir::WalkDir::new(root)
+                .sort_by_file_name()
+                .into_iter()
+                .filter_entry(|entry| entry.file_name() != ".git")
+            {
+                let entry = entry.explain(format!("cannot read {}", root.display()), "check the path")?;
+                let inside = self.bridge_path(entry.path());
+                let bytes = match entry.depth() {
+                    _ if entry.path().is_dir() => continue,
+                    0 => extract::read_limited(entry.path())?,
+                    _ if paths.is_empty()
+                        && !inside.as_ref().is_some_and(|path| self.home.is_document(path)) =>
+                    {
+                        continue;
+                    }
+                    _ => files::read_regular(entry.path()).unwrap_or_default(),
+                };
+                let shown = inside
+                    .clone()
+                    .filter(|_| paths.is_empty())
+                    .unwrap_or_else(|| clean_line(&entry.path().to_string_lossy()));
+                let (path, text) = (inside.as_deref().unwrap_or(&shown), decode(&bytes).unwrap_or_default());
+                let found = self
+                    .find(path, &text, "")
+                    .into_iter()
+                    .filter(|found| !self.is_older(found, path, &text, inside.is_some()));
+                slips.extend(found.map(|found| slip(&shown, found)));
+            }
+        }
+        Ok(slips)
+    }
+
+    fn bridge_path(&self, path: &Path) -> Option<String> {
+        Some(clean_line(&path.canonicalize().ok()?.strip_prefix(&self.home.bridge).ok()?.to_string_lossy()))
+    }
+
+    fn find(&self, path: &str, text: &str, old: &str) -> Vec<Found<'_>> {
+        let is_own = is_under(path, LEDGER_FOLDER)
+            || is_under(path, MEMORY_FOLDER)
+            || path == BRIDGE_SETTINGS_FILE
+            || is_render(text);
+        if is_own { Vec::new() } else { self.watchlist.find(&self.rules, path, text, old) }
+    }
+
+    /// A line is older than its correction by its document's own date, or failing that by history.
+    fn is_older(&self, found: &Found<'_>, path: &str, text: &str, is_in_bridge: bool) -> bool {
+        let was_in = |commit: &Option<String>| {
+            let old =
+                commit.as_ref().and_then(|commit| decode(&self.repo.file_at(commit.parse().ok()?, path)?));
+            old.is_some_and(|old| old.lines().any(|line| line.trim() == found.text))
+        };
+        let written =
+            read_document(&self.rules, path, text, "", false).ok().and_then(|reading| reading.byline.date);
+        match written.zip(found.retired.corrected_on) {
+            Some((written, corrected)) if is_in_bridge => written <= corrected && was_in(&found.retired.head),
+            Some((written, corrected)) => written < corrected,
+            None => was_in(&found.retired.baseline),
+        }
+    }
+}
+
+fn slip(path: &str, found: Found<'_>) -> Slip {
+    let retired = found.retired;
+    Slip {
+        path: path.to_owned(),
+        line: found.line,
+        phrase: retired.phrase.clone(),
+        text: shorten(&found.text, 200),
+        fact: retired.fact,
+        title: retired.title.clone(),
+        fact_path: retired.fact_path.clone(),
+    }
+}

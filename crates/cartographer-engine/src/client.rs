@@ -1,0 +1,145 @@
+//! Reaches the service: over the socket if the daemon runs, else in this process.
+
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+use cartographer_core::{Error, Explain, Result};
+use serde::de::DeserializeOwned;
+
+use crate::protocol::{MAX_REQUEST_BYTES, Response, TEST_FETCH};
+use crate::repo::{Contact, fetch};
+use crate::{Home, Progress, Service, socket};
+
+const STEP: Duration = Duration::from_millis(400);
+const ANSWER_LIMIT: Duration = Duration::from_secs(120);
+
+/// What a caller may want to show while it waits.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Waiting {
+    /// Another command has the catalog.
+    ForLock,
+    ForReading(Progress),
+}
+
+pub struct Client {
+    pub(crate) home: Home,
+    local: Option<Service>,
+    /// How long to read what is new before answering; `None` is to the end.
+    patience: Option<Duration>,
+    pub(crate) on_wait: Box<dyn FnMut(Waiting)>,
+    unread: Progress,
+}
+
+impl Client {
+    pub fn new(home: Home, on_wait: impl FnMut(Waiting) + 'static) -> Self {
+        Self { home, local: None, patience: None, on_wait: Box::new(on_wait), unread: Progress::default() }
+    }
+
+    /// A client that answers from what has been read within `patience`, and draws nothing.
+    pub fn hurried(home: Home, patience: Duration) -> Self {
+        Self { patience: Some(patience), ..Self::new(home, |_| {}) }
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// What had yet to be read at the last answer.
+    pub fn unread(&self) -> Progress {
+        self.unread
+    }
+
+    /// Lets go of the catalog, if this process has it, after drawing what has changed.
+    pub fn release(&mut self) {
+        if let Some(mut service) =
+            self.local.take().filter(|service| service.is_map_stale() && self.patience.is_none())
+        {
+            service.draw();
+        }
+    }
+
+    /// Lets go of the catalog when more is about to change.
+    pub(crate) fn step_aside(&mut self) {
+        self.local = None;
+    }
+
+    /// Fetches as the daemon would, with its environment; without one, as this process would.
+    pub fn test_fetch(&mut self) -> Result<Contact> {
+        match socket::connect(&self.home) {
+            Some(stream) => {
+                self.decode(&ask(stream, TEST_FETCH).explain("the daemon did not answer", "restart it")?)
+            }
+            None => Ok(fetch(&self.home)),
+        }
+    }
+
+    pub(crate) fn exchange<T: DeserializeOwned>(&mut self, request: &str) -> Result<T> {
+        if request.len() > MAX_REQUEST_BYTES {
+            return Err(Error::new(
+                "the request is larger than the limit of 4 MiB",
+                "give fewer cards or less text at a time",
+            ));
+        }
+        let started = Instant::now();
+        let response = loop {
+            if let Some(service) = &mut self.local {
+                break service.answer(request.as_bytes());
+            }
+            match socket::connect(&self.home).map(|stream| ask(stream, request)) {
+                Some(Ok(response)) => break response,
+                // It stopped meanwhile. Every verdict but undo can safely be given twice.
+                Some(Err(error))
+                    if error.kind() != std::io::ErrorKind::WouldBlock
+                        && !request.contains(r#""intent":{"Undo""#)
+                        && started.elapsed() < ANSWER_LIMIT => {}
+                Some(Err(error)) => {
+                    return Err(error).explain(
+                        "the daemon did not answer",
+                        "see `automap log` for what was done, and restart the daemon",
+                    );
+                }
+                None => self.open_locally(request.contains(r#""request":{"scan""#))?,
+            }
+            if self.local.is_none() {
+                if started.elapsed() > Duration::from_secs(2) {
+                    (self.on_wait)(Waiting::ForLock);
+                }
+                std::thread::sleep(Duration::from_millis(5));
+            }
+        };
+        self.decode(&response)
+    }
+
+    fn decode<T: DeserializeOwned>(&mut self, response: &[u8]) -> Result<T> {
+        let response: Response<T> = serde_json::from_slice(response).explain(
+            "the daemon's answer is not understood",
+            "restart the daemon, so that it is the same version as the CLI",
+        )?;
+        self.unread = response.unread;
+        response.result
+    }
+
+    /// A scan does its own reading, so that it can index alongside.
+    fn open_locally(&mut self, is_scan: bool) -> Result<()> {
+        self.local = Service::try_open(&self.home, false)?;
+        if let Some(service) = self.local.as_mut().filter(|_| !is_scan) {
+            let mut progress = service.advance(self.patience.unwrap_or(STEP));
+            while !progress.is_read() && self.patience.is_none() {
+                (self.on_wait)(Waiting::ForReading(progress));
+                progress = service.advance(STEP);
+            }
+            (self.on_wait)(Waiting::ForReading(Progress::default()));
+        }
+        Ok(())
+    }
+}
+
+fn ask(mut stream: UnixStream, request: &str) -> std::io::Result<Vec<u8>> {
+    stream.set_read_timeout(Some(ANSWER_LIMIT))?;
+    stream.write_all(format!("{request}\n").as_bytes())?;
+    let mut response = Vec::new();
+    BufReader::with_capacity(256 << 10, stream).read_until(b'\n', &mut response)?;
+    if response.ends_with(b"\n") { Ok(response) } else { Err(std::io::ErrorKind::UnexpectedEof.into()) }
+}

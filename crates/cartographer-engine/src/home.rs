@@ -1,0 +1,251 @@
+//! Finds the bridge, its settings and its state folder.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use cartographer_core::text::{clean_line, decode, slug};
+use cartographer_core::{BRIDGE_SETTINGS_FILE, Explain, Id, Result, Settings};
+use etcetera::BaseStrategy;
+use etcetera::base_strategy::Xdg;
+
+use crate::files::{self, DISK_REMEDY};
+use crate::repo::Repo;
+use crate::schedule::Schedule;
+
+/// `AUTOMAP__MAP__SCHEDULE` sets `[map] schedule`.
+const SETTING_PREFIX: &str = "AUTOMAP__";
+/// Says which repository a state folder belongs to.
+const OWNER_FILE: &str = "bridge";
+
+/// What the flags, or their environment variables, say.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub bridge: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+    pub state_dir: Option<PathBuf>,
+    pub station: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Home {
+    pub options: Options,
+    /// The work tree, or a bare repository's folder.
+    pub bridge: PathBuf,
+    pub git_dir: PathBuf,
+    pub common_dir: PathBuf,
+    pub is_bare: bool,
+    pub state: PathBuf,
+    pub station: String,
+    pub settings: Settings,
+    pub schedule: Schedule,
+    /// Keys that the bridge's own file may not set.
+    pub ignored_keys: Vec<String>,
+    /// The user's file as it was read, so that a change to the bridge's file reloads only that.
+    user_text: String,
+}
+
+fn directories() -> Result<Xdg> {
+    Xdg::new().explain("cannot find the home folder", "set HOME")
+}
+
+/// `~` is the home folder; any other relative path starts from `base`.
+fn expand(path: &Path, base: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), etcetera::home_dir()) {
+        (Ok(rest), Ok(home)) => home.join(rest),
+        _ => base.join(path),
+    }
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    expand(path, &std::env::current_dir().unwrap_or_default())
+}
+
+impl Options {
+    pub fn config_path(&self) -> Result<PathBuf> {
+        self.config
+            .as_deref()
+            .map(absolute)
+            .map_or_else(|| Ok(directories()?.config_dir().join("automap/config.toml")), Ok)
+    }
+
+    fn user_text(&self) -> Result<String> {
+        let Ok(path) = self.config_path() else { return Ok(String::new()) };
+        match fs::read(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound && self.config.is_none() => {
+                Ok(String::new())
+            }
+            bytes => Ok(settings_text(&bytes.explain(
+                format!("cannot read the settings {}", path.display()),
+                "check the path given to --config",
+            )?)),
+        }
+    }
+
+    /// The user's file and the environment, over `base`.
+    fn over(&self, base: &Settings, user_text: &str) -> Result<Settings> {
+        let path = self.config_path().unwrap_or_default();
+        let mut settings = base.with(user_text, &path.display().to_string())?;
+        for (name, value) in std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        {
+            let Some(key) = name.strip_prefix(SETTING_PREFIX) else { continue };
+            let value = value.parse::<toml::Value>().unwrap_or(toml::Value::String(value));
+            settings = settings.with(
+                &format!("{} = {value}", key.to_lowercase().replace("__", ".")),
+                &format!("the variable {name}"),
+            )?;
+        }
+        if let Some(station) = &self.station {
+            settings =
+                settings.with(&format!("station = {}", toml::Value::from(station.as_str())), "--station")?;
+        }
+        let folder = path.parent().unwrap_or(Path::new("/"));
+        let sessions = &mut settings.sessions;
+        for path in sessions
+            .paths
+            .iter_mut()
+            .chain(&mut sessions.projects)
+            .chain(&mut settings.bridge)
+            .chain(&mut settings.state_dir)
+        {
+            *path = expand(path, folder);
+        }
+        sessions.crew_by_folder =
+            sessions.crew_by_folder.iter().map(|(path, crew)| (expand(path, folder), crew.clone())).collect();
+        Ok(settings)
+    }
+
+    /// The settings for a command that needs no bridge; with one at hand, its rules apply too.
+    pub fn settings(&self) -> Result<Settings> {
+        let own = self.over(&Settings::default(), &self.user_text()?)?;
+        let has_bridge =
+            self.bridge.is_some() || Repo::discover(own.bridge.as_deref().unwrap_or(Path::new("."))).is_ok();
+        if has_bridge { Ok(Home::find(self)?.settings) } else { Ok(own) }
+    }
+}
+
+/// A settings file may hold a token, which must not be masked as a document's would be.
+fn settings_text(bytes: &[u8]) -> String {
+    std::str::from_utf8(bytes).map_or_else(
+        |_| decode(bytes).unwrap_or_default(),
+        |text| text.trim_start_matches('\u{feff}').to_owned(),
+    )
+}
+
+impl Home {
+    /// Reads, and writes nothing.
+    pub fn find(options: &Options) -> Result<Self> {
+        Self::with_user_text(options, options.user_text()?)
+    }
+
+    /// The same home after a change to the bridge's own settings.
+    pub(crate) fn with_bridge_file_reread(&self) -> Result<Self> {
+        Self::with_user_text(
+            &Options { bridge: Some(self.bridge.clone()), ..self.options.clone() },
+            self.user_text.clone(),
+        )
+    }
+
+    fn with_user_text(options: &Options, user_text: String) -> Result<Self> {
+        let own = options.over(&Settings::default(), &user_text)?;
+        let repo = Repo::discover(
+            &options
+                .bridge
+                .as_deref()
+                .map(absolute)
+                .or(own.bridge)
+                .unwrap_or_else(|| absolute(Path::new("."))),
+        )?;
+        let (bridge, git_dir, common_dir) = repo.folders();
+        let origin = bridge.join(BRIDGE_SETTINGS_FILE).display().to_string();
+        let (shared, ignored_keys) =
+            Settings::default().with_bridge_file(&settings_text(&repo.bridge_settings()), &origin)?;
+        let settings = options.over(&shared, &user_text)?;
+        let states = match options.state_dir.as_deref().map(absolute).or(settings.state_dir.clone()) {
+            Some(folder) => folder,
+            None => directories().map(|xdg| xdg.state_dir().unwrap_or(xdg.data_dir()).join("automap"))?,
+        };
+        let name = slug(&bridge.file_name().unwrap_or_default().to_string_lossy(), 24);
+        let host = clean_line(
+            rustix::system::uname().nodename().to_string_lossy().split('.').next().unwrap_or("station"),
+        );
+        Ok(Self {
+            options: options.clone(),
+            state: states.join(format!("{name}-{}", Id::of("bridge", &[&bridge.to_string_lossy()]).short())),
+            station: settings.station.clone().unwrap_or(host),
+            schedule: settings.map.schedule.parse()?,
+            is_bare: repo.is_bare(),
+            bridge,
+            git_dir,
+            common_dir,
+            settings,
+            ignored_keys,
+            user_text,
+        })
+    }
+
+    /// Creates the state folder, or takes over the one that this bridge had before it was moved.
+    pub fn prepare_state(&self) -> Result<()> {
+        if self.state.join(OWNER_FILE).exists() {
+            return Ok(());
+        }
+        let identity = fs::metadata(&self.git_dir)
+            .map(|folder| format!("{} {} {:?}", folder.dev(), folder.ino(), folder.created().ok()))
+            .unwrap_or_default();
+        let was_ours = |folder: &PathBuf| {
+            let owner = fs::read_to_string(folder.join(OWNER_FILE)).unwrap_or_default();
+            owner.split_once('\n').is_some_and(|(theirs, path)| {
+                theirs == identity && theirs.contains("Some") && !Path::new(path).exists()
+            })
+        };
+        if let Some(earlier) =
+            self.state.parent().map(files::list).unwrap_or_default().into_iter().find(was_ours)
+        {
+            fs::rename(earlier, &self.state)
+                .explain("cannot take over the moved bridge's state", DISK_REMEDY)?;
+        }
+        files::private_folder(&self.state)?;
+        files::replace(
+            &self.state.join(OWNER_FILE),
+            format!("{identity}\n{}", self.bridge.display()).as_bytes(),
+        )
+    }
+
+    /// Where the map and the memory folder go.
+    pub fn render_root(&self) -> &Path {
+        if self.is_bare { &self.state } else { &self.bridge }
+    }
+
+    /// A work tree without a commit yet.
+    pub fn is_new(&self) -> bool {
+        !self.is_bare && Repo::open(self).is_ok_and(|repo| repo.head().is_none())
+    }
+
+    pub fn has_ledger(&self) -> bool {
+        self.bridge.join(cartographer_core::ledger::LEDGER_FOLDER).exists()
+    }
+
+    pub fn is_curator(&self) -> bool {
+        self.settings.curator.as_ref().is_some_and(|curator| curator.eq_ignore_ascii_case(&self.station))
+    }
+
+    /// Whether `path` is a text document in one of the folders that are read.
+    pub(crate) fn is_document(&self, path: &str) -> bool {
+        const EXTENSIONS: [&str; 8] = ["md", "markdown", "mdx", "txt", "text", "log", "rst", "org"];
+        let name = cartographer_core::text::file_name(path);
+        let is_text = name.rsplit_once('.').is_none_or(|(stem, extension)| {
+            !stem.is_empty() && EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
+        });
+        is_text && self.is_in_folders(path)
+    }
+
+    pub(crate) fn is_in_folders(&self, path: &str) -> bool {
+        self.settings.folders.iter().any(|folder| {
+            let folder = folder.trim_start_matches("./").trim_matches('/');
+            matches!(folder, "." | "") || path.eq_ignore_ascii_case(folder) || files::is_under(path, folder)
+        })
+    }
+}

@@ -1,0 +1,115 @@
+//! The requests that the service takes, and their form on the socket: one JSON line each way.
+
+use cartographer_core::alert::Alert;
+use cartographer_core::atlas::Use;
+use cartographer_core::briefing::{Check, Skip, Story};
+use cartographer_core::cards::{CardDetail, CardView, Filter};
+use cartographer_core::fleet::FleetMap;
+use cartographer_core::ledger::{Intent, Plan, Via};
+use cartographer_core::memory::FactView;
+use cartographer_core::{DocumentView, Error, Result};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::repo::{Contact, Proposed};
+use crate::{Breach, Client, Compaction, Hit, HookCall, NewCard, Progress, Query, Selection, Service};
+
+const VERSION: u32 = 1;
+pub const MAX_REQUEST_BYTES: usize = 4 << 20;
+/// The daemon answers this one itself, off the service's thread, since a fetch may take long.
+pub const TEST_FETCH: &str = r#"{"version":1,"request":"test_fetch"}"#;
+
+/// Each line declares a request, the service's method that answers it, and the client's that sends it.
+macro_rules! requests {
+    ($($visibility:vis fn $name:ident($($argument:ident: $type:ty),*) -> $reply:ty;)*) => {
+        #[derive(Serialize, Deserialize)]
+        #[expect(non_camel_case_types, reason = "each is named after its method")]
+        enum Request { $($name { $($argument: $type),* },)* }
+
+        impl Service {
+            fn dispatch(&mut self, request: Request) -> Vec<u8> {
+                match request { $(Request::$name { $($argument),* } => {
+                    let result: Result<$reply> = self.$name($($argument),*);
+                    encode(result, self.progress())
+                })* }
+            }
+        }
+
+        impl Client {$(
+            $visibility fn $name(&mut self, $($argument: $type),*) -> Result<$reply> {
+                let line = serde_json::to_string(&Envelope { version: VERSION, request: Request::$name { $($argument),* } });
+                self.exchange(&line.map_err(|cause| Error::new(format!("cannot send the request: {cause}"), "use paths that are valid UTF-8"))?)
+            }
+        )*}
+    };
+}
+
+requests! {
+    pub(crate) fn scan(is_start: bool) -> Progress;
+    pub fn map() -> FleetMap;
+    pub fn list(filter: Filter, limit: Option<usize>) -> Selection;
+    pub fn show(id: String) -> CardDetail;
+    pub fn add(card: NewCard, station: String) -> CardView;
+    pub fn record(intent: Intent, station: String, via: Via, dry_run: bool) -> Plan;
+    pub(crate) fn propose_commit() -> Proposed;
+    pub(crate) fn committed(refusal: Option<String>) -> ();
+    pub(crate) fn contacted(contact: Contact) -> ();
+    pub fn silence(ids: Vec<String>, until: Option<Timestamp>) -> Vec<Alert>;
+    pub fn facts() -> Vec<FactView>;
+    pub fn fact(id: String, how: Option<Use>) -> (FactView, String);
+    pub fn skips() -> Vec<Skip>;
+    pub fn compact() -> Compaction;
+    pub fn verify() -> Vec<Breach>;
+    pub fn repair(names: Vec<String>, accept: bool, station: String, via: Via) -> Vec<Breach>;
+    pub fn documents() -> Vec<DocumentView>;
+    pub fn search(query: Query) -> Vec<Hit>;
+    pub fn story(crew: String, project: Option<String>, budget: usize, since: Option<String>) -> Story;
+    pub fn lace(crew: String) -> Vec<Check>;
+    pub fn sheet(crew: String) -> (String, String);
+    pub fn hook(call: HookCall) -> Option<String>;
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope<T> {
+    version: u32,
+    request: T,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Response<T> {
+    version: u32,
+    /// What had yet to be read when this was answered.
+    pub(crate) unread: Progress,
+    pub(crate) result: Result<T>,
+}
+
+/// A response as it goes over the socket.
+pub fn encode<T: Serialize>(result: Result<T>, unread: Progress) -> Vec<u8> {
+    let mut line = serde_json::to_vec(&Response { version: VERSION, unread, result }).unwrap_or_default();
+    line.push(b'\n');
+    line
+}
+
+impl Service {
+    /// Answers one request line.
+    pub fn answer(&mut self, line: &[u8]) -> Vec<u8> {
+        let refuse = |message: String| {
+            encode::<()>(
+                Err(Error::new(message, "restart the daemon, so that it is the same version as the CLI")),
+                Progress::default(),
+            )
+        };
+        match serde_json::from_slice::<Envelope<serde::de::IgnoredAny>>(line) {
+            Ok(Envelope { version, .. }) if version != VERSION => {
+                refuse(format!("the daemon speaks protocol {VERSION}, and the request {version}"))
+            }
+            _ => match serde_json::from_slice::<Envelope<Request>>(line) {
+                Ok(envelope) => self.dispatch(envelope.request),
+                Err(cause) => refuse(cartographer_core::text::shorten(
+                    &cartographer_core::text::clean_line(&format!("the request is not understood: {cause}")),
+                    200,
+                )),
+            },
+        }
+    }
+}

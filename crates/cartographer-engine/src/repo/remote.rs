@@ -1,0 +1,165 @@
+//! Fetches and heartbeats, which touch only refs of the product's own, and the operator's push.
+
+use std::time::Duration;
+
+use cartographer_core::fleet::Heartbeat;
+use cartographer_core::text::slug;
+use cartographer_core::{Error, Id, Result};
+use git2::Oid;
+use serde::{Deserialize, Serialize};
+
+use super::command::{Git, TIMED_OUT};
+use super::{Repo, Upstream};
+use crate::{Home, files};
+
+/// Where heartbeats stand on the remote.
+const STATIONS: &str = "refs/automap/stations";
+const HEARTBEAT_FILE: &str = "heartbeat.json";
+const MAX_HEARTBEAT_BYTES: usize = 64 << 10;
+
+/// How an exchange with the remote went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Contact {
+    /// There is no remote, or the settings say not to.
+    NotTried,
+    Reached,
+    Offline(String),
+    /// Authentication failed, or the remote hung: waiting will not mend it.
+    Failed(String),
+}
+
+impl Contact {
+    fn of(result: Result<Vec<u8>, String>) -> Self {
+        const LASTING: [&str; 8] = [
+            TIMED_OUT,
+            "Authentication failed",
+            "Permission denied",
+            "could not read Username",
+            "Host key verification",
+            "error: 403",
+            "rejected",
+            "cannot run git",
+        ];
+        match result {
+            Ok(_) => Self::Reached,
+            Err(cause) if LASTING.iter().any(|sign| cause.contains(sign)) => Self::Failed(cause),
+            Err(cause) => Self::Offline(cause),
+        }
+    }
+
+    pub fn problem(&self) -> Option<&str> {
+        if let Self::Offline(cause) | Self::Failed(cause) = self { Some(cause) } else { None }
+    }
+}
+
+pub(super) fn namespace(remote: &str) -> String {
+    format!("refs/automap/from/{}", slug(remote, 60))
+}
+
+fn git(home: &Home) -> Git {
+    Git::new(&home.bridge, Duration::from_secs(home.settings.sync.timeout_seconds.into()))
+}
+
+pub fn fetch(home: &Home) -> Contact {
+    let Some((remote, upstream)) =
+        Repo::open(home).ok().and_then(|repo| Some((repo.remote()?, repo.upstream())))
+    else {
+        return Contact::NotTried;
+    };
+    let _one_at_a_time = files::lock(
+        &home.state.join("fetch.lock"),
+        Duration::from_secs(home.settings.sync.timeout_seconds.into()),
+    );
+    let own = namespace(&remote);
+    // As a pattern, a branch that the remote does not have yet is no error.
+    let pattern = |branch: &String| if branch.contains('*') { branch.clone() } else { format!("{branch}*") };
+    let branches =
+        upstream.iter().map(|upstream| &upstream.branch).chain(&home.settings.sync.branches).map(pattern);
+    let refspecs = branches
+        .map(|branch| format!("+refs/heads/{branch}:{own}/heads/{branch}"))
+        .chain([format!("+{STATIONS}/*:{own}/stations/*")]);
+    let options = [
+        "fetch",
+        "--quiet",
+        "--prune",
+        "--refmap=",
+        "--no-tags",
+        "--no-prune-tags",
+        "--no-write-fetch-head",
+        "--no-auto-maintenance",
+        "--no-recurse-submodules",
+        "--",
+    ];
+    Contact::of(git(home).args(options).args([remote]).args(refspecs).run())
+}
+
+/// Replaces this station's heartbeat on the remote.
+pub fn publish(home: &Home, heartbeat: &Heartbeat) -> Contact {
+    let Some(remote) = Repo::open(home).ok().and_then(|repo| repo.remote()) else { return Contact::NotTried };
+    // Its objects are made outside the bridge, which would otherwise gain three a tick.
+    let make = || -> Result<_, Box<dyn std::error::Error>> {
+        let folder = tempfile::Builder::new().prefix("automap-heartbeat").tempdir()?;
+        let scratch = git2::Repository::init_bare(folder.path())?;
+        let mut tree = scratch.treebuilder(None)?;
+        tree.insert(HEARTBEAT_FILE, scratch.blob(&serde_json::to_vec_pretty(heartbeat)?)?, 0o100_644)?;
+        let author = git2::Signature::now("automap", "automap@localhost")?;
+        let commit =
+            scratch.commit(None, &author, &author, "Heartbeat", &scratch.find_tree(tree.write()?)?, &[])?;
+        Ok((folder, commit))
+    };
+    let name =
+        format!("{}-{}", slug(&home.station, 40), Id::of("station", &[&home.station.to_lowercase()]).short());
+    Contact::of(make().map_err(|cause| cause.to_string()).and_then(|(folder, commit)| {
+        let push = git(home).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &folder.path().join("objects"));
+        push.args([
+            "push",
+            "--quiet",
+            "--no-follow-tags",
+            "--no-recurse-submodules",
+            "--",
+            &remote,
+            &format!("+{commit}:{STATIONS}/{}", name.trim_start_matches('-')),
+        ])
+        .run()
+    }))
+}
+
+impl Repo {
+    pub(crate) fn heartbeats(&self) -> Vec<Heartbeat> {
+        let commits = self
+            .remote()
+            .map(|remote| self.targets(&format!("{}/stations/*", namespace(&remote))))
+            .unwrap_or_default();
+        let read = |commit| {
+            Heartbeat::parse(
+                &String::from_utf8(
+                    self.file_at(commit, HEARTBEAT_FILE)
+                        .filter(|bytes| bytes.len() <= MAX_HEARTBEAT_BYTES)?,
+                )
+                .ok()?,
+            )
+        };
+        commits.into_iter().take(200).filter_map(read).collect()
+    }
+
+    /// Pushes exactly `commit`, so that one made meanwhile is not carried along.
+    pub(crate) fn push(home: &Home, upstream: &Upstream, commit: Oid) -> Result<()> {
+        let pushed = git(home)
+            .args([
+                "push",
+                "--quiet",
+                "--no-follow-tags",
+                "--",
+                &upstream.remote,
+                &format!("{commit}:refs/heads/{}", upstream.branch),
+            ])
+            .run();
+        pushed.map(drop).map_err(|cause| {
+            Error::new(
+                format!("cannot push to {upstream}: {cause}"),
+                "the verdicts are safe here; run `git pull --rebase`, then `automap sync` again",
+            )
+        })
+    }
+}

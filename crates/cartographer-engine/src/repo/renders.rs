@@ -1,0 +1,81 @@
+//! Writes renders into the work tree without ever dirtying it.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use cartographer_core::text::is_render;
+use cartographer_core::{Error, Result};
+use git2::{Index, Oid};
+
+use super::Repo;
+use crate::Home;
+use crate::files::{self, TEMPORARY_PREFIX};
+
+const EXCLUDED: [&str; 5] = [
+    "/STATUS/AUTOMAP.md",
+    "/STATUS/AUTOMAP.html",
+    "/STATUS/AUTOMAP.local.*",
+    "/MEMORY/permanent/",
+    ".automap-tmp*",
+];
+
+pub(crate) struct Renders<'a> {
+    home: &'a Home,
+    repo: &'a Repo,
+    head: Option<Oid>,
+    index: OnceCell<Option<Index>>,
+}
+
+impl<'a> Renders<'a> {
+    pub(crate) fn new(home: &'a Home, repo: &'a Repo) -> Result<Self> {
+        debug_assert!(EXCLUDED[4].starts_with(TEMPORARY_PREFIX));
+        let path = home.common_dir.join("info/exclude");
+        let mut listed = std::fs::read(&path).unwrap_or_default();
+        let is_listed =
+            |pattern: &str| String::from_utf8_lossy(&listed).lines().any(|line| line.trim() == pattern);
+        let missing: String = EXCLUDED
+            .iter()
+            .filter(|pattern| !is_listed(pattern))
+            .map(|pattern| format!("{pattern}\n"))
+            .collect();
+        if !missing.is_empty() && !home.is_bare {
+            listed.extend(format!("\n# Drawn by automap\n{missing}").bytes());
+            files::replace(&path.canonicalize().unwrap_or(path), &listed)?;
+        }
+        Ok(Self { home, repo, head: repo.head(), index: OnceCell::new() })
+    }
+
+    pub(crate) fn is_tracked(&self, path: &str) -> bool {
+        let in_index = || {
+            self.index
+                .get_or_init(|| self.repo.git.index().ok())
+                .as_ref()
+                .is_some_and(|index| index.get_path(Path::new(path), 0).is_some())
+        };
+        !self.home.is_bare
+            && (self.head.is_some_and(|head| self.repo.entry_at(head, path).is_some()) || in_index())
+    }
+
+    /// Writes to `path`, or beside it if git tracks that or it is somebody's own file. Gives the path used.
+    pub(crate) fn write(&self, path: &str, content: &str) -> Result<String> {
+        let beside = path
+            .rsplit_once('.')
+            .map_or_else(|| format!("{path}.local"), |(stem, extension)| format!("{stem}.local.{extension}"));
+        for candidate in [path, &beside] {
+            let target = files::inside(self.home.render_root(), candidate)?;
+            let present = files::read_regular(&target);
+            if present.as_deref() == Some(content.as_bytes()) {
+                return Ok(candidate.to_owned());
+            }
+            let is_foreign = present
+                .is_some_and(|bytes| !bytes.is_empty() && !is_render(&String::from_utf8_lossy(&bytes)));
+            if !is_foreign && !self.is_tracked(candidate) {
+                return files::replace_unsynced(&target, content.as_bytes()).map(|()| candidate.to_owned());
+            }
+        }
+        Err(Error::new(
+            format!("{path} and {beside} are both tracked or somebody's own"),
+            format!("run `git rm --cached {beside}`"),
+        ))
+    }
+}

@@ -1,0 +1,102 @@
+//! What there is to search: facts, current documents, and the cards that no document holds.
+
+use cartographer_core::atlas::DocumentFacts;
+use cartographer_core::document::name_words;
+use cartographer_core::{Id, Outlook};
+
+use super::index::Texts;
+use crate::repo::Repo;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Fact(Id),
+    Document(Box<str>),
+    Card(Id),
+}
+
+/// The text of an entry. A document's is read when it is needed, off the service's thread.
+#[derive(Clone)]
+pub(super) struct Content {
+    pub(super) title: String,
+    signals: String,
+    body: Body,
+}
+
+#[derive(Clone)]
+enum Body {
+    Text(String),
+    Blob(String),
+}
+
+impl Content {
+    pub(super) fn body(&self, repo: &Repo) -> Option<String> {
+        match &self.body {
+            Body::Text(text) => Some(text.clone()),
+            Body::Blob(blob) => {
+                repo.text(blob).map(|text| cartographer_core::text::without_own_output(&text).into_owned())
+            }
+        }
+    }
+
+    pub(super) fn texts(self, repo: &Repo) -> Option<Texts> {
+        let body = self.body(repo)?;
+        Some([self.title, self.signals, body])
+    }
+}
+
+fn key(parts: &[&str]) -> u64 {
+    Id::of("search/1", parts).number()
+}
+
+pub(super) fn is_searchable(facts: &DocumentFacts) -> bool {
+    !facts.passed_over && facts.unread.is_none()
+}
+
+/// Every entry under a key that changes whenever its text does.
+pub(super) fn all<'a>(outlook: &'a Outlook<'_>) -> impl Iterator<Item = (u64, Subject)> + 'a {
+    let facts = outlook.ledger.facts().map(|kept| &kept.fact).map(|fact| {
+        (key(&[&fact.id.to_string(), &fact.title, &fact.text, &fact.quote]), Subject::Fact(fact.id))
+    });
+    let documents = outlook.atlas.documents.iter().filter(|(_, facts)| is_searchable(facts));
+    let documents =
+        documents.map(|(path, facts)| (key(&[path, &facts.blob]), Subject::Document(path.as_str().into())));
+    facts.chain(documents).chain(
+        outlook
+            .cards_without_document()
+            .map(|(card, quote)| (key(&[&card.id.to_string(), quote]), Subject::Card(card.id))),
+    )
+}
+
+impl Subject {
+    pub(super) fn content(&self, outlook: &Outlook<'_>) -> Option<Content> {
+        Some(match self {
+            Self::Fact(id) => {
+                let fact = &outlook.ledger.fact(*id)?.fact;
+                let quote = if fact.text.contains(&fact.quote) { "" } else { &fact.quote };
+                Content {
+                    title: fact.title.clone(),
+                    signals: format!("{} {}", fact.text, fact.retires.join(" ")),
+                    body: Body::Text(format!("{}\n\n{quote}", fact.text)),
+                }
+            }
+            Self::Document(path) => {
+                let facts = outlook.atlas.documents.get(&**path)?;
+                let signals = outlook
+                    .quotes_in(facts)
+                    .take(200)
+                    .map(|signal| signal.quote.as_str())
+                    .collect::<Vec<_>>()
+                    .join("\n");
+                Content {
+                    title: format!("{}\n{}", facts.title, name_words(path).join(" ")),
+                    signals,
+                    body: Body::Blob(facts.blob.clone()),
+                }
+            }
+            Self::Card(id) => {
+                let card = outlook.card_view(outlook.card_of(*id)?);
+                Content { title: card.title, signals: card.quote.clone(), body: Body::Text(card.quote) }
+            }
+        })
+    }
+}

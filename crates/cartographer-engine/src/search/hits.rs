@@ -1,0 +1,303 @@
+//! Ranks what the indexes find, and says where each hit comes from.
+
+use std::collections::{HashMap, HashSet};
+
+use cartographer_core::atlas::DocumentFacts;
+use cartographer_core::cards::Status;
+use cartographer_core::extract::Role;
+use cartographer_core::signal::Kind;
+use cartographer_core::text::{file_name, shorten};
+use cartographer_core::time::day;
+use cartographer_core::{Error, Explain, Id, Outlook, Result};
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::entries::Subject;
+use super::stems::Stems;
+use super::{Search, TextIndex};
+use crate::Home;
+use crate::repo::Repo;
+
+const CANDIDATES: usize = 300;
+const SNIPPET_CHARS: usize = 220;
+const SNIPPET_SOURCE_BYTES: usize = 200 << 10;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Query {
+    pub words: String,
+    pub limit: usize,
+    /// "memory", "document" or "card"; none is all.
+    pub types: Vec<String>,
+    pub kind: Option<Kind>,
+    pub crew: Option<String>,
+    pub folder: Option<String>,
+    pub since: Option<Date>,
+    /// Also retired facts and rejected cards.
+    pub all: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Hit {
+    pub path: String,
+    pub title: String,
+    pub snippet: String,
+    #[serde(rename = "type")]
+    pub sort: String,
+    pub score: f64,
+    pub crew: Option<String>,
+    pub date: Option<Date>,
+    pub commit: Option<String>,
+    /// The fact, for a memory.
+    pub fact: Option<Id>,
+    /// The corrections and decisions in it.
+    pub cards: Vec<Id>,
+    /// Why not to take it at its word.
+    pub caution: Option<String>,
+    pub cited_by: Vec<String>,
+    pub superseded_by: Vec<String>,
+}
+
+/// A hit before it is known to make the cut.
+struct Candidate<'a> {
+    subject: &'a Subject,
+    /// How much more than chatter it is worth.
+    prior: f64,
+    hit: Hit,
+}
+
+impl Search {
+    pub(crate) fn find(&self, outlook: &Outlook<'_>, home: &Home, query: &Query) -> Result<Vec<Hit>> {
+        if query.words.trim().is_empty() {
+            return Err(Error::usage("the query is empty", "give some words to look for"));
+        }
+        let mut stemmer = Stems::default();
+        let stems = stemmer.of_query(&query.words);
+        let is_filtered = !query.types.is_empty()
+            || query.kind.is_some()
+            || query.crew.is_some()
+            || query.folder.is_some()
+            || query.since.is_some();
+        let depth = if is_filtered { usize::MAX } else { CANDIDATES.max(query.limit.saturating_mul(3)) }
+            .min(self.subjects.len() * 2 + 1);
+        let search = || {
+            TextIndex::open(&self.folder)
+                .and_then(|index| index.search(&stems, depth))
+                .explain("cannot read the search index", "run `automap scan`")
+        };
+        let by_words = std::panic::catch_unwind(std::panic::AssertUnwindSafe(search))
+            .unwrap_or_else(|_| Err(Error::new("the search index is corrupt", "run `automap scan`")))?;
+
+        let mut candidates: HashMap<u64, Option<Candidate<'_>>> = HashMap::new();
+        let mut weigh = |ranking: Vec<(u64, f32)>, power: f64| {
+            let mut prior = |key: u64| {
+                candidates
+                    .entry(key)
+                    .or_insert_with(|| candidate(outlook, self.subjects.get(&key)?, query))
+                    .as_ref()
+                    .map(|found| found.prior)
+            };
+            let mut weighed: Vec<(u64, f64)> = ranking
+                .into_iter()
+                .filter_map(|(key, score)| Some((key, f64::from(score) * prior(key)?.powf(power))))
+                .collect();
+            weighed.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+            weighed
+        };
+        let ranking = weigh(by_words, 1.0);
+        #[cfg(feature = "semantic")]
+        let ranking = super::semantic::fuse(
+            ranking,
+            weigh(self.semantic.search(&query.words, &self.subjects, depth), super::semantic::PRIOR_POWER),
+        );
+
+        let repo = Repo::open(home)?;
+        let (mut hits, mut paths) = (Vec::new(), HashSet::new());
+        for (key, score) in ranking {
+            let Some(Candidate { subject, mut hit, .. }) =
+                candidates.remove(&key).flatten().filter(|_| hits.len() < query.limit)
+            else {
+                continue;
+            };
+            if paths.insert(hit.path.clone()) {
+                hit.score = (score * 1e4).round() / 1e4;
+                hit.snippet = snippet(
+                    &subject.content(outlook).and_then(|content| content.body(&repo)).unwrap_or_default(),
+                    &stems,
+                    &mut stemmer,
+                );
+                hits.push(hit);
+            }
+        }
+        add_links(outlook, &mut hits);
+        Ok(hits)
+    }
+}
+
+fn candidate<'a>(outlook: &Outlook<'_>, subject: &'a Subject, query: &Query) -> Option<Candidate<'a>> {
+    let (prior, kinds, hit) = match subject {
+        Subject::Fact(id) => {
+            let view = Some(outlook.fact_view(outlook.ledger.fact(*id)?))
+                .filter(|view| view.in_force || query.all)?;
+            let fact = view.kept.fact;
+            let standing = if fact.pinned { 1.2 } else { 1.0 + 0.2 * outlook.usefulness(*id).min(1.0) };
+            let caution = (!view.in_force).then(|| "no longer in force".to_owned()).or(view.caution);
+            let superseded_by = view
+                .kept
+                .superseded_by
+                .and_then(|newer| outlook.ledger.fact(newer))
+                .map(|newer| newer.fact.path())
+                .into_iter()
+                .collect();
+            let hit = Hit {
+                path: view.path,
+                title: fact.title,
+                sort: "memory".into(),
+                crew: fact.source.crew,
+                date: Some(day(fact.confirmed)),
+                commit: fact.source.commit,
+                fact: Some(*id),
+                caution,
+                superseded_by,
+                ..Hit::default()
+            };
+            (if view.in_force { 1.9 * standing } else { 1.0 }, vec![fact.kind], hit)
+        }
+        Subject::Document(path) => document(outlook, path, outlook.atlas.documents.get(&**path)?),
+        Subject::Card(id) => {
+            let card = outlook.card_of(*id).filter(|card| {
+                card.status != Status::Promoted
+                    && (query.all || matches!(card.status, Status::Staged | Status::Skipped))
+            })?;
+            let view = outlook.card_view(card);
+            let caution = Some(format!(
+                "unconfirmed: a {} card from {}",
+                view.status,
+                view.sources.first().map_or("", |source| &source.path)
+            ));
+            let hit = Hit {
+                path: format!("(card {})", id.short()),
+                title: view.title,
+                sort: "card".into(),
+                crew: view.crew,
+                date: Some(view.date),
+                cards: vec![*id],
+                caution,
+                ..Hit::default()
+            };
+            (1.0, vec![view.kind], hit)
+        }
+    };
+    let is_wanted = (query.types.is_empty()
+        || query.types.contains(&hit.sort)
+        || (query.types.iter().any(|sort| sort == "card") && !hit.cards.is_empty()))
+        && query.kind.is_none_or(|kind| kinds.contains(&kind))
+        && query
+            .crew
+            .as_ref()
+            .is_none_or(|crew| hit.crew.as_ref().is_some_and(|author| author.eq_ignore_ascii_case(crew)))
+        && query
+            .folder
+            .as_ref()
+            .is_none_or(|folder| crate::files::is_under(&hit.path, folder.trim_end_matches('/')))
+        && query.since.is_none_or(|since| hit.date >= Some(since));
+    is_wanted.then_some(Candidate { subject, prior, hit })
+}
+
+fn document(outlook: &Outlook<'_>, path: &str, facts: &DocumentFacts) -> (f64, Vec<Kind>, Hit) {
+    let cards: Vec<_> = facts
+        .sightings
+        .iter()
+        .take(100)
+        .filter_map(|id| outlook.card_of(*id))
+        .filter(|card| card.kind.is_durable())
+        .collect();
+    let is_live = cards.iter().any(|card| !matches!(card.status, Status::Rejected | Status::Expired));
+    let is_retired =
+        facts.role == Role::Ruling && !is_live && cards.iter().any(|card| card.status == Status::Expired);
+    let (prior, caution) = match facts.role {
+        _ if is_retired => (0.8, Some("its fact has been retired")),
+        Role::Ruling if is_live => (1.5, None),
+        Role::Proposal => (1.2, Some("a proposal, not a ruling")),
+        _ => (if is_live { 1.1 } else { 1.0 }, None),
+    };
+    let view = outlook.document_view(path, facts);
+    let hit = Hit {
+        path: view.path,
+        title: view.title,
+        sort: "document".into(),
+        crew: view.crew,
+        date: Some(view.date),
+        commit: Some(view.commit),
+        cards: cards.iter().map(|card| card.id).collect(),
+        caution: caution.map(str::to_owned),
+        ..Hit::default()
+    };
+    (prior, cards.iter().map(|card| card.kind).collect(), hit)
+}
+
+fn add_links(outlook: &Outlook<'_>, hits: &mut [Hit]) {
+    let by_name: HashMap<String, usize> =
+        hits.iter().enumerate().map(|(index, hit)| (file_name(&hit.path).to_owned(), index)).collect();
+    for (path, facts) in outlook.atlas.documents.iter() {
+        for (cited, index) in
+            facts.cites.iter().filter_map(|cited| Some((cited, *by_name.get(file_name(cited))?)))
+        {
+            let hit = &mut hits[index];
+            if hit.path != *path
+                && (hit.path.ends_with(cited.as_str()) || cited.ends_with(&hit.path))
+                && hit.cited_by.len() < 20
+            {
+                hit.cited_by.push(path.clone());
+            }
+        }
+        if let Some(link) = &facts.supersedes {
+            let replaced = hits.iter_mut().filter(|hit| {
+                hit.path != *path
+                    && hit.path.ends_with(".md")
+                    && link.split([' ', '/', ',', '(', ')']).any(|word| {
+                        word.trim_end_matches(".md") == file_name(&hit.path).trim_end_matches(".md")
+                    })
+            });
+            replaced.for_each(|hit| hit.superseded_by.push(path.clone()));
+        }
+    }
+}
+
+/// The paragraph or item with the most of the query's words, from the first of them on.
+fn snippet(body: &str, stems: &[String], stemmer: &mut Stems) -> String {
+    let body = &body[..body.floor_char_boundary(SNIPPET_SOURCE_BYTES)];
+    let passages = body
+        .split("\n\n")
+        .flat_map(|block| block.split("\n- "))
+        .filter(|passage| passage.contains(char::is_alphabetic));
+    let mut matches = |text: &str| {
+        let own = stemmer.of(text);
+        stems.iter().filter(|stem| own.contains(stem)).count()
+    };
+    // The title is shown anyway, so prose wins a tie with it.
+    let scored = passages.enumerate().map(|(index, passage)| {
+        (
+            (2 * matches(passage)).saturating_sub(if passage.starts_with('#') { 3 } else { 0 }),
+            !passage.starts_with('#'),
+            std::cmp::Reverse(index),
+            passage,
+        )
+    });
+    let words: Vec<&str> = scored
+        .max()
+        .map_or("", |(.., passage)| passage)
+        .split_whitespace()
+        .filter(|word| !word.trim_matches(['#', '>', '-', '|']).is_empty())
+        .collect();
+    let start = words
+        .iter()
+        .position(|word| matches(word) > 0)
+        .filter(|first| *first > 14)
+        .map_or(0, |first| first - 8);
+    shorten(
+        &format!("{}{}", if start > 0 { "…" } else { "" }, words[start..].join(" ").replace("**", "")),
+        SNIPPET_CHARS,
+    )
+}

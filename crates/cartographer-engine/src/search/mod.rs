@@ -1,0 +1,221 @@
+//! Search over memories, cards and documents, and the upkeep of its indexes.
+
+#[cfg(feature = "semantic")]
+mod embedder;
+mod entries;
+mod hits;
+mod index;
+#[cfg(feature = "semantic")]
+mod semantic;
+mod stems;
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use cartographer_core::fleet::IndexCoverage;
+use cartographer_core::{Error, Explain, Outlook, Result};
+
+use entries::{Content, Subject};
+pub use hits::{Hit, Query};
+use index::TextIndex;
+
+use crate::Home;
+use crate::files::DISK_REMEDY;
+use crate::repo::Repo;
+
+/// The most entries in one commit of the index, which bounds the memory that they wait in.
+const BATCH: usize = 1000;
+/// An update of up to this many entries is worth waiting for.
+const SMALL_JOB: usize = 200;
+
+struct Job {
+    size: usize,
+    outcome: Receiver<Result<HashSet<u64>>>,
+}
+
+pub(crate) struct Search {
+    folder: PathBuf,
+    /// What should be indexed, by key.
+    subjects: HashMap<u64, Subject>,
+    /// What is; `None` until the index has been asked.
+    indexed: Option<HashSet<u64>>,
+    /// Keys that were tried since the last doubt, so that an unreadable blob is not tried forever.
+    tried: HashSet<u64>,
+    must_verify: bool,
+    job: Option<Job>,
+    ended: Option<Result<HashSet<u64>>>,
+    failure: Option<Error>,
+    #[cfg(feature = "semantic")]
+    semantic: semantic::Semantic,
+}
+
+impl Search {
+    pub(crate) fn new(home: &Home) -> Self {
+        Self {
+            folder: home.state.join("search"),
+            subjects: HashMap::new(),
+            indexed: None,
+            tried: HashSet::new(),
+            must_verify: false,
+            job: None,
+            ended: None,
+            failure: None,
+            #[cfg(feature = "semantic")]
+            semantic: semantic::Semantic::new(home),
+        }
+    }
+
+    /// Asks for the index to be checked against its checksums and the bridge.
+    pub(crate) fn doubt(&mut self) {
+        (self.must_verify, self.failure) = (true, None);
+        self.tried = HashSet::new();
+        #[cfg(feature = "semantic")]
+        self.semantic.doubt();
+    }
+
+    /// Throws the index away, to be built again; `false` if it is being written.
+    pub(crate) fn discard(&mut self) -> bool {
+        if self.job.is_none() {
+            let _ = std::fs::remove_dir_all(&self.folder);
+            (self.indexed, self.failure, self.tried) = (None, None, HashSet::new());
+        }
+        self.job.is_none()
+    }
+
+    /// Takes in the last update and starts the next. `has_changed` says that the entries may have.
+    pub(crate) fn tend(&mut self, outlook: &Outlook<'_>, home: &Home, has_changed: bool) -> Result<()> {
+        self.wait(Duration::ZERO);
+        let has_ended = self.ended.is_some();
+        match self.ended.take() {
+            Some(Ok(keys)) => self.indexed = Some(keys),
+            Some(Err(error)) => (self.indexed, self.failure) = (None, Some(error)),
+            None => {}
+        }
+        if has_changed {
+            self.subjects = entries::all(outlook).collect();
+        }
+        if self.job.is_none() && self.failure.is_none() && (has_changed || has_ended) {
+            self.failure = self.start_job(outlook, home).err();
+        }
+        #[cfg(feature = "semantic")]
+        if self.job.is_none() {
+            self.semantic.tend(outlook, home, &self.subjects, has_changed || has_ended)?;
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    fn start_job(&mut self, outlook: &Outlook<'_>, home: &Home) -> Result<()> {
+        if self.indexed.is_none() || self.must_verify {
+            let must_verify = std::mem::take(&mut self.must_verify);
+            let keys = |folder| {
+                TextIndex::open(folder)
+                    .ok()
+                    .filter(|index| !must_verify || index.is_sound())
+                    .and_then(|index| index.keys().ok())
+            };
+            self.indexed = keys(&self.folder);
+            if self.indexed.is_none() {
+                tracing::warn!("the search index is damaged, and is being rebuilt");
+                self.discard();
+            }
+        }
+        let indexed = self.indexed.get_or_insert_default();
+        let remove: Vec<u64> =
+            indexed.iter().copied().filter(|key| !self.subjects.contains_key(key)).collect();
+        self.tried.retain(|key| !indexed.contains(key));
+        let missing =
+            self.subjects.iter().filter(|(key, _)| !indexed.contains(key) && self.tried.insert(**key));
+        let add: Vec<(u64, Content)> = missing
+            .take(BATCH)
+            .filter_map(|(key, subject)| Some((*key, subject.content(outlook)?)))
+            .collect();
+        if remove.is_empty() && add.is_empty() {
+            self.tried.shrink_to_fit();
+            return Ok(());
+        }
+        let (repo, folder, (sender, outcome)) = (Repo::open(home)?, self.folder.clone(), mpsc::channel());
+        self.job = Some(Job { size: add.len(), outcome });
+        std::thread::spawn(move || {
+            let texts = add.into_iter().filter_map(|(key, content)| Some((key, content.texts(&repo)?)));
+            let updated = TextIndex::open(&folder)
+                .and_then(|index| index.update(&remove, texts).and_then(|()| index.keys()));
+            let _ = sender.send(updated.explain("cannot update the search index", DISK_REMEDY));
+        });
+        Ok(())
+    }
+
+    /// Waits up to `patience` for the work that is under way.
+    pub(crate) fn wait(&mut self, patience: Duration) {
+        match self.job.as_ref().map(|job| job.outcome.recv_timeout(patience)) {
+            Some(Ok(outcome)) => (self.job, self.ended) = (None, Some(outcome)),
+            Some(Err(RecvTimeoutError::Disconnected)) => {
+                (self.job, self.ended) =
+                    (None, Some(Err(Error::new("the indexer stopped", "run `automap scan`"))))
+            }
+            Some(Err(RecvTimeoutError::Timeout)) => {}
+            None => {
+                #[cfg(feature = "semantic")]
+                self.semantic.wait(patience);
+            }
+        }
+    }
+
+    pub(crate) fn is_working(&self) -> bool {
+        self.job.is_some() || self.ended.is_some()
+    }
+
+    pub(crate) fn is_job_small(&self) -> bool {
+        self.job.as_ref().is_none_or(|job| job.size <= SMALL_JOB)
+    }
+
+    /// How many of the entries are indexed, and how many there are.
+    pub(crate) fn coverage(&self) -> (usize, usize) {
+        (
+            self.indexed
+                .as_ref()
+                .map_or(0, |indexed| self.subjects.keys().filter(|key| indexed.contains(key)).count()),
+            self.subjects.len(),
+        )
+    }
+
+    /// Entries that work under way has yet to get to.
+    pub(crate) fn backlog(&self) -> usize {
+        let (indexed, total) = if self.is_working() { self.coverage() } else { (0, 0) };
+        #[cfg(feature = "semantic")]
+        let total = total + self.semantic.backlog();
+        total - indexed
+    }
+
+    pub(crate) fn report(&self, outlook: &Outlook<'_>, is_current: bool) -> Vec<IndexCoverage> {
+        let listed: Vec<u64> = if is_current {
+            self.subjects.keys().copied().collect()
+        } else {
+            entries::all(outlook).map(|(key, _)| key).collect()
+        };
+        let asked = self
+            .indexed
+            .is_none()
+            .then(|| TextIndex::open(&self.folder).and_then(|index| index.keys()).unwrap_or_default());
+        let indexed = self.indexed.as_ref().or(asked.as_ref());
+        let text = IndexCoverage::new(
+            "search",
+            listed.iter().filter(|key| indexed.is_some_and(|indexed| indexed.contains(key))).count(),
+            listed.len(),
+        );
+        #[cfg(feature = "semantic")]
+        return [text].into_iter().chain(self.semantic.report(&listed)).collect();
+        #[cfg(not(feature = "semantic"))]
+        vec![text]
+    }
+}
+
+impl Drop for Search {
+    /// The next process must find the index's lock free.
+    fn drop(&mut self) {
+        if self.job.is_some() {
+            self.wait(Duration::from_secs(5));
+        }
+    }
+}

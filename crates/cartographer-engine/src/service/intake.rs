@@ -1,0 +1,181 @@
+//! Hands one commit's documents to the atlas.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use cartographer_core::atlas::{Change, CommitFacts, Version};
+use cartographer_core::document::{MAX_DOCUMENT_BYTES, Refusal};
+use cartographer_core::ledger::LEDGER_FOLDER;
+use cartographer_core::memory::MEMORY_FOLDER;
+use cartographer_core::relapse::{Retired, Watchlist};
+use cartographer_core::text::file_name;
+use cartographer_core::{Explain, Result, Rules};
+use git2::{Commit, Oid};
+
+use super::Service;
+use crate::files::is_under;
+use crate::repo::{Changed, DAMAGE_REMEDY, Repo};
+
+const MAX_MISSING: usize = 1000;
+/// The last version of a file above this size is kept at hand, since it may be a journal.
+const JOURNAL_BYTES: usize = 16 << 10;
+const KEPT_JOURNALS: usize = 8;
+
+pub(super) enum Scope<'a> {
+    Everything,
+    /// These versions, each of which is struck off when it is found.
+    Only(&'a mut BTreeMap<String, Oid>),
+    Relapses,
+}
+
+pub(super) struct Intake<'a> {
+    repo: &'a Repo,
+    rules: Rc<Rules>,
+    watchlist: Rc<Watchlist>,
+    recent: Vec<(Oid, Rc<[u8]>)>,
+}
+
+enum Unread {
+    Missing,
+    TooLarge,
+}
+
+impl<'a> Intake<'a> {
+    pub(super) fn new(repo: &'a Repo, rules: Rc<Rules>, watchlist: Rc<Watchlist>) -> Self {
+        Self { repo, rules, watchlist, recent: Vec::new() }
+    }
+
+    /// Gives the commit's parents.
+    pub(super) fn take(&mut self, service: &mut Service, id: Oid, mut scope: Scope<'_>) -> Result<Vec<Oid>> {
+        let commit =
+            self.repo.git.find_commit(id).explain(format!("cannot read commit {id}"), DAMAGE_REMEDY)?;
+        let Ok(changed) = self.repo.changes(&commit) else {
+            service.note_missing(id, id);
+            return Ok(commit.parent_ids().collect());
+        };
+        let (facts, message) = Repo::describe(&commit, &changed);
+        if matches!(scope, Scope::Everything) {
+            service.note_touches(self.repo, &commit, &facts, &changed);
+        }
+        let documents: Vec<&Changed> =
+            changed.iter().filter(|change| service.is_source(&change.path)).collect();
+        let removed: Vec<&Changed> =
+            documents.iter().copied().filter(|change| change.new.is_none()).collect();
+        let by_blob: BTreeMap<Option<Oid>, &Changed> = removed.iter().map(|gone| (gone.old, *gone)).collect();
+        let by_name: BTreeMap<&str, &Changed> =
+            removed.iter().map(|gone| (file_name(&gone.path), *gone)).collect();
+        for change in documents.iter().filter(|change| change.new.is_some()) {
+            if let Scope::Only(wanted) = &mut scope
+                && (wanted.get(&change.path) != change.new.as_ref() || wanted.remove(&change.path).is_none())
+            {
+                continue;
+            }
+            let only_pair = removed.first().filter(|_| documents.len() == 2);
+            let moved = by_blob
+                .get(&change.new)
+                .or(by_name.get(file_name(&change.path)))
+                .or(only_pair)
+                .filter(|_| change.old.is_none());
+            self.take_change(service, &commit, &facts, change, moved.copied(), &scope);
+        }
+        if matches!(scope, Scope::Everything) {
+            removed.iter().for_each(|gone| drop(service.atlas.documents.remove(&gone.path)));
+            let added: Vec<&str> = documents
+                .iter()
+                .filter(|change| change.old.is_none())
+                .map(|change| change.path.as_str())
+                .collect();
+            service.atlas.take_commit(&self.rules, facts, &message, &added);
+        }
+        Ok(commit.parent_ids().collect())
+    }
+
+    fn take_change(
+        &mut self,
+        service: &mut Service,
+        commit: &Commit<'_>,
+        facts: &CommitFacts,
+        changed: &Changed,
+        moved: Option<&Changed>,
+        scope: &Scope<'_>,
+    ) {
+        let Some(new) = changed.new else { return };
+        let old = moved
+            .map_or(changed.old, |moved| moved.old)
+            .and_then(|old| Some((old.to_string(), self.bytes(old).ok()?)));
+        let blob = new.to_string();
+        let bytes = match self.bytes(new) {
+            Ok(bytes) => bytes,
+            Err(_) if matches!(scope, Scope::Relapses) => return,
+            Err(Unread::TooLarge) => {
+                return service.atlas.leave_unread(facts, &changed.path, &blob, &Refusal::TooLarge);
+            }
+            Err(Unread::Missing) => {
+                service.note_missing(new, commit.id());
+                return service.atlas.leave_unread(
+                    facts,
+                    &changed.path,
+                    &blob,
+                    &"its object is missing from the repository",
+                );
+            }
+        };
+        let mut change = Change::new(
+            facts,
+            &changed.path,
+            Version::new(&blob, &bytes),
+            old.as_ref().map(|(blob, bytes)| Version::new(blob, bytes)),
+        );
+        change.moved_from = moved.map(|moved| moved.path.as_str());
+        if !matches!(scope, Scope::Relapses) {
+            service.atlas.take_document(&self.rules, change);
+        }
+        // A rebase puts older work after a verdict, but leaves its author's time as it was.
+        let (authored, is_original) = (facts.at.as_second(), commit.time().seconds() == facts.at.as_second());
+        let holds = |path: &str| self.repo.entry_at(commit.id(), path).is_some();
+        let is_in_force = |retired: &Retired| {
+            authored > retired.since.as_second()
+                || ((is_original || authored == retired.since.as_second())
+                    && holds(&format!("{LEDGER_FOLDER}/{}", retired.ledger_file)))
+        };
+        if !matches!(scope, Scope::Only(_))
+            && self
+                .watchlist
+                .since()
+                .is_some_and(|since| authored >= since.as_second() || holds(LEDGER_FOLDER))
+        {
+            service.atlas.watch_change(&self.rules, &self.watchlist, change, &is_in_force);
+        }
+    }
+
+    fn bytes(&mut self, blob: Oid) -> Result<Rc<[u8]>, Unread> {
+        if let Some(at) = self.recent.iter().position(|(known, _)| *known == blob) {
+            return Ok(self.recent.remove(at).1);
+        }
+        let odb = self.repo.git.odb().map_err(|_| Unread::Missing)?;
+        if odb.read_header(blob).map_err(|_| Unread::Missing)?.0 > MAX_DOCUMENT_BYTES {
+            return Err(Unread::TooLarge);
+        }
+        let bytes: Rc<[u8]> = odb.read(blob).map_err(|_| Unread::Missing)?.data().into();
+        if bytes.len() > JOURNAL_BYTES {
+            self.recent.truncate(KEPT_JOURNALS);
+            self.recent.insert(0, (blob, bytes.clone()));
+        }
+        Ok(bytes)
+    }
+}
+
+impl Service {
+    /// The ledger and the memory files are the product's own, but what was there before is a source.
+    pub(super) fn is_source(&self, path: &str) -> bool {
+        let is_own = is_under(path, LEDGER_FOLDER) && path.ends_with(".json")
+            || is_under(path, MEMORY_FOLDER) && !self.survey.folder.foreign.contains(path);
+        self.home.is_document(path) && !is_own
+    }
+
+    fn note_missing(&mut self, object: Oid, commit: Oid) {
+        if self.marks.now.missing.len() < MAX_MISSING {
+            self.marks.now.missing.insert(object.to_string(), commit.to_string());
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! The one owner of the catalog. The daemon runs it, or else the CLI does in its own process.
+
+mod briefings;
+mod history;
+mod hook;
+mod intake;
+mod integrity;
+mod marks;
+mod memory;
+mod queries;
+mod survey;
+mod transcripts;
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::fs::File;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use cartographer_core::alert::{Alert, AlertKind};
+use cartographer_core::atlas::{Atlas, Stored};
+use cartographer_core::relapse::Watchlist;
+use cartographer_core::time::{DAY, HOUR};
+use cartographer_core::{Id, Outlook, Result, Rules};
+use serde::{Deserialize, Serialize};
+
+pub use hook::HookCall;
+pub use integrity::Breach;
+use marks::Marks;
+pub use memory::Compaction;
+pub use queries::{NewCard, Selection};
+
+use crate::notifier::Notifier;
+use crate::search::Search;
+use crate::store::{Catalog, Damage, Outbox, SessionLog};
+use crate::verdicts::Verdicts;
+use crate::{Home, clock, files};
+
+/// A reason to look again. It is only a hint: what has changed is found by comparing.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Hint {
+    Refs,
+    WorkTree,
+    Transcript(PathBuf),
+    Everything,
+}
+
+/// How much is left to read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Progress {
+    pub commits: usize,
+    pub transcripts: usize,
+    /// Entries that an index has yet to take.
+    pub to_index: usize,
+}
+
+impl Progress {
+    pub fn is_read(self) -> bool {
+        self.commits + self.transcripts == 0
+    }
+}
+
+/// What has to be done again.
+#[derive(Default)]
+struct Stale {
+    transcript_list: bool,
+    memory: bool,
+    map: bool,
+    search: bool,
+}
+
+pub struct Service {
+    home: Home,
+    is_daemon: bool,
+    rules: OnceCell<Rc<Rules>>,
+    atlas: Atlas,
+    marks: Marks,
+    verdicts: Verdicts,
+    watchlist: OnceCell<Rc<Watchlist>>,
+    walk: Option<history::Walk>,
+    transcripts: VecDeque<PathBuf>,
+    stale: Stale,
+    /// What is wrong now, and will clear by itself when it is mended.
+    faults: BTreeMap<Id, Alert>,
+    breaches: Vec<Breach>,
+    survey: survey::Memo,
+    search: Search,
+    notifier: Notifier,
+    /// Operations whose command has yet to say how its commit went.
+    being_committed: BTreeSet<String>,
+    catalog: Catalog,
+    /// Last, so that it outlives sled's own lock.
+    _lock: File,
+}
+
+impl Service {
+    /// `None` while another process has the catalog.
+    pub fn try_open(home: &Home, is_daemon: bool) -> Result<Option<Self>> {
+        home.prepare_state()?;
+        let Some(lock) = files::lock(&home.state.join("catalog.lock"), Duration::ZERO)? else {
+            return Ok(None);
+        };
+        let (mut atlas, mut marks, mut catalog) =
+            (Atlas::default(), Marks::default(), Catalog::at(&home.state));
+        let damage = catalog.load(&mut tables(&mut atlas, &mut marks)).err();
+        if damage.is_some() {
+            catalog.set_aside();
+            (atlas, marks) = Default::default();
+        }
+        marks.after_load();
+        files::sweep(&home.state.join("outbox"));
+        SessionLog::at(&home.state).read(&mut marks.now.log, |entry, _| {
+            atlas.replay(&entry.event);
+        })?;
+        let mut service = Self {
+            home: home.clone(),
+            is_daemon,
+            rules: OnceCell::new(),
+            atlas,
+            marks,
+            verdicts: Verdicts::default(),
+            watchlist: OnceCell::new(),
+            walk: None,
+            transcripts: VecDeque::new(),
+            stale: Stale { transcript_list: true, memory: true, map: is_daemon, search: true },
+            faults: BTreeMap::new(),
+            breaches: Vec::new(),
+            survey: survey::Memo::new(home),
+            search: Search::new(home),
+            notifier: Notifier::default(),
+            being_committed: BTreeSet::new(),
+            catalog,
+            _lock: lock,
+        };
+        if let Some(Damage(cause)) = damage {
+            let message =
+                format!("The catalog was set aside and rebuilt from the bridge and the session log: {cause}");
+            service.incident(Alert::new(
+                AlertKind::Catalog,
+                "rebuilt",
+                message,
+                "nothing was lost; if it happens again, check the disk",
+            ));
+        }
+        Ok(Some(service))
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// Takes new settings, or keeps the old ones and says why on the map.
+    pub fn reload(&mut self, home: Result<Home>) {
+        let checked = home.and_then(|home| Ok((Rules::new(&home.settings)?, home)));
+        let checked = checked.and_then(|(rules, home)| match home.state == self.home.state {
+            true => Ok((rules, home)),
+            false => Err(cartographer_core::Error::new(
+                "the bridge and the state folder cannot change while it runs",
+                "restart the daemon",
+            )),
+        });
+        if let Some((rules, home)) =
+            self.watch_over(AlertKind::Settings, "The old settings stay in force", checked)
+        {
+            (self.home, self.rules, self.walk) = (home, Rc::new(rules).into(), None);
+            self.hint(Hint::Everything);
+        }
+    }
+
+    pub fn hint(&mut self, hint: Hint) {
+        match hint {
+            Hint::Refs => self.stale.map = true,
+            Hint::WorkTree => (self.stale.memory, self.stale.map) = (true, true),
+            Hint::Transcript(path) => self.queue_transcript(path),
+            Hint::Everything => {
+                self.stale = Stale { transcript_list: true, memory: true, map: true, search: true };
+                self.watchlist.take();
+                self.marks.retry_missing = true;
+                self.search.doubt();
+            }
+        }
+    }
+
+    /// Reads what is new for about `budget`. What goes wrong becomes an alert, and is tried again
+    /// on the next call.
+    pub fn advance(&mut self, budget: Duration) -> Progress {
+        let deadline = Instant::now() + budget;
+        let history = self.read_history(deadline);
+        if self.watch_over(AlertKind::Bridge, "The bridge cannot be read", history).is_none() {
+            self.walk = None;
+        }
+        let transcripts = self.read_transcripts(deadline);
+        self.watch_over(AlertKind::Transcript, "Transcripts cannot be read", transcripts);
+        self.keep();
+        self.progress()
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress {
+            commits: self.walk.as_ref().map_or(0, history::Walk::left),
+            transcripts: self.transcripts.len(),
+            to_index: self.search.backlog(),
+        }
+    }
+
+    /// Something is wrong that may mend without any event to say so.
+    pub fn is_troubled(&self) -> bool {
+        self.faults.values().any(|fault| {
+            matches!(
+                fault.kind,
+                AlertKind::Bridge | AlertKind::Storage | AlertKind::Render | AlertKind::Watch
+            )
+        })
+    }
+
+    pub fn is_map_stale(&self) -> bool {
+        self.stale.map
+    }
+
+    /// Something that happened and is over. It stays on the map for a while.
+    pub fn incident(&mut self, mut alert: Alert) {
+        tracing::warn!("{}", alert.message);
+        let lasts = if matches!(alert.kind, AlertKind::Watch | AlertKind::Clock) { HOUR } else { DAY };
+        alert.quiet = true;
+        self.marks.now.incidents.retain(|(known, _)| known.id != alert.id);
+        self.marks.now.incidents.push((alert, clock::now().as_second() + lasts));
+        self.stale.map = true;
+    }
+
+    /// Raises an alert while `result` is an error, and clears it when it is not.
+    pub fn watch_over<T>(&mut self, kind: AlertKind, what: &str, result: Result<T>) -> Option<T> {
+        let failure = result.as_ref().err();
+        let alert = Alert::new(
+            kind,
+            what,
+            format!("{what}: {}", failure.map_or("", |error| &error.message)),
+            failure.map_or("", |error| &error.remedy),
+        );
+        let has_changed = if failure.is_some() {
+            self.faults.insert(alert.id, alert.clone()).is_none()
+        } else {
+            self.faults.remove(&alert.id).is_some()
+        };
+        match (has_changed, failure) {
+            (true, Some(_)) => tracing::warn!("{}; {}", alert.message, alert.remedy),
+            (true, None) => tracing::info!("recovered: {}", what.to_lowercase()),
+            _ => {}
+        }
+        self.stale.map |= has_changed;
+        result.ok()
+    }
+
+    /// The log first, since the catalog can be rebuilt from it and not the other way round.
+    fn save(&mut self) -> Result<()> {
+        if !self.atlas.unlogged().is_empty() {
+            SessionLog::at(&self.home.state).append(
+                self.atlas.unlogged(),
+                clock::now(),
+                &mut self.marks.now.log,
+            )?;
+            *self.atlas.unlogged() = Vec::new();
+        }
+        self.survey.folder.save(&self.home)?;
+        self.marks.before_save();
+        self.catalog.save(&mut tables(&mut self.atlas, &mut self.marks))
+    }
+
+    /// Saves; on failure the work stays in memory, and the next call tries again.
+    fn keep(&mut self) {
+        let saved = self.save();
+        self.watch_over(AlertKind::Storage, "New cards are held in memory only", saved);
+    }
+
+    fn rules(&self) -> Result<Rc<Rules>> {
+        if let Some(rules) = self.rules.get() {
+            return Ok(rules.clone());
+        }
+        let rules = Rules::new(&self.home.settings)?;
+        Ok(self.rules.get_or_init(|| Rc::new(rules)).clone())
+    }
+
+    fn watchlist(&self) -> Rc<Watchlist> {
+        self.watchlist.get_or_init(|| Rc::new(Watchlist::new(&self.verdicts.ledger, clock::now()))).clone()
+    }
+
+    fn outlook(&self) -> Outlook<'_> {
+        Outlook::new(
+            &self.atlas,
+            &self.verdicts.ledger,
+            &self.home.settings,
+            &self.home.station,
+            clock::now(),
+        )
+    }
+
+    fn outbox(&self) -> Outbox {
+        Outbox::at(&self.home.state)
+    }
+
+    /// Brings the search index up to date in the background; `true` while that is under way.
+    pub fn tend_index(&mut self) -> bool {
+        let was_working = self.search.is_working() || self.search.backlog() > 0;
+        let has_changed = !self.search.is_working() && std::mem::take(&mut self.stale.search);
+        let outlook = Outlook::new(
+            &self.atlas,
+            &self.verdicts.ledger,
+            &self.home.settings,
+            &self.home.station,
+            clock::now(),
+        );
+        let tended = self.search.tend(&outlook, &self.home, has_changed);
+        self.watch_over(AlertKind::Index, "Search is incomplete", tended);
+        let is_working = self.search.is_working() || self.stale.search || self.search.backlog() > 0;
+        self.stale.map |= was_working && !is_working;
+        is_working
+    }
+}
+
+fn tables<'a>(atlas: &'a mut Atlas, marks: &'a mut Marks) -> Vec<(&'static str, &'a mut dyn Stored)> {
+    let mut tables = atlas.tables();
+    tables.extend(marks.tables());
+    tables
+}

@@ -1,0 +1,354 @@
+//! Gathers the conditions, draws the map, and tells the operator of new alerts.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use cartographer_core::alert::{Alert, AlertKind, some_of};
+use cartographer_core::atlas::{DocumentFacts, Event};
+use cartographer_core::fleet::{Conditions, Coverage, FleetMap, HandoffCheck, IndexCoverage};
+use cartographer_core::text::count;
+use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Id, Outlook, Result};
+use git2::Oid;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use super::Service;
+use super::memory::Folder;
+use crate::repo::{Contact, DAMAGE_REMEDY, Renders, Repo, Tips};
+use crate::{Home, clock, files};
+
+const MAP_FILES: [&str; 2] = ["STATUS/AUTOMAP.md", "STATUS/AUTOMAP.html"];
+
+/// What one survey keeps for the next.
+#[derive(Default)]
+pub(super) struct Memo {
+    pub(super) folder: Folder,
+    pub(super) bridge_settings: Option<Id>,
+    pub(super) has_read_ledger: bool,
+    /// Since when git has seemed too busy for the memory folder to be judged.
+    pub(super) unsteady_since: Option<std::time::Instant>,
+    /// Why some transcript folders could not be listed.
+    pub(super) unlisted: Vec<String>,
+    /// For a commit that a handoff states: a HEAD, and how far behind that it is.
+    distances: RefCell<BTreeMap<Oid, (Oid, usize)>>,
+    /// Where the map went, if not to its usual place.
+    pub(super) diverted: Vec<String>,
+}
+
+impl Memo {
+    pub(super) fn new(home: &Home) -> Self {
+        Self { folder: Folder::load(home), ..Self::default() }
+    }
+}
+
+impl Service {
+    /// The map as of now. `uncommitted` is asked for last, since git may still be working it out.
+    pub(super) fn survey(
+        &self,
+        outlook: &Outlook<'_>,
+        uncommitted: impl FnOnce() -> Option<Vec<String>>,
+    ) -> FleetMap {
+        let mut conditions = Conditions::default();
+        let repo = Repo::open(&self.home).ok();
+        if let Some(repo) = &repo {
+            let tips = repo.tips(&self.home);
+            conditions.bridge = repo.state(&tips);
+            conditions.heartbeats = repo.heartbeats();
+            conditions.handoffs.extend(
+                outlook
+                    .latest_handoffs()
+                    .into_iter()
+                    .map(|(path, facts)| (path.to_owned(), self.check_handoff(repo, &tips, facts))),
+            );
+        }
+        conditions.bridge.remote = self.marks.now.remote.clone();
+        conditions.bridge.verdicts_uncommitted = self.verdicts.uncommitted().count();
+        conditions.bridge.verdicts_unpushed = self.verdicts.unpushed().count();
+        conditions.coverage = self.coverage(outlook, repo.as_ref());
+        conditions.faults = self.fault_alerts(repo.as_ref());
+        let next = |after| self.home.schedule.next_after(after, &TimeZone::system());
+        conditions.stale_after = next(outlook.now)
+            .and_then(next)
+            .and_then(|tick| tick.checked_add(SignedDuration::from_secs(30)).ok())
+            .unwrap_or(Timestamp::MAX);
+        let mut map = outlook.survey(&conditions);
+        map.path = self
+            .survey
+            .diverted
+            .iter()
+            .find(|path| path.ends_with(".md"))
+            .map_or(MAP_FILES[0], String::as_str)
+            .to_owned();
+        map.set_uncommitted(uncommitted());
+        map
+    }
+
+    fn check_handoff(&self, repo: &Repo, tips: &Tips, facts: &DocumentFacts) -> HandoffCheck {
+        let exists = |path: &str| {
+            self.home.render_root().join(path).exists()
+                || tips.all().any(|tip| repo.entry_at(tip, path).is_some())
+                || self.atlas.documents.iter().any(|(known, _)| known.eq_ignore_ascii_case(path))
+        };
+        // `src/main.rs` is some project's file; `RELAY/PLAN.md` claims to be the bridge's.
+        let is_bridge_path = |path: &str| {
+            path.split_once('/').is_some_and(|(top, _)| {
+                self.home
+                    .settings
+                    .folders
+                    .iter()
+                    .any(|folder| folder.eq_ignore_ascii_case(top) || (folder == "." && exists(top)))
+            })
+        };
+        let mut check = HandoffCheck::default();
+        check.missing =
+            facts.cites.iter().filter(|path| is_bridge_path(path) && !exists(path)).cloned().collect();
+        let stated = facts
+            .handoff
+            .as_ref()
+            .and_then(|handoff| repo.git.find_commit_by_prefix(handoff.commit.as_ref()?).ok());
+        check.commits_behind = stated.zip(tips.head).and_then(|(stated, head)| {
+            let mut distances = self.survey.distances.borrow_mut();
+            let onward = distances.get(&stated.id()).and_then(|(known, behind)| {
+                Some(
+                    behind + repo.git.graph_ahead_behind(head, *known).ok().filter(|(_, back)| *back == 0)?.0,
+                )
+            });
+            let behind = onward.or_else(|| Some(repo.git.graph_ahead_behind(head, stated.id()).ok()?.0))?;
+            if distances.len() > 100 {
+                distances.clear();
+            }
+            distances.insert(stated.id(), (head, behind));
+            // The commit that brought the handoff is bound to be later than the one it states.
+            Some(behind.saturating_sub(usize::from(behind == 1 && head.to_string() == facts.commit)))
+        });
+        // A shallow clone cannot tell an unknown commit from an old one.
+        check.commits_behind = check.commits_behind.or(repo.git.is_shallow().then_some(0));
+        check
+    }
+
+    fn coverage(&self, outlook: &Outlook<'_>, repo: Option<&Repo>) -> Coverage {
+        let mut coverage = Coverage::default();
+        let documents = || self.atlas.documents.values().filter(|facts| !facts.passed_over);
+        coverage.daemon = self.is_daemon.then(std::process::id);
+        coverage.commits_to_read = self.progress().commits;
+        (coverage.documents, coverage.documents_unread) =
+            (documents().count(), documents().filter(|facts| facts.unread.is_some()).count());
+        coverage.transcripts = self.atlas.sessions.values().len();
+        coverage.last_scan = self
+            .marks
+            .now
+            .tips
+            .as_ref()
+            .map(|_| outlook.now)
+            .filter(|_| repo.is_some())
+            .or(self.marks.now.last_scan);
+        coverage.indexes = self.search.report(outlook, !self.stale.search);
+        coverage.indexes.push(IndexCoverage::new(
+            "hot memory",
+            outlook.hot_facts(&self.survey.folder.layout),
+            outlook.facts_in_force().count(),
+        ));
+        let mut note = |holds: bool, note: String| coverage.notes.extend(holds.then_some(note));
+        note(
+            repo.is_some_and(|repo| repo.git.is_shallow()),
+            "This clone is shallow, so older history is not read.".into(),
+        );
+        note(
+            repo.is_some_and(Repo::is_partial) && !self.marks.now.missing.is_empty(),
+            "This clone is partial, so old versions that it lacks are not read.".into(),
+        );
+        note(
+            self.home.is_bare,
+            format!("The bridge is bare, so the map and memory are drawn in {}.", self.home.state.display()),
+        );
+        note(
+            !self.survey.diverted.is_empty(),
+            format!(
+                "The map's usual path is tracked or taken, so it is drawn as {}.",
+                self.survey.diverted.join(" and ")
+            ),
+        );
+        note(
+            self.progress().transcripts > 0,
+            format!("{} still being read.", count(self.progress().transcripts, "transcript")),
+        );
+        coverage
+    }
+
+    fn fault_alerts(&self, repo: Option<&Repo>) -> Vec<Alert> {
+        let cursors = &self.marks.now;
+        let mut alerts: Vec<Alert> = self
+            .faults
+            .values()
+            .cloned()
+            .chain(self.integrity_alerts())
+            .chain(self.transcript_alerts())
+            .collect();
+        alerts.extend(
+            cursors
+                .incidents
+                .iter()
+                .filter(|(_, until)| clock::now().as_second() < *until)
+                .map(|(alert, _)| alert.clone()),
+        );
+        if !cursors.missing.is_empty() && !repo.is_some_and(Repo::is_partial) {
+            let commits: Vec<&str> =
+                cursors.missing.values().map(|commit| cartographer_core::short_commit(commit)).collect();
+            alerts.push(Alert::new(
+                AlertKind::Unread,
+                "missing",
+                format!(
+                    "{} missing, so these commits are not fully read: {}",
+                    count(commits.len(), "git object"),
+                    some_of(&commits, 3)
+                ),
+                DAMAGE_REMEDY,
+            ));
+        }
+        if !self.home.ignored_keys.is_empty() {
+            let keys = some_of(&self.home.ignored_keys, 5);
+            alerts.push(
+                Alert::new(
+                    AlertKind::Settings,
+                    &keys,
+                    format!("{BRIDGE_SETTINGS_FILE} may only describe content, so these are ignored: {keys}"),
+                    "move them to your own settings file",
+                )
+                .at(BRIDGE_SETTINGS_FILE),
+            );
+        }
+        if let Some(cause) = cursors.remote.offline.as_ref().filter(|_| cursors.remote.needs_attention) {
+            alerts.push(Alert::new(
+                AlertKind::Remote,
+                "contact",
+                format!("The remote refuses this station or hangs: {cause}"),
+                "`automap doctor` tests it from inside the service",
+            ));
+        }
+        let waiting =
+            self.verdicts.uncommitted().filter(|name| !self.being_committed.contains(*name)).count();
+        if waiting > 0 && !self.home.is_bare {
+            let cause = cursors.refusal.as_deref().unwrap_or("HEAD does not have them");
+            let mut alert = Alert::new(
+                AlertKind::Outbox,
+                "uncommitted",
+                format!("{} kept here and not committed: {cause}", count(waiting, "verdict")),
+                "run `automap sync`",
+            );
+            alert.quiet = true;
+            alerts.push(alert);
+        }
+        alerts
+    }
+
+    /// Redraws the memory folder and the map.
+    pub fn draw(&mut self) -> FleetMap {
+        let repo = Repo::open(&self.home);
+        repo.iter().for_each(|repo| self.tend_memory(repo));
+        let faults = self.faults.clone();
+        let diverted = self.survey.diverted.clone();
+        let mut map = self.draw_once(repo.as_ref().ok());
+        // A failure to draw, or a recovery from one, belongs on the map that is returned.
+        if faults != self.faults || diverted != self.survey.diverted {
+            map = self.draw_once(repo.as_ref().ok());
+        }
+        self.announce(&map);
+        self.marks.now.is_settled |= self.progress().is_read();
+        self.keep();
+        self.stale.map = self.stale.memory && self.walk.is_none() && repo.is_ok();
+        map
+    }
+
+    fn draw_once(&mut self, repo: Option<&Repo>) -> FleetMap {
+        let home = &self.home;
+        let renders = repo.map(|repo| Renders::new(home, repo));
+        let map = std::thread::scope(|scope| {
+            let status = scope.spawn(|| if home.is_bare { None } else { Repo::uncommitted(home) });
+            self.survey(&self.outlook(), || status.join().ok().flatten())
+        });
+        let write = |renders: Result<Renders<'_>>| {
+            let renders = renders?;
+            files::inside(home.render_root(), MAP_FILES[0])
+                .map(|path| files::sweep(&path.with_file_name("")))?;
+            Ok::<_, Error>([
+                renders.write(MAP_FILES[0], &map.markdown()?)?,
+                renders.write(MAP_FILES[1], &map.html()?)?,
+            ])
+        };
+        // With the bridge gone, writing would only make a new folder in its place.
+        if let Some(written) = renders.map(write)
+            && let Some(paths) = self.watch_over(AlertKind::Render, "The map cannot be written", written)
+        {
+            self.survey.diverted =
+                paths.into_iter().filter(|path| !MAP_FILES.contains(&path.as_str())).collect();
+            self.marks.now.map_stale_after = Some(map.stale_after);
+        }
+        map
+    }
+
+    fn announce(&mut self, map: &FleetMap) {
+        let mut news = Vec::new();
+        for alert in map.alerts.iter().chain(&map.silenced) {
+            if self.atlas.record(Event::Alert {
+                id: alert.id,
+                kind: alert.kind.to_string(),
+                message: alert.message.clone(),
+            }) {
+                tracing::info!(kind = %alert.kind, id = %alert.id.short(), "alert: {}", alert.message);
+                news.extend((self.marks.now.is_settled && !alert.quiet).then(|| alert.clone()));
+            }
+        }
+        // While history is being read again, a cause may only be out of sight.
+        if self.progress().is_read() {
+            for id in self
+                .atlas
+                .open_alerts()
+                .into_iter()
+                .filter(|id| !map.alerts.iter().chain(&map.silenced).any(|alert| alert.id == *id))
+            {
+                self.atlas.record(Event::Cleared { id });
+            }
+        }
+        self.marks.now.incidents.retain(|(_, until)| clock::now().as_second() < *until);
+        if let Some(delivered) = self.notifier.send(&self.home.settings.alerts.command, news) {
+            self.watch_over(AlertKind::Notifier, "The alert command failed", delivered);
+        }
+    }
+
+    /// Notes how a fetch or a heartbeat went.
+    pub fn contacted(&mut self, contact: Contact) -> Result<()> {
+        let remote = &mut self.marks.now.remote;
+        match (contact.problem(), &remote.offline) {
+            (Some(cause), None) => tracing::info!("offline: {cause}"),
+            (None, Some(_)) => tracing::info!("online again"),
+            _ => {}
+        }
+        remote.offline = contact.problem().map(str::to_owned);
+        remote.needs_attention = matches!(contact, Contact::Failed(_));
+        remote.last_reached = (contact == Contact::Reached).then(clock::now).or(remote.last_reached);
+        self.stale.map = true;
+        Ok(())
+    }
+
+    /// Acknowledges alerts, or with `until` snoozes them.
+    pub(crate) fn silence(&mut self, ids: Vec<String>, until: Option<Timestamp>) -> Result<Vec<Alert>> {
+        let map = self.draw();
+        let find = |id: &String| match map
+            .alerts
+            .iter()
+            .chain(&map.silenced)
+            .filter(|alert| alert.is_named(id))
+            .collect::<Vec<_>>()[..]
+        {
+            [alert] => Ok(alert.clone()),
+            [] => Err(Error::new(format!("no alert has the id `{id}`"), "`automap alerts` shows the ids")),
+            _ => Err(Error::new(format!("several alerts begin with `{id}`"), "give more of the id")),
+        };
+        let alerts: Vec<Alert> = ids.iter().map(find).collect::<Result<_>>()?;
+        for alert in &alerts {
+            self.atlas.record(Event::Silenced { id: alert.id, until });
+        }
+        self.stale.map = true;
+        self.save().map(|()| alerts)
+    }
+}

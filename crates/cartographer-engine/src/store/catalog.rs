@@ -1,0 +1,183 @@
+//! The tables in sled. sled does not always report damage, so every opening checks a digest of
+//! all rows, and a seal outside sled says how far the catalog had got.
+
+use std::panic::AssertUnwindSafe;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use cartographer_core::atlas::Stored;
+use cartographer_core::{Error, Explain, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::files::{self, DISK_REMEDY};
+
+/// A catalog of another format is rebuilt, not migrated.
+const FORMAT: u32 = 1;
+const SEAL_KEY: &str = "seal";
+/// Openings in a row that may die before the catalog is blamed for it.
+const MOST_FAILED_OPENINGS: u64 = 3;
+
+type Tables<'a> = [(&'static str, &'a mut dyn Stored)];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Seal {
+    format: u32,
+    generation: u64,
+    digest: u64,
+}
+
+/// Why a catalog cannot be trusted.
+pub(crate) struct Damage(pub(crate) String);
+
+pub(crate) struct Catalog {
+    state: PathBuf,
+    /// `None` after a failed write: sled then fails until it is reopened.
+    db: Option<sled::Db>,
+    seal: Seal,
+}
+
+fn row_digest(key: &[u8], value: &[u8]) -> u64 {
+    let hash = blake3::Hasher::new().update(key).update(value).finalize();
+    hash.as_bytes().first_chunk().copied().map_or(0, u64::from_le_bytes)
+}
+
+fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
+    let deadline = Instant::now() + Duration::from_secs(10);
+    loop {
+        // The tables are in memory, so sled needs next to no cache; each save flushes.
+        match sled::Config::new().path(folder).cache_capacity(1 << 20).flush_every_ms(None).open() {
+            // A handle that was just dropped lets go of its lock a moment later.
+            Err(error)
+                if error.to_string().contains("could not acquire lock") && Instant::now() < deadline =>
+            {
+                std::thread::sleep(Duration::from_millis(5))
+            }
+            opened => return opened,
+        }
+    }
+}
+
+/// sled panics on much of the damage that it does notice.
+fn without_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let result = std::panic::catch_unwind(AssertUnwindSafe(work));
+    std::panic::set_hook(hook);
+    result.unwrap_or_else(|_| Err("its files are corrupt".into()))
+}
+
+impl Catalog {
+    pub(crate) fn at(state: &Path) -> Self {
+        Self { state: state.to_owned(), db: None, seal: Seal::default() }
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.state.join("catalog")
+    }
+
+    fn seal_path(&self) -> PathBuf {
+        self.state.join("catalog.seal")
+    }
+
+    /// Fills the tables. After damage they hold a part, and the caller starts again from nothing.
+    pub(crate) fn load(&mut self, tables: &mut Tables<'_>) -> Result<(), Damage> {
+        let Some(expected) = files::load::<Seal>(&self.seal_path()).filter(|seal| seal.format == FORMAT)
+        else {
+            return Ok(());
+        };
+        // Damage can also abort the process, which only a mark on disk outlives.
+        let mark = self.state.join("catalog.opening");
+        let failures = std::fs::metadata(&mark).map_or(0, |file| file.len());
+        let _ = std::fs::write(&mark, vec![b'.'; failures as usize + 1]);
+        let loaded = match () {
+            () if failures >= MOST_FAILED_OPENINGS => Err("opening it has failed repeatedly".into()),
+            () if !self.folder().join("db").exists() => Err("it is missing".into()),
+            () => without_panic(|| self.read(tables, expected)),
+        };
+        let _ = files::remove(&mark);
+        (self.db, self.seal) = loaded.map(|(db, seal)| (Some(db), seal)).map_err(Damage)?;
+        Ok(())
+    }
+
+    fn read(&self, tables: &mut Tables<'_>, expected: Seal) -> Result<(sled::Db, Seal), String> {
+        let db = open_sled(&self.folder()).map_err(|error| error.to_string())?;
+        let (mut digest, mut seal) = (0, Seal::default());
+        for row in db.iter() {
+            let (key, value) = row.map_err(|error| error.to_string())?;
+            if key == SEAL_KEY {
+                seal = serde_json::from_slice(&value).unwrap_or_default();
+                continue;
+            }
+            digest ^= row_digest(&key, &value);
+            let (table, key) = std::str::from_utf8(&key)
+                .ok()
+                .and_then(|key| key.split_once('/'))
+                .ok_or("a key is corrupt")?;
+            if !tables.iter_mut().any(|(name, rows)| *name == table && rows.load(key, &value)) {
+                return Err("a row cannot be read".into());
+            }
+        }
+        if seal.generation < expected.generation || seal.digest != digest {
+            return Err("rows are missing or altered".into());
+        }
+        Ok((db, seal))
+    }
+
+    /// Keeps the last damaged catalog for a post-mortem.
+    pub(crate) fn set_aside(&self) {
+        let aside = self.state.join("catalog.damaged");
+        let _ = std::fs::remove_dir_all(&aside);
+        let _ = std::fs::rename(self.folder(), aside);
+    }
+
+    /// Stores the changed rows, all or none.
+    pub(crate) fn save(&mut self, tables: &mut Tables<'_>) -> Result<()> {
+        let db = match self.db.take().filter(|_| self.folder().join("db").exists()) {
+            Some(db) => db,
+            None => self.start_afresh(tables)?,
+        };
+        let mut seal =
+            Seal { format: FORMAT, generation: self.seal.generation + 1, digest: self.seal.digest };
+        let mut write = || -> sled::Result<bool> {
+            let mut batch = sled::Batch::default();
+            let mut has_changes = false;
+            for (table, rows) in tables.iter_mut() {
+                for (key, value) in rows.take_changes() {
+                    let key = format!("{table}/{key}").into_bytes();
+                    let old = db.get(&key)?;
+                    has_changes |= old.as_deref() != value.as_deref();
+                    seal.digest ^= [old.as_deref(), value.as_deref()]
+                        .into_iter()
+                        .flatten()
+                        .fold(0, |digest, row| digest ^ row_digest(&key, row));
+                    match value {
+                        Some(value) => batch.insert(key, value),
+                        None => batch.remove(key),
+                    }
+                }
+            }
+            if has_changes {
+                batch.insert(SEAL_KEY, serde_json::to_vec(&seal).unwrap_or_default());
+                db.apply_batch(batch)?;
+                db.flush()?;
+            }
+            Ok(has_changes)
+        };
+        let written = std::panic::catch_unwind(AssertUnwindSafe(&mut write))
+            .map_err(|_| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?;
+        if written.explain("cannot write the catalog", DISK_REMEDY)? {
+            files::replace_unsynced(&self.seal_path(), &serde_json::to_vec(&seal).unwrap_or_default())?;
+            self.seal = seal;
+        }
+        self.db = Some(db);
+        Ok(())
+    }
+
+    fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<sled::Db> {
+        files::remove(&self.seal_path())?;
+        let _ = std::fs::remove_dir_all(self.folder());
+        self.seal = Seal::default();
+        tables.iter_mut().for_each(|(_, rows)| rows.mark_all_changed());
+        open_sled(&self.folder()).explain("cannot create the catalog", DISK_REMEDY)
+    }
+}
