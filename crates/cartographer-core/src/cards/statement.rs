@@ -63,7 +63,7 @@ impl Statement {
             // "Plan A" and "Plan B" differ, though "a" is a framing word.
             let is_letter_name =
                 word.len() == 1 && word != "i" && token.class & class::CAPITALISED != 0 && !is_first;
-            if token.class & !class::MENTIONED == 0 || (SKIPPED.contains(word) && !is_letter_name) {
+            if token.class & !(class::MENTIONED | class::QUOTED) == 0 || (SKIPPED.contains(word) && !is_letter_name) {
                 continue;
             }
             let stem = if is_negation { "not" } else { stem(word, token.class) };

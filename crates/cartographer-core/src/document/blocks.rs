@@ -229,18 +229,18 @@ fn is_lead_in(line: &str, is_last: bool) -> bool {
 
 fn link_headings(blocks: &mut [Block]) {
     let mut open: Vec<(u8, usize)> = Vec::new();
-    for index in 0..blocks.len() {
-        let level = blocks[index].level();
+    for (index, block) in blocks.iter_mut().enumerate() {
+        let level = block.level();
         while let Some(&(open_level, heading)) = open.last() {
             // A lead-in covers the list or the paragraph after it, and no more.
             let has_run_out =
-                open_level == LEAD_IN && blocks[index].shape == Shape::Paragraph && index > heading + 1;
+                open_level == LEAD_IN && block.shape == Shape::Paragraph && index > heading + 1;
             if !has_run_out && level.is_none_or(|level| level > open_level) {
                 break;
             }
             open.pop();
         }
-        blocks[index].heading = open.last().map(|(_, heading)| *heading);
+        block.heading = open.last().map(|(_, heading)| *heading);
         open.extend(level.map(|level| (level, index)));
     }
 }

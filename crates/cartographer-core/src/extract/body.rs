@@ -112,9 +112,9 @@ impl<'a> Reader<'a> {
         let has_list = under.clone().any(|inner| document.blocks[inner].shape != Shape::Paragraph);
         let lists = Clue::strongest(&rules.cues(Place::Section, &tokens));
         let mut evidence = Evidence { doubts: doubts.clone(), ..Evidence::default() };
-        evidence
-            .layout
-            .extend(rules.cues(Place::Heading, &tokens).iter().filter_map(|hit| Clue::of(hit.rule)));
+        for place in [Place::Heading].into_iter().chain(self.identity.is_log.then_some(Place::LogHeading)) {
+evidence.layout.extend(rules.cues(place, &tokens).iter().filter_map(|hit| Clue::of(hit.rule)));
+}
         if lists.is_none() && !rules.has("aside_heading", &tokens) || is_numbered(source) {
             let is_entry = if self.has_numbered_entries { is_numbered(source) } else { !has_list };
             let from_register = self
@@ -255,7 +255,7 @@ impl<'a> Reader<'a> {
         let in_register = self
             .identity
             .register
-            .filter(|_| !self.has_numbered_entries && block >= self.document.body().start);
+            .filter(|_| (!self.has_numbered_entries || section.is_none() && self.document.blocks[block].shape == Shape::Row) && block >= self.document.body().start);
         let is_aside = || {
             self.document.blocks[block].heading.is_some_and(|heading| {
                 section.is_some() && self.rules.says("aside_heading", self.document.source(heading))
@@ -360,8 +360,9 @@ struct Pair {
 /// `3. Topic`, `SL-02 Topic`, `2026-01-14 Topic` or `Error 2 — topic`.
 pub(super) fn is_numbered(heading: &str) -> bool {
     let heading = heading.trim_start_matches('*');
-    let second_word = heading.split(' ').nth(1).map(|word| word.trim_matches(['#', ':', '.', '*']));
-    numbering(heading) > 0 || second_word.is_some_and(|word| word.len() <= 3 && word.parse::<u16>().is_ok())
+    let mut words = heading.split(' ').map(|word| word.trim_matches(['#', ':', '.', '*']));
+    let is_counted = words.next().is_some_and(|noun| noun.len() > 2) && words.next().is_some_and(|word| word.len() <= 3 && word.parse::<u16>().is_ok());
+    numbering(heading) > 0 || is_counted
 }
 
 fn status_text(caption: &str) -> String {

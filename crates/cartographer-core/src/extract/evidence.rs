@@ -8,7 +8,7 @@ use crate::rules::{Hit, Rule};
 use crate::signal::{Kind, Lines, Phase};
 
 /// Cues further apart than this many sentences are about different things.
-const REACH: usize = 3;
+const REACH: usize = 4;
 
 /// Everything that bears on one block.
 #[derive(Clone, Default)]

@@ -137,7 +137,7 @@ pub(crate) fn read_message(rules: &Rules, message: &str) -> Result<Vec<Signal>, 
         register: None,
         doubts: Vec::new(),
         standing: Standing::InForce,
-        is_handoff: false,
+        is_handoff: false, is_log: false,
     };
     let mut signals = Reader::read(&document, rules, &identity, false)?.signals;
     // The shortened subject is not the source's, so a quote that runs on from it keeps one line.

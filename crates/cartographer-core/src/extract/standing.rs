@@ -34,6 +34,7 @@ pub(super) struct Identity<'a> {
     pub(super) doubts: Vec<&'a Rule>,
     pub(super) standing: Standing,
     pub(super) is_handoff: bool,
+    pub(super) is_log: bool,
 }
 
 impl<'a> Identity<'a> {
@@ -81,7 +82,8 @@ impl<'a> Identity<'a> {
             labels().flat_map(|label| rules.doubts(Place::Document, label)).map(|hit| hit.rule).collect();
         let is_handoff =
             is_named_handoff && single.is_none() && !labels().any(|label| rules.has("not_a_handoff", label));
-        let mut identity = Self { single, register, doubts, standing, is_handoff };
+        let is_log = labels().chain(&folders).any(|label| rules.has("log_name", label));
+let mut identity = Self { single, register, doubts, standing, is_handoff, is_log };
         identity.doubts.dedup_by_key(|rule| rule.id.as_str());
         identity
     }

@@ -12,7 +12,7 @@ const TYPE_WORDS: &str = "canonical|canon|correction|decision|decided|rule|direc
 
 static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:§ ?[0-9A-Z]+|[0-9]{1,3}[.)]|[IVX]+\.|[A-Z]{1,4}-?[0-9]{1,4}|20[0-9]{2}-[0-9]{2}-[0-9]{2}|\[?~?[0-9]{1,2}:[0-9]{2}(?: ?[ap]m)?\]?)[ .:·—–-]+",
+        r"^(?:§ ?[0-9A-Z]+|\[[A-Z]{2,4}-[0-9-]+\]|[0-9]{1,3}[.)]|[IVX]+\.|[A-Z]{1,4}-?[0-9]{1,4}|20[0-9]{2}-[0-9]{2}-[0-9]{2}|\[?~?[0-9]{1,2}:[0-9]{2}(?: ?[ap]m)?\]?)[ .:·—–-]+",
     )
 });
 static TYPE_LABEL: LazyLock<Regex> = LazyLock::new(|| {

@@ -145,11 +145,17 @@ impl Rules {
 
     fn hits(&self, index: &Index, place: Place, text: &Tokens) -> Vec<Hit<'_>> {
         let mut hits: Vec<Hit<'_>> = Vec::new();
+        // A document quotes the operator at length; what the operator quotes is somebody else's.
+        let unsaid = match place {
+            Place::Sentence => class::MENTIONED,
+            Place::Prompt => class::QUOTED,
+            _ => 0,
+        };
         let sentences = if place == Place::Label { 1 } else { usize::MAX };
         for (sentence, span) in spans(text).enumerate().take(sentences) {
             let earlier = hits.len();
             for (at, token) in span.tokens.iter().enumerate() {
-                if token.class & class::MENTIONED != 0 && matches!(place, Place::Sentence | Place::Prompt) {
+                if token.class & unsaid != 0 {
                     continue;
                 }
                 let at_start = if at == 0 { index.at_start.as_slice() } else { &[] };

@@ -64,7 +64,7 @@ fn enough_alone() -> f64 {
 
 /// Where a rule looks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Place {
     /// The name, title or type of a document that is one signal.
     Document,
@@ -72,6 +72,8 @@ pub(crate) enum Place {
     Register,
     /// A heading whose section is one signal.
     Heading,
+    /// The same, in a log of what happened.
+    LogHeading,
     /// A heading over several.
     Section,
     /// The start of a paragraph, item or row.
@@ -81,4 +83,4 @@ pub(crate) enum Place {
     Prompt,
 }
 
-pub(super) const PLACES: usize = 7;
+pub(super) const PLACES: usize = 8;

@@ -181,7 +181,8 @@ impl<'a> Compiler<'a> {
                 "<past>" => choice.classes |= class::PAST,
                 "<ing>" => choice.classes |= class::PROGRESSIVE,
                 "<full>" => choice.classes |= class::FULL,
-                "<code>" => choice.classes |= class::CODE,
+                "<quoted>" => choice.classes |= class::QUOTED,
+"<code>" => choice.classes |= class::CODE,
                 _ if option.starts_with('<') => return Err(format!("`{option}` is not a token class")),
                 _ if option.starts_with('@') => {
                     let terms = self.terms;

@@ -17,6 +17,8 @@ pub(crate) mod class {
     pub(crate) const MENTIONED: u16 = 1 << 8;
     /// A share that would make a context window full.
     pub(crate) const FULL: u16 = 1 << 9;
+    /// Inside a quotation of any length.
+    pub(crate) const QUOTED: u16 = 1 << 10;
 }
 
 /// Quotations of up to this many tokens are taken for mentions.
@@ -67,11 +69,12 @@ impl<W> Words<W> {
                     }
                 }
                 '"' | '“' | '”' => match open_quote.take() {
-                    Some(first) if words.tokens.len() - first <= MENTION_TOKENS => {
-                        words.tokens[first..].iter_mut().for_each(|token| token.class |= class::MENTIONED);
-                    }
-                    Some(_) => {}
-                    None => open_quote = Some(words.tokens.len()),
+                    Some(first) => {
+let is_short = words.tokens.len() - first <= MENTION_TOKENS;
+let quoted = if is_short { class::QUOTED | class::MENTIONED } else { class::QUOTED };
+words.tokens[first..].iter_mut().for_each(|token| token.class |= quoted);
+}
+None => open_quote = Some(words.tokens.len()),
                 },
                 '.' | '!' | '?' | '。' | '？' | '！' => {
                     let after = text[at..].trim_start_matches(['.', '!', '?', '"', '”', '*', '_', ')']);

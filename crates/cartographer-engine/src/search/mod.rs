@@ -109,13 +109,11 @@ impl Search {
     fn start_job(&mut self, outlook: &Outlook<'_>, home: &Home) -> Result<()> {
         if self.indexed.is_none() || self.must_verify {
             let must_verify = std::mem::take(&mut self.must_verify);
-            let keys = |folder| {
-                TextIndex::open(folder)
+            self.indexed = TextIndex::open(&self.folder)
                     .ok()
                     .filter(|index| !must_verify || index.is_sound())
                     .and_then(|index| index.keys().ok())
-            };
-            self.indexed = keys(&self.folder);
+            ;
             if self.indexed.is_none() {
                 tracing::warn!("the search index is damaged, and is being rebuilt");
                 self.discard();

@@ -1,0 +1,22 @@
+//! End-to-end tests: the real binaries on real repositories, each test in a home of its own.
+
+mod briefings;
+mod cards;
+mod daemon;
+mod extraction;
+mod faults;
+mod formats;
+mod history;
+mod hooks;
+mod hostile;
+mod integrity;
+mod mcp;
+mod memory;
+mod relapse;
+mod review;
+mod search;
+mod sessions;
+mod setup;
+mod stations;
+mod support;
+mod verdicts;
