@@ -7,20 +7,34 @@ fn restatements_gather_and_a_verdict_covers_later_ones() {
     let station = Station::new();
     station.commit("LOG/1.md", decision(1));
     station.commit("LOG/2.md", decision(2));
-    station.commit("MAIL/1.md", letter("Heron", "ALL", "From now on berth 1 is always kept for the lifeboat!"));
+    station
+        .commit("MAIL/1.md", letter("Heron", "ALL", "From now on berth 1 is always kept for the lifeboat!"));
     let id = station.card("berth 1 ");
     assert_eq!(station.cards()[0]["sightings"], 2, "what recurs ranks first");
     station.ok(&["reject", &id]);
-    station.commit("MAIL/2.md", letter("Otter", "ALL", "Rule: berth 1 must be kept for the lifeboat, as ever."));
+    station
+        .commit("MAIL/2.md", letter("Otter", "ALL", "Rule: berth 1 must be kept for the lifeboat, as ever."));
     assert_eq!(column(&station.json(&["list"]), "title"), ["berth 2 is kept for the lifeboat"]);
 }
 
 #[test]
 fn filters_pick_cards_for_list_and_for_bulk_verdicts() {
     let (station, _) = Station::with_correction();
-    station.commit("MAIL/1.md", letter("Heron", "ALL", "Decision: berth 1 is closed.\n\nFrom now on the crane needs two people."));
+    station.commit(
+        "MAIL/1.md",
+        letter("Heron", "ALL", "Decision: berth 1 is closed.\n\nFrom now on the crane needs two people."),
+    );
     let count = |filter: &[&str]| items(&station.json(&[&["list"], filter].concat())).len();
-    assert_eq!([count(&["--kind", "decision"]), count(&["--crew", "otter"]), count(&["--min-confidence", "0.8"]), count(&["--before", "1d"]), count(&["--since", "1d"])], [2, 1, 2, 0, 3]);
+    assert_eq!(
+        [
+            count(&["--kind", "decision"]),
+            count(&["--crew", "otter"]),
+            count(&["--min-confidence", "0.8"]),
+            count(&["--before", "1d"]),
+            count(&["--since", "1d"])
+        ],
+        [2, 1, 2, 0, 3]
+    );
 
     assert_eq!(station.run(&["reject", "--kind", "decision"]).code, Some(2), "nobody is there to ask");
     assert!(station.ok(&["reject", "--kind", "decision", "--dry-run"]).contains("Dry run on 2 cards"));
@@ -61,14 +75,19 @@ fn a_proposal_awaits_its_ruling_and_is_no_card() {
     assert!(station.ok(&["map"]).contains("awaiting a ruling: [Dinghies pay half]"));
     station.commit("RELAY/DECISION_007_CANONICAL_Fees.md", text.replace("CANDIDATE", "CANONICAL"));
     assert!(!station.ok(&["map"]).contains("awaiting a ruling"));
-    assert_eq!(column(&station.cards(), "title"), ["Dinghies pay half"]);
+    assert_eq!(column(&station.cards(), "quote"), ["Dinghies under three metres pay half the fee."]);
 }
 
 #[test]
 fn a_verdict_holds_when_other_rules_quote_its_place_differently() {
     let station = Station::new();
     let filler = "The harbour was busy all day long. ".repeat(20);
-    station.commit("LOG/1.md", format!("# Notes\n\nFrom now on the crane needs two people. {filler}Ab sofort gilt das Kranverbot.\n"));
+    station.commit(
+        "LOG/1.md",
+        format!(
+            "# Notes\n\nFrom now on the crane needs two people. {filler}Ab sofort gilt das Kranverbot.\n"
+        ),
+    );
     station.ok(&["reject", &station.card("crane")]);
     station.configure("[rules]\noff = ['decision.onward']\n[[rules.rule]]\nid = 'german'\nkind = 'decision'\nphrases = ['ab sofort gilt']");
     assert_eq!(station.status(&station.card("Kranverbot")), "rejected");

@@ -28,7 +28,11 @@ fn events_still_arrive_after_a_switch_and_a_gc() {
     let station = Station::new();
     station.commit("LOG/0.md", decision(0));
     let _daemon = station.daemon();
-    let moves = [&["switch", "--quiet", "--create", "topic/one"][..], &["gc", "--quiet"], &["switch", "--quiet", "main"]];
+    let moves = [
+        &["switch", "--quiet", "--create", "topic/one"][..],
+        &["gc", "--quiet"],
+        &["switch", "--quiet", "main"],
+    ];
     for (number, arguments) in (1..).zip(moves) {
         station.git(arguments);
         station.commit(&format!("LOG/{number}.md"), decision(number));
@@ -114,7 +118,11 @@ fn bad_requests_are_refused_and_the_daemon_goes_on() {
     let (station, _) = Station::with_correction();
     let _daemon = station.daemon();
     let oversized = "x".repeat(5 << 20);
-    for (request, refusal) in [(oversized.as_str(), "limit of 4 MiB"), ("{\"version\":9,\"request\":1}", "protocol 1"), ("[[", "not understood")] {
+    for (request, refusal) in [
+        (oversized.as_str(), "limit of 4 MiB"),
+        ("{\"version\":9,\"request\":1}", "protocol 1"),
+        ("[[", "not understood"),
+    ] {
         let mut stream = UnixStream::connect(station.state().join("daemon.sock")).unwrap();
         let _ = writeln!(stream, "{request}");
         let mut answer = String::new();
@@ -138,7 +146,12 @@ fn the_log_is_filtered_and_followed() {
     assert_eq!(column(&station.json(&["log", "--since", "1h"]), "kind"), ["correction"]);
     assert_eq!(station.ok(&["log", "--since", &in_days(1)]), "");
     let _daemon = station.daemon();
-    let mut follower = station.command("automap").args(["log", "--follow"]).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let mut follower = station
+        .command("automap")
+        .args(["log", "--follow"])
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(follower.stdout.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.next().unwrap().contains("newquay"));
     station.commit("LOG/1.md", decision(1));

@@ -37,23 +37,48 @@ fn kill_9_loses_no_verdict_doubles_no_card_and_leaves_nothing_behind() {
             station.git(&["commit", "--quiet", "--message", "More", &path]);
             let mut daemon = random.bool().then(|| station.daemon());
             let id = (random.u8(..3) > 0).then(|| station.card(&format!("berth {round} ")));
-            let arguments = id.as_deref().map_or(if random.bool() { vec!["scan"] } else { vec!["memory", "compact"] }, |id| vec!["promote", id]);
-            let mut command = station.command("automap").args(&arguments).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+            let target = id.clone();
+            let arguments = target
+                .as_deref()
+                .map_or(if random.bool() { vec!["scan"] } else { vec!["memory", "compact"] }, |id| {
+                    vec!["promote", id]
+                });
+            let mut command = station
+                .command("automap")
+                .args(&arguments)
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap();
             std::thread::sleep(span.mul_f64(random.f64()));
             daemon.as_mut().map_or(&mut command, |daemon| &mut daemon.child).kill().unwrap();
-            acknowledged.extend(id.filter(|_| String::from_utf8_lossy(&command.wait_with_output().unwrap().stdout).contains("promoted")));
+            acknowledged.extend(id.filter(|_| {
+                String::from_utf8_lossy(&command.wait_with_output().unwrap().stdout).contains("promoted")
+            }));
             drop(daemon);
 
             let index = station.read("MEMORY/permanent/MEMORY.md");
             assert!(index.trim_end().ends_with("-->"), "round {round}: {index}");
             station.ok(&["sync"]);
-            assert_eq!(station.git(&["status", "--porcelain", "--untracked-files=all"]), "A  ENGINE/theirs.md", "round {round}: {arguments:?}");
-            assert_eq!((station.run(&["verify"]).stdout.as_str(), station.standings().len()), ("Memory and the ledger agree.\n", round + 2), "round {round}");
+            assert_eq!(
+                station.git(&["status", "--porcelain", "--untracked-files=all"]),
+                "A  ENGINE/theirs.md",
+                "round {round}: {arguments:?}"
+            );
+            assert_eq!(
+                (station.run(&["verify"]).stdout.as_str(), station.standings().len()),
+                ("Memory and the ledger agree.\n", round + 2),
+                "round {round}"
+            );
         }
         let standings = station.standings();
         assert!(acknowledged.iter().all(|id| standings.contains(&(id.clone(), "promoted".into()))));
         station.ok(&["scan"]);
-        assert!(!station.git(&["status", "--porcelain", "--ignored=matching", "--untracked-files=all"]).contains(".automap-tmp"));
+        assert!(
+            !station
+                .git(&["status", "--porcelain", "--ignored=matching", "--untracked-files=all"])
+                .contains(".automap-tmp")
+        );
         assert!(!station.files_in("MEMORY/permanent").concat().contains(".automap-tmp"));
         assert_eq!(station.ok(&["log"]).matches("  decision  ").count(), standings.len());
     }
@@ -70,7 +95,8 @@ fn a_damaged_catalog_is_noticed_and_rebuilt_with_what_no_source_has_any_more() {
     station.ok(&["reject", &station.card("use 1")]);
     station.promote(&id, &[]);
     std::fs::remove_file(&transcript.path).unwrap();
-    let (expected, database, mut random) = (station.standings(), station.state().join("catalog/db"), random());
+    let (expected, database, mut random) =
+        (station.standings(), station.state().join("catalog/db"), random());
     assert_eq!(expected.len(), 4);
     for round in 0..setting("AUTOMAP_TEST_KILLS", 24) / 2 {
         let mut bytes = std::fs::read(&database).unwrap();
@@ -90,7 +116,12 @@ fn a_damaged_catalog_is_noticed_and_rebuilt_with_what_no_source_has_any_more() {
 }
 
 /// Runs the daemon through a fault: an alert while it lasts, and new cards again afterwards.
-fn survives(station: &mut Station, kind: &str, break_it: impl FnOnce(&Station, &Daemon), mend_it: impl FnOnce(&Station)) {
+fn survives(
+    station: &mut Station,
+    kind: &str,
+    break_it: impl FnOnce(&Station, &Daemon),
+    mend_it: impl FnOnce(&Station),
+) {
     station.commit("LOG/1.md", decision(1));
     let daemon = station.daemon();
     wait_for("the first card", || station.map_file().contains("berth 1 "));
@@ -109,7 +140,12 @@ fn shell(station: &Station, script: &str) {
 
 #[test]
 fn a_bridge_moved_away_and_back() {
-    survives(&mut Station::new(), "bridge", |it, _| shell(it, "mv bridge away"), |it| shell(it, "test ! -e bridge; mv away bridge"));
+    survives(
+        &mut Station::new(),
+        "bridge",
+        |it, _| shell(it, "mv bridge away"),
+        |it| shell(it, "test ! -e bridge; mv away bridge"),
+    );
 }
 
 #[test]
@@ -123,7 +159,12 @@ fn a_bridge_moved_for_good_keeps_its_state() {
 
 #[test]
 fn rewritten_history() {
-    survives(&mut Station::new(), "history", |it, _| shell(it, "cd bridge; git commit --quiet --amend --message 'A new root'"), |_| {});
+    survives(
+        &mut Station::new(),
+        "history",
+        |it, _| shell(it, "cd bridge; git commit --quiet --amend --message 'A new root'"),
+        |_| {},
+    );
 }
 
 #[test]
@@ -145,16 +186,32 @@ fn a_missing_object() {
 fn a_hung_remote() {
     let (_remote, [mut station]) = Station::fleet(["DESK"]);
     station.configure("[map]\nschedule = '* * * * * *'\n[sync]\ntimeout_seconds = 2");
-    let hang = |station: &Station, _: &Daemon| drop(station.git(&["config", "remote.origin.uploadpack", "sleep 600 #"]));
-    survives(&mut station, "remote", hang, |it| drop(it.git(&["config", "--unset", "remote.origin.uploadpack"])));
+    let hang = |station: &Station, _: &Daemon| {
+        drop(station.git(&["config", "remote.origin.uploadpack", "sleep 600 #"]))
+    };
+    survives(&mut station, "remote", hang, |it| {
+        drop(it.git(&["config", "--unset", "remote.origin.uploadpack"]))
+    });
+}
+
+/// Unmounts a folder, also when the test fails.
+struct Unmount(std::path::PathBuf);
+
+impl Drop for Unmount {
+    fn drop(&mut self) {
+        let _ = std::process::Command::new("umount").arg("--lazy").arg(&self.0).output();
+    }
 }
 
 #[test]
 #[ignore = "needs root, to mount"]
 fn a_read_only_bridge() {
-    let protect = |station: &Station, _: &Daemon| shell(station, "mount --bind -o ro bridge bridge; automap --bridge bridge list");
+    let protect = |station: &Station, _: &Daemon| {
+        shell(station, "mount --bind -o ro bridge bridge; automap --bridge bridge list")
+    };
     let mut station = Station::new();
     station.configure("[map]\nschedule = '* * * * * *'");
+    let _unmount = Unmount(station.bridge.clone());
     survives(&mut station, "render", protect, |it| shell(it, "umount --lazy bridge"));
 }
 
@@ -163,6 +220,7 @@ fn a_read_only_bridge() {
 fn a_full_disk() {
     let mut station = Station::new();
     shell(&station, "mkdir .local; mount -t tmpfs -o size=8m tmpfs .local");
+    let _unmount = Unmount(station.home.join(".local"));
     let fill = |station: &Station, _: &Daemon| {
         let id = station.card("berth 1 ");
         shell(station, "cat /dev/zero > .local/ballast || true");
@@ -171,14 +229,17 @@ fn a_full_disk() {
     };
     survives(&mut station, "storage", fill, |it| shell(it, "rm .local/ballast"));
     assert_eq!((station.standings().len(), station.ok(&["log"]).matches("  decision  ").count()), (8, 8));
-    shell(&station, "umount --lazy .local");
 }
 
 #[test]
 #[ignore = "slow: it fills the kernel's event queue"]
 fn a_watch_overflow() {
     let flood = |station: &Station, daemon: &Daemon| {
-        let queue: usize = std::fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
+        let queue: usize = std::fs::read_to_string("/proc/sys/fs/inotify/max_queued_events")
+            .unwrap()
+            .trim()
+            .parse()
+            .unwrap();
         daemon.signal(Signal::STOP);
         (0..queue + 100).for_each(|number| station.write(&format!(".git/refs/noise{}.lock", number % 2), ""));
         station.commit("LOG/3.md", decision(3));
@@ -192,14 +253,29 @@ fn a_watch_overflow() {
 #[ignore = "needs libfaketime"]
 fn a_clock_jump() {
     let mut station = Station::new();
-    let library = walkdir::WalkDir::new("/usr/lib").max_depth(3).into_iter().flatten().find(|entry| entry.file_name() == "libfaketimeMT.so.1").unwrap();
+    let library = walkdir::WalkDir::new("/usr/lib")
+        .max_depth(3)
+        .into_iter()
+        .flatten()
+        .find(|entry| entry.file_name() == "libfaketimeMT.so.1")
+        .unwrap();
     station.configure("[map]\nschedule = '* * * * * *'");
     station.write("../clock", "+0");
     let clock = station.home.join("clock");
-    for (name, value) in [("LD_PRELOAD", library.path().to_str().unwrap()), ("FAKETIME_TIMESTAMP_FILE", clock.to_str().unwrap()), ("FAKETIME_NO_CACHE", "1"), ("FAKETIME_DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")] {
+    for (name, value) in [
+        ("LD_PRELOAD", library.path().to_str().unwrap()),
+        ("FAKETIME_TIMESTAMP_FILE", clock.to_str().unwrap()),
+        ("FAKETIME_NO_CACHE", "1"),
+        ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+        ("NO_FAKE_STAT", "1"),
+    ] {
         station.set(name, value);
     }
-    let keeps_ticking = |station: &Station| (0..3).for_each(|_| wait_for("a tick", || std::fs::remove_file(station.bridge.join("STATUS/AUTOMAP.md")).is_ok()));
+    let keeps_ticking = |station: &Station| {
+        (0..3).for_each(|_| {
+            wait_for("a tick", || std::fs::remove_file(station.bridge.join("STATUS/AUTOMAP.md")).is_ok())
+        })
+    };
     survives(&mut station, "clock", |it, _| shell(it, "echo -3d > next; mv next clock"), keeps_ticking);
 }
 
@@ -208,7 +284,8 @@ fn eight_writers_and_twenty_readers_disturb_nothing() {
     let station = Station::new();
     station.commit("ENGINE/README.md", "# Tools\n");
     let _daemon = station.daemon();
-    let (turn, is_over, commits) = (std::sync::Mutex::new(()), AtomicBool::new(false), setting("AUTOMAP_TEST_KILLS", 24) as usize / 8);
+    let (turn, is_over, commits) =
+        (std::sync::Mutex::new(()), AtomicBool::new(false), setting("AUTOMAP_TEST_KILLS", 24) as usize / 8);
     std::thread::scope(|scope| {
         for command in ["list", "status", "map", "log", "verify"].into_iter().cycle().take(20) {
             let (station, is_over) = (&station, &is_over);

@@ -5,7 +5,11 @@ use std::path::Path;
 use crate::support::*;
 
 fn copy(from: &Path, to: &Path) {
-    for entry in walkdir::WalkDir::new(from).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+    for entry in walkdir::WalkDir::new(from)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file())
+    {
         let target = to.join(entry.path().strip_prefix(from).unwrap());
         std::fs::create_dir_all(target.parent().unwrap()).unwrap();
         std::fs::copy(entry.path(), target).unwrap();
@@ -24,12 +28,18 @@ fn the_ledger_memory_folder_and_session_log_of_format_1_open() {
     station.git(&["commit", "--quiet", "--message", "Import"]);
 
     let cards = station.cards();
-    let mut found: Vec<String> = items(&cards).iter().map(|card| format!("{} {} {}\n", text(&card["id"]), text(&card["status"]), text(&card["title"]))).collect();
+    let mut found: Vec<String> = items(&cards)
+        .iter()
+        .map(|card| format!("{} {} {}\n", text(&card["id"]), text(&card["status"]), text(&card["title"])))
+        .collect();
     found.sort();
     assert_eq!(found.concat(), std::fs::read_to_string(fixture.join("cards.txt")).unwrap());
     station.ok(&["verify"]);
     let story = station.story("Otter");
-    assert!(["host is newquay", "\"oldpier\" is retired", "selling ice"].iter().all(|part| story.contains(part)), "{story}");
+    assert!(
+        ["host is newquay", "\"oldpier\" is retired", "selling ice"].iter().all(|part| story.contains(part)),
+        "{story}"
+    );
     assert_eq!(station.json(&["memory", "stats"])["facts"][0]["used"], 1);
     assert!(!station.ok(&["log"]).contains("later version"));
 }

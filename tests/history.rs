@@ -9,7 +9,13 @@ fn a_rename_a_copy_new_line_ends_an_edit_and_an_amend_make_no_second_card() {
     station.git(&["mv", CORRECTION_PATH, "RELAY/CORRECTION_Moved.md"]);
     station.git(&["commit", "--quiet", "--message", "Move"]);
     station.commit("MAIL/CORRECTION_Copy.md", CORRECTION.replace('\n', "\r\n"));
-    station.commit("RELAY/CORRECTION_Moved.md", CORRECTION.replace("The gauge reports", "Read this before you touch any of the upload scripts, please.\n\nThe gauge reports") + "\nMore.\n");
+    station.commit(
+        "RELAY/CORRECTION_Moved.md",
+        CORRECTION.replace(
+            "The gauge reports",
+            "Read this before you touch any of the upload scripts, please.\n\nThe gauge reports",
+        ) + "\nMore.\n",
+    );
     assert_eq!(station.standings(), expected);
     station.git(&["commit", "--quiet", "--amend", "--message", "Reworded"]);
     assert_eq!(station.standings(), expected);
@@ -39,7 +45,11 @@ fn an_overwritten_signal_is_found_and_its_source_is_gone_until_it_is_back() {
     let first = station.git(&["rev-parse", "HEAD"]);
     station.commit("STATUS/now.md", "# Notes\n\nAll quiet.\n");
     let id = station.card("berth 1 ");
-    assert!(station.ok(&["show", &id]).contains(&format!("STATUS/now.md:3 @ {} (the source is gone)", &first[..7])));
+    assert!(
+        station
+            .ok(&["show", &id])
+            .contains(&format!("STATUS/now.md:3 @ {} (the source is gone)", &first[..7]))
+    );
     station.git(&["switch", "--quiet", "--detach", &first]);
     assert_eq!(station.cards()[0]["source_gone"], false);
 }
@@ -52,11 +62,20 @@ fn merges_commit_messages_and_any_letter_case_are_read() {
     station.commit("Mail/deep/2.txt", decision(2));
     station.git(&["switch", "--quiet", "main"]);
     station.commit("src/3.md", decision(3));
-    station.git(&["merge", "--quiet", "topic", "--message", "Decision: berth 4 is closed for good | Heron DESK 041226"]);
+    station.git(&[
+        "merge",
+        "--quiet",
+        "topic",
+        "--message",
+        "Decision: berth 4 is closed for good | Heron DESK 041226",
+    ]);
     let cards = station.cards();
     assert_eq!(items(&cards).len(), 3, "{cards:#}");
     let from_message = &station.json(&["show", &station.card("berth 4")])[0];
-    assert_eq!([&from_message["crew"], &from_message["station"], &from_message["quote"]], ["Heron", "DESK", "Decision: berth 4 is closed for good"]);
+    assert_eq!(
+        [&from_message["crew"], &from_message["station"], &from_message["quote"]],
+        ["Heron", "DESK", "Decision: berth 4 is closed for good"]
+    );
 }
 
 #[test]
@@ -71,11 +90,17 @@ fn linked_shallow_bare_partial_and_split_repositories_work() {
     station.git(&["clone", "--quiet", "--depth=1", &url, "../shallow"]);
     station.git(&["clone", "--quiet", "--bare", &url, "../bare"]);
     station.git(&["clone", "--quiet", "--filter=blob:none", &url, "../partial"]);
-    for (bridge, cards, note) in [(".", 2, ""), ("../linked", 2, ""), ("../shallow", 1, "shallow"), ("../bare", 2, "bare"), ("../partial", 1, "partial")] {
+    for (bridge, cards, note) in [
+        (".", 2, ""),
+        ("../linked", 2, ""),
+        ("../shallow", 1, "shallow"),
+        ("../bare", 2, "bare"),
+        ("../partial", 1, "partial"),
+    ] {
         assert!(station.ok(&["scan", "--bridge", bridge]).contains(note), "{bridge}");
-        let listed = station.json(&["list", "--bridge", bridge]);
+        let listed = station.json(&["list", "--all", "--bridge", bridge]);
         assert_eq!(items(&listed).len(), cards, "{bridge}");
-        station.ok(&["promote", text(&listed[0]["id"]), "--bridge", bridge]);
+        station.ok(&["promote", "--match", "berth 1 ", "--yes", "--bridge", bridge]);
         assert_eq!(items(&station.json(&["memory", "list", "--bridge", bridge])).len(), 1, "{bridge}");
         assert_eq!(station.json(&["map", "--bridge", bridge])["alerts"], serde_json::json!([]), "{bridge}");
     }
@@ -94,17 +119,36 @@ fn a_sha256_repository_is_refused_with_the_remedy() {
 #[test]
 fn a_journal_read_by_its_tail_gives_the_cards_of_the_whole() {
     let station = Station::new();
-    let mut journal = format!("# Journal\n\n## Early\n\n{}", "- Checked the moorings and found nothing to report.\n".repeat(400));
-    let entries = ["\n## Decisions\n\n", "- Fuel is sold by the litre only.\n", "- Dinghies pay half the fee.\n", "\n## Later\n\nWrong: the quay is public\n", "Right: the quay is private\n", "\nA quiet evening.\n"];
+    let mut journal = format!(
+        "# Journal\n\n## Early\n\n{}",
+        "- Checked the moorings and found nothing to report.\n".repeat(400)
+    );
+    let entries = [
+        "\n## Decisions\n\n",
+        "- Fuel is sold by the litre only.\n",
+        "- Dinghies pay half the fee.\n",
+        "\n## Later\n\nWrong: the quay is public\n",
+        "Right: the quay is private\n",
+        "\nA quiet evening.\n",
+    ];
     station.commit("LOG/journal.md", &journal);
     for entry in entries {
         journal.push_str(entry);
         station.commit("LOG/journal.md", &journal);
     }
     let (cards, whole) = (station.cards(), station.json(&["extract", "LOG/journal.md"]));
-    let mut found: Vec<_> = items(&cards).iter().map(|card| (card["sources"][0]["lines"].to_string(), card["quote"].clone())).collect();
+    let mut found: Vec<_> = items(&cards)
+        .iter()
+        .map(|card| (card["sources"][0]["lines"].to_string(), card["quote"].clone()))
+        .collect();
     found.sort_by(|a, b| a.0.cmp(&b.0));
-    assert_eq!(found, items(&whole).iter().map(|signal| (signal["lines"].to_string(), signal["quote"].clone())).collect::<Vec<_>>());
+    assert_eq!(
+        found,
+        items(&whole)
+            .iter()
+            .map(|signal| (signal["lines"].to_string(), signal["quote"].clone()))
+            .collect::<Vec<_>>()
+    );
     assert_eq!(found.len(), 3);
 }
 
@@ -116,14 +160,21 @@ fn scanning_commit_by_commit_equals_scanning_at_once() {
             let path = format!("LOG/{}.md", random.usize(..4));
             let number = random.usize(..8);
             let text = match random.usize(..4) {
-                0 => format!("{}\nReminder, from now on berth {number} is kept for the lifeboat.\n", station.read(&path)),
+                0 => format!(
+                    "{}\nReminder, from now on berth {number} is kept for the lifeboat.\n",
+                    station.read(&path)
+                ),
                 1 => format!("Nothing at step {step}.\n"),
                 _ => format!("{}\nStep {step}.\n", decision(number)),
             };
             station.commit(&path, text);
             station.ok(&["list"]);
         }
-        assert_eq!(station.cards(), station.json(&["list", "--all", "--state-dir", "../at-once"]), "seed {seed}");
+        assert_eq!(
+            station.cards(),
+            station.json(&["list", "--all", "--state-dir", "../at-once"]),
+            "seed {seed}"
+        );
     }
 }
 
@@ -141,10 +192,17 @@ fn the_map_stays_under_200_lines() {
     let station = Station::new();
     for number in 0..40_u8 {
         let name = format!("Crew{}{}", char::from(b'a' + number / 26), char::from(b'a' + number % 26));
-        let handoff = format!("# SHEET\n# From: ◈ {name} (Opus) | ST{number}\n\n## WAKE LINE\nCarry on.\n\n## Open items\n- See RELAY/missing{number}.md\n\n{}", decision(number.into()));
+        let handoff = format!(
+            "# SHEET\n# From: ◈ {name} (Opus) | ST{number}\n\n## WAKE LINE\nCarry on.\n\n## Open items\n- See RELAY/missing{number}.md\n\n{}",
+            decision(number.into())
+        );
         station.write(&format!("WAKE/SHEET_{number}.md"), handoff);
-        station.write(&format!("MAIL/{number}.md"), letter(&name, "ALL", "Hello.").replace("DESK", &format!("ST{number}")));
-        station.write(&format!("RELAY/DECISION_{number}_CANDIDATE.md"), "# DECISION — CANDIDATE\n\nAn idea.\n");
+        station.write(
+            &format!("MAIL/{number}.md"),
+            letter(&name, "ALL", "Hello.").replace("DESK", &format!("ST{number}")),
+        );
+        station
+            .write(&format!("RELAY/DECISION_{number}_CANDIDATE.md"), "# DECISION — CANDIDATE\n\nAn idea.\n");
     }
     station.git(&["add", "."]);
     station.git(&["commit", "--quiet", "--message", "Import"]);

@@ -8,28 +8,68 @@ fn nothing_comes_out_live() {
     let station = Station::new();
     station.configure(SETTINGS);
     let token = format!("ghp_{}", "a1B2".repeat(9));
-    let payload = format!("{token} https://ana:hunter22@host \x1b[31m<script>alert(1)</script> | [x](javascript:y) ../../up");
+    let payload = format!(
+        "{token} https://ana:hunter22@host \x1b[31m<script>alert(1)</script> | [x](javascript:y) ../../up"
+    );
     let path = format!("WAKE/SHEET_<img src=x>|\x1b[2J{token}.md");
     station.write(&path, format!("# SHEET {payload}\n# From: ◈ Heron (Opus)\n\nDecision: ../../{payload}\n\n## WAKE LINE\n{payload}\n\n## Open items\n- {payload}\n"));
     station.git(&["add", "."]);
-    station.git(&["commit", "--quiet", "--author=<b>\x1b[1mMallow <m@x>", "--message", &format!("Rule: never {payload} | Heron DESK")]);
+    station.git(&[
+        "commit",
+        "--quiet",
+        "--author=M|al\x1b[1mlow <m@x>",
+        "--message",
+        &format!("Rule: never {payload} | Heron DESK"),
+    ]);
     Transcript::new(&station, "one").prompt(&format!("That's wrong, use {payload}"));
     station.ok(&["promote", "--all", "--yes"]);
     station.ok(&["sheet", "--crew", "../Heron", "--write"]);
 
-    let commands: [&[&str]; 8] = [&["list", "--all"], &["list", "--all", "--json"], &["map", "--json"], &["log"], &["search", "host"], &["documents"], &["extract", &path], &["show", &station.standings()[0].0]];
-    let rendered = ["STATUS", "MEMORY/permanent"].into_iter().flat_map(|folder| station.files_in(folder).into_iter().map(move |name| format!("{folder}/{name}")));
-    let rendered: Vec<String> = rendered.map(|path| station.read(&path)).chain([station.story("Heron"), station.ok(&["sheet", "--crew", "Heron"])]).collect();
-    let stored = walkdir::WalkDir::new(station.state()).into_iter().filter_map(|entry| std::fs::read(entry.unwrap().path()).ok());
+    let commands: [&[&str]; 8] = [
+        &["list", "--all"],
+        &["list", "--all", "--json"],
+        &["map", "--json"],
+        &["log"],
+        &["search", "host"],
+        &["documents"],
+        &["extract", &path],
+        &["show", &station.standings()[0].0],
+    ];
+    let rendered = ["STATUS", "MEMORY/permanent"]
+        .into_iter()
+        .flat_map(|folder| station.files_in(folder).into_iter().map(move |name| format!("{folder}/{name}")));
+    let rendered: Vec<String> = rendered
+        .map(|path| station.read(&path))
+        .chain([station.story("Heron"), station.ok(&["sheet", "--crew", "Heron"])])
+        .collect();
+    let stored = walkdir::WalkDir::new(station.state())
+        .into_iter()
+        .filter_map(|entry| std::fs::read(entry.unwrap().path()).ok());
     for output in commands.map(|arguments| station.ok(arguments)).iter().chain(&rendered) {
-        assert!(!["a1B2", "hunter22", "\x1b", "\\u001b"].iter().any(|live| output.contains(live)), "{output}");
+        assert!(
+            !["a1B2", "hunter22", "\x1b", "\\u001b"].iter().any(|live| output.contains(live)),
+            "{output}"
+        );
     }
-    assert!(stored.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).all(|text| !text.contains("a1B2") && !text.contains("hunter22")));
+    assert!(
+        stored
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            .all(|text| !text.contains("a1B2") && !text.contains("hunter22"))
+    );
     for text in rendered.iter().filter(|text| !text.starts_with("<!doctype")) {
         let body = text.rsplit("\n---\n").next().unwrap();
-        assert!(!text.contains("<script") && !text.contains("<img") && !body.replace("\\](", "").contains("](javascript"), "{text}");
+        assert!(
+            !text.contains("<script")
+                && !text.contains("<img")
+                && !body.replace("\\](", "").contains("](javascript"),
+            "{text}"
+        );
     }
-    assert!(!rendered[0].contains("<script") && !rendered[0].contains("<img") && rendered[0].starts_with("<!doctype"));
+    assert!(
+        !rendered[0].contains("<script")
+            && !rendered[0].contains("<img")
+            && rendered[0].starts_with("<!doctype")
+    );
     let row = station.map_file().lines().find(|line| line.starts_with("| Heron")).unwrap().replace("\\|", "");
     assert_eq!((row.matches('|').count(), station.files_in("WAKE").len()), (7, 2));
 }
@@ -40,7 +80,9 @@ fn no_write_follows_a_link_out_of_the_bridge() {
     let outside = station.home.join("outside");
     std::fs::create_dir(&outside).unwrap();
     std::fs::remove_dir_all(station.bridge.join("STATUS")).unwrap();
-    ["STATUS", "MEMORY", "WAKE"].iter().for_each(|folder| std::os::unix::fs::symlink(&outside, station.bridge.join(folder)).unwrap());
+    ["STATUS", "MEMORY", "WAKE"]
+        .iter()
+        .for_each(|folder| std::os::unix::fs::symlink(&outside, station.bridge.join(folder)).unwrap());
     assert!(station.run(&["promote", &id]).stderr.contains("leads out of the bridge"));
     assert_eq!(station.run(&["sheet", "--crew", "Otter", "--write"]).code, Some(1));
     assert_eq!((station.alerts("render").len(), station.files_in("../outside").len()), (2, 0));
@@ -52,10 +94,16 @@ fn oversized_input_is_refused_under_a_memory_cap_and_the_rest_is_read() {
     let cases = [
         ("deep", format!("{} deep\n", ">".repeat(50_000)), "nest deeper"),
         ("line", "Decision: long ".repeat(350_000), "1 MiB"),
-        ("many", (0..100_000).map(|number| format!("- Decision: berth {number} is shut.\n")).collect(), "5,000 signals"),
+        (
+            "many",
+            (0..100_000).map(|number| format!("- Decision: berth {number} is shut.\n")).collect(),
+            "5,000 signals",
+        ),
         ("large", "word\n".repeat(2_000_000), "8 MiB"),
     ];
-    let capped = |command: &str| Run::of(station.command("sh").args(["-c", &format!("ulimit -d 400000; exec automap {command}")]), "");
+    let capped = |command: &str| {
+        Run::of(station.command("sh").args(["-c", &format!("ulimit -d 400000; exec automap {command}")]), "")
+    };
     for (name, text, limit) in &cases {
         station.write(&format!("LOG/{name}.md"), text);
         let run = capped(&format!("extract LOG/{name}.md"));

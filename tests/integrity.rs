@@ -16,23 +16,47 @@ fn every_tampering_is_reported_never_served_and_can_be_restored() {
     for (settings, is_committed) in [("", false), ("curator = 'DESK'", false), ("curator = 'DESK'", true)] {
         for case in ["edit fact", "remove fact", "add fact", "edit ledger", "remove ledger"] {
             let (station, fact, ledger) = promoted(settings);
-            let path = if case == "add fact" { "MEMORY/permanent/new.md" } else if case.ends_with("fact") { &fact } else { &ledger };
+            let path = if case == "add fact" {
+                "MEMORY/permanent/new.md"
+            } else if case.ends_with("fact") {
+                &fact
+            } else {
+                &ledger
+            };
             let before = station.read(path);
-            let altered = if case.starts_with("remove") { String::new() } else { format!("{}\n", before.replace("newquay", "forgery")) + if case == "add fact" { "A forgery." } else { "" } };
-            if altered.is_empty() { std::fs::remove_file(station.bridge.join(path)).unwrap() } else { station.write(path, &altered) }
+            let altered = if case.starts_with("remove") {
+                String::new()
+            } else {
+                format!("{}\n", before.replace("newquay", "forgery"))
+                    + if case == "add fact" { "A forgery." } else { "" }
+            };
+            if altered.is_empty() {
+                std::fs::remove_file(station.bridge.join(path)).unwrap()
+            } else {
+                station.write(path, &altered)
+            }
             if is_committed {
                 station.git(&["add", "--force", "--all", "MEMORY"]);
                 station.git(&["commit", "--quiet", "--author=Mallow <m@x>", "--message", "Tidy"]);
             }
             let context = format!("{case}, {settings}, committed {is_committed}");
             let alerts = station.alerts("integrity");
-            assert!(alerts.len() == 1 && alerts[0].contains(path) && alerts[0].contains("by Mallow") == is_committed, "{context}: {alerts:?}");
+            assert!(
+                alerts.len() == 1
+                    && alerts[0].contains(path)
+                    && alerts[0].contains("by Mallow") == is_committed,
+                "{context}: {alerts:?}"
+            );
             assert_eq!((station.run(&["verify"]).code, station.read(path)), (Some(1), altered), "{context}");
             let served = station.story("Heron") + &station.ok(&["search", "gauge forgery"]);
             assert!(served.contains("host is newquay") && !served.contains("forgery"), "{context}: {served}");
 
             station.ok(&["memory", "restore"]);
-            assert_eq!((station.run(&["verify"]).code, station.read(path), station.git(&["status", "--porcelain"])), (Some(0), before, String::new()), "{context}");
+            assert_eq!(
+                (station.run(&["verify"]).code, station.read(path), station.git(&["status", "--porcelain"])),
+                (Some(0), before, String::new()),
+                "{context}"
+            );
         }
     }
 }
@@ -40,7 +64,10 @@ fn every_tampering_is_reported_never_served_and_can_be_restored() {
 #[test]
 fn accepting_makes_the_change_the_truth() {
     let (station, fact, _) = promoted("");
-    station.write(&fact, station.read(&fact).replacen("The gauge reports to newquay.", "It listens on port 9.", 1));
+    station.write(
+        &fact,
+        station.read(&fact).replacen("The gauge reports to newquay.", "It listens on port 9.", 1),
+    );
     station.write("MEMORY/permanent/crane.md", "The crane needs two people.\n");
     station.ok(&["memory", "accept"]);
     station.ok(&["verify"]);
@@ -82,7 +109,13 @@ fn an_agents_promotion_a_settings_edit_a_protected_path_and_a_stray_commit_show(
     station.commit("ENGINE/run.sh", "true");
     station.set("CLAUDECODE", "1");
     station.promote(&id, &[]);
-    for (kind, words) in [("lane", "RELAY/1.md, outside Heron's lane"), ("protected", "by Ines changed ENGINE/run.sh"), ("settings-edit", ".automap.toml"), ("settings", "ignored: alerts"), ("agent-verdict", &id[..8])] {
+    for (kind, words) in [
+        ("lane", "RELAY/1.md, outside Heron's lane"),
+        ("protected", "by Ines changed ENGINE/run.sh"),
+        ("settings-edit", ".automap.toml"),
+        ("settings", "ignored: alerts"),
+        ("agent-verdict", &id[..8]),
+    ] {
         assert!(station.alerts(kind).concat().contains(words), "{kind}: {}", station.map_file());
     }
     assert!(!station.bridge.join("owned").exists());

@@ -15,8 +15,13 @@ async fn agents_read_and_propose_and_cannot_rule() {
     server.arg("mcp");
     let client = ().serve(TokioChildProcess::new(server).unwrap()).await.unwrap();
     let call = async |name: &'static str, arguments: Value| {
-        let result = client.call_tool(CallToolRequestParams::new(name).with_arguments(arguments.as_object().unwrap().clone())).await;
-        result.map(|result| (result.is_error == Some(true), text(&json!(result.content)[0]["text"]).to_owned()))
+        let result = client
+            .call_tool(
+                CallToolRequestParams::new(name).with_arguments(arguments.as_object().unwrap().clone()),
+            )
+            .await;
+        result
+            .map(|result| (result.is_error == Some(true), text(&json!(result.content)[0]["text"]).to_owned()))
     };
     let calls = [
         ("map", json!({}), "# Fleet map"),
@@ -29,14 +34,18 @@ async fn agents_read_and_propose_and_cannot_rule() {
         ("sheet", json!({"crew": "Otter"}), "WAKE LINE"),
         ("propose_card", json!({"text": "The crane needs two people."}), "is staged"),
     ];
-    let offered: Vec<String> = client.list_all_tools().await.unwrap().into_iter().map(|tool| tool.name.into_owned()).collect();
+    let offered: Vec<String> =
+        client.list_all_tools().await.unwrap().into_iter().map(|tool| tool.name.into_owned()).collect();
     assert_eq!(offered, calls.each_ref().map(|(name, ..)| *name));
     for (name, arguments, expected) in calls {
         let (is_error, answer) = call(name, arguments).await.unwrap();
         assert!(!is_error && answer.contains(expected), "{name}: {answer}");
     }
     assert!(call("promote", json!({"id": id})).await.is_err());
-    assert!(call("story", json!({})).await.unwrap().0 && call("check", json!({"paths": ["../.gitconfig"]})).await.unwrap().0);
+    assert!(
+        call("story", json!({})).await.unwrap().0
+            && call("check", json!({"paths": ["../.gitconfig"]})).await.unwrap().0
+    );
 
     // The server is idle and alive, so these would hang if it held the catalog.
     assert_eq!(station.status(&station.card("crane")), "staged");

@@ -5,16 +5,34 @@ use crate::support::*;
 #[test]
 fn the_indexes_keep_their_budget_and_compacting_drops_no_fact() {
     let station = Station::new();
-    let rules = (0..60).map(|number| format!("Decision: berth {number} is kept for the lifeboat, {}whatever the weather.\n\n", "and stays clear of ropes, ".repeat(8)));
+    let rules = (0..60).map(|number| {
+        format!(
+            "Decision: berth {number} is kept for the lifeboat, {}whatever the weather.\n\n",
+            "and stays clear of ropes, ".repeat(8)
+        )
+    });
     station.commit("LOG/1.md", rules.collect::<String>());
     station.ok(&["promote", "--all", "--yes"]);
     let check = || {
         let names = station.files_in("MEMORY/permanent");
         let (indexes, facts): (Vec<_>, Vec<_>) = names.iter().partition(|name| name.starts_with("MEMORY"));
-        let pages: Vec<String> = indexes.iter().map(|name| station.read(&format!("MEMORY/permanent/{name}"))).collect();
+        let pages: Vec<String> =
+            indexes.iter().map(|name| station.read(&format!("MEMORY/permanent/{name}"))).collect();
         assert!(pages.iter().all(|page| page.len() <= 15_000 && page.lines().count() <= 200));
-        assert!(pages.concat().lines().filter_map(|line| line.split_once(") — ")).all(|(_, hook)| hook.chars().count() <= 150));
-        assert!(names.iter().filter(|name| *name != "MEMORY.md").all(|name| pages.concat().matches(&format!("({name})")).count() == 1));
+        assert!(
+            pages
+                .concat()
+                .lines()
+                .filter_map(|line| line.split_once(") — "))
+                .all(|(_, hook)| hook.chars().count() <= 150)
+        );
+        assert!(
+            names.iter().filter(|name| *name != "MEMORY.md").all(|name| pages
+                .concat()
+                .matches(&format!("({name})"))
+                .count()
+                == 1)
+        );
         (indexes.len(), facts.len())
     };
     assert_eq!(check(), (2, 60));
@@ -29,10 +47,16 @@ fn a_reversal_is_shown_beside_the_fact_and_superseding_forgets_it() {
     let new = text(&station.json(&["add", "The gate is locked at 20:00 every evening."])["id"]).to_owned();
     assert!(station.ok(&["show", &new]).contains("likely reversal:\n  kept: The gate is locked at 18:00"));
     station.promote(&new, &["--supersedes", &old]);
-    for served in [station.story("Heron"), station.ok(&["search", "gate"]), station.read("MEMORY/permanent/MEMORY.md")] {
+    for served in
+        [station.story("Heron"), station.ok(&["search", "gate"]), station.read("MEMORY/permanent/MEMORY.md")]
+    {
         assert!(served.contains("20:00") && !served.contains("18:00"), "{served}");
     }
-    assert!(station.ok(&["search", "gate", "--all"]).contains("superseded by MEMORY/permanent/the-gate-is-locked-at-20-00"));
+    assert!(
+        station
+            .ok(&["search", "gate", "--all"])
+            .contains("superseded by MEMORY/permanent/the-gate-is-locked-at-20-00")
+    );
     station.ok(&["undo"]);
     assert_eq!([station.status(&old), station.status(&new)], ["promoted", "staged"]);
 }
@@ -45,9 +69,21 @@ fn an_old_fact_carries_its_age_everywhere_until_it_is_confirmed() {
     station.set("AUTOMAP_NOW", &in_days(100));
     let shown = || {
         station.ok(&["scan"]);
-        [station.story("Heron"), station.ok(&["search", "gate"]), station.ok(&["memory", "list"]), station.ok(&["show", &id]), station.read("MEMORY/permanent/MEMORY.md")]
+        [
+            station.story("Heron"),
+            station.ok(&["search", "gate"]),
+            station.ok(&["memory", "list"]),
+            station.ok(&["show", &id]),
+            station.read("MEMORY/permanent/MEMORY.md"),
+        ]
     };
-    assert!(shown().iter().all(|text| text.contains("days old: verify before relying on this") && !text.contains("ferry")), "{:#?}", shown());
+    assert!(
+        shown()
+            .iter()
+            .all(|text| text.contains("days old: verify before relying on this") && !text.contains("ferry")),
+        "{:#?}",
+        shown()
+    );
     station.ok(&["memory", "confirm", &id]);
     assert!(shown().iter().all(|text| !text.contains("verify before")));
     station.ok(&["verify"]);
@@ -74,7 +110,8 @@ fn a_scope_limits_who_is_briefed() {
     station.keep("Sign the fuel book.", &["--for-crew", "Otter"]);
     station.keep("Depths are in metres.", &["--for-project", "charts"]);
     assert!(station.story("otter").contains("fuel book") && !station.story("Heron").contains("fuel book"));
-    let in_project = |project| station.ok(&["story", "--crew", "Heron", "--project", project]).contains("metres");
+    let in_project =
+        |project| station.ok(&["story", "--crew", "Heron", "--project", project]).contains("metres");
     assert!(in_project("/srv/charts") && !in_project("tides"));
 }
 
@@ -84,7 +121,10 @@ fn files_that_were_there_before_are_sources_and_stay() {
     station.commit("MEMORY/permanent/MEMORY.md", decision(1));
     station.write("MEMORY/permanent/notes.md", "mine");
     station.promote(&station.card("berth"), &[]);
-    assert_eq!([station.read("MEMORY/permanent/MEMORY.md"), station.read("MEMORY/permanent/notes.md")], [decision(1), "mine".into()]);
+    assert_eq!(
+        [station.read("MEMORY/permanent/MEMORY.md"), station.read("MEMORY/permanent/notes.md")],
+        [decision(1), "mine".into()]
+    );
     assert!(station.read("MEMORY/permanent/MEMORY.local.md").contains("berth 1"));
     station.ok(&["verify"]);
 }

@@ -26,11 +26,32 @@ fn a_relapse_leads_the_next_story_and_clears_when_it_is_mended() {
     let station = retired();
     station.keep("The gate is locked at night.", &["--pin"]);
     station.commit("MAIL/1.md", letter("Tern", "ALL", "I copied it to OldPier."));
-    assert!(station.alerts("relapse")[0].starts_with("Tern used the retired phrase \"oldpier\" in MAIL/1.md:5"));
-    let leads = |crew| station.story(crew).lines().find(|line| line.starts_with("- ")).unwrap().contains("newquay");
+    assert!(
+        station.alerts("relapse")[0].starts_with("Tern used the retired phrase \"oldpier\" in MAIL/1.md:5")
+    );
+    let leads =
+        |crew| station.story(crew).lines().find(|line| line.starts_with("- ")).unwrap().contains("newquay");
     assert!(leads("Tern") && !leads("Otter"));
     station.commit("MAIL/1.md", letter("Tern", "ALL", "I copied it to newquay."));
-    assert_eq!((station.alerts("relapse").len(), &station.json(&["map"])["relapses"][0]["count"]), (0, &json!(1)));
+    assert_eq!(
+        (station.alerts("relapse").len(), &station.json(&["map"])["relapses"][0]["count"]),
+        (0, &json!(1))
+    );
+}
+
+#[test]
+fn a_script_and_a_commit_message_can_relapse() {
+    let station = retired();
+    station.commit("ENGINE/upload.sh", "rsync readings oldpier:/srv\n");
+    assert!(
+        station.alerts("relapse")[0].contains("ENGINE/upload.sh:1")
+            && station.run(&["check"]).code == Some(1)
+    );
+    station.git(&["rm", "--quiet", "ENGINE/upload.sh"]);
+    station.git(&["commit", "--quiet", "--message", "Drop the oldpier upload"]);
+    assert_eq!(station.alerts("relapse").len(), 0);
+    station.git(&["commit", "--quiet", "--allow-empty", "--message", "Deploy to oldpier | Tern DESK"]);
+    assert!(station.alerts("relapse")[0].starts_with("Tern used"));
 }
 
 #[test]
@@ -50,11 +71,17 @@ fn check_needs_no_catalog_and_guards_a_commit() {
     let catalog = std::fs::File::open(station.state().join("catalog.lock")).unwrap();
     catalog.lock().unwrap();
     station.ok(&["check"]);
-    station.write("MAIL/old.md", letter("Tern", "ALL", "The logs are on oldpier.\n\nSo are the charts: oldpier has both."));
+    station.write(
+        "MAIL/old.md",
+        letter("Tern", "ALL", "The logs are on oldpier.\n\nSo are the charts: oldpier has both."),
+    );
     for arguments in [&["check", "--json"][..], &["check", "MAIL/old.md", "--json"]] {
         let run = station.run(arguments);
         let slips: Value = serde_json::from_str(&run.stdout).unwrap();
-        assert_eq!((run.code, items(&slips).len(), &slips[0]["path"], &slips[0]["line"], &slips[0]["phrase"]), (Some(1), 1, &json!("MAIL/old.md"), &json!(7), &json!("oldpier")));
+        assert_eq!(
+            (run.code, items(&slips).len(), &slips[0]["path"], &slips[0]["line"], &slips[0]["phrase"]),
+            (Some(1), 1, &json!("MAIL/old.md"), &json!(7), &json!("oldpier"))
+        );
     }
     station.install_hook("pre-commit", "exec automap check --staged");
     let refused = Run::of(station.command("git").args(["commit", "--all", "--message", "More"]), "");

@@ -59,7 +59,10 @@ fn each_key_rules_and_the_whole_review_is_one_commit() {
     terminal.press(&["v"], "publishes exactly this");
     terminal.press(&["s", "p", "r", "q"], "Committed as");
     terminal.shows("ended");
-    assert_eq!(column(&station.cards(), "status"), ["skipped", "promoted", "promoted", "promoted", "rejected"]);
+    assert_eq!(
+        column(&station.cards(), "status"),
+        ["skipped", "promoted", "promoted", "promoted", "rejected"]
+    );
     assert_eq!(station.json(&["show", &correction])[0]["fact"]["retires"][0], "oldpier");
     assert_eq!(station.git(&["log", "--format=%s", "--grep=^automap"]), "automap: record 7 verdicts");
     assert_eq!(station.read("../before"), station.read("../after"));
@@ -73,5 +76,8 @@ fn a_signal_restores_the_terminal_and_keeps_the_verdicts() {
     terminal.press(&["r"], "rejected");
     Run::of(station.command("sh").args(["-c", "kill $(cat ~/pid)"]), "").success();
     terminal.shows("ended");
-    assert_eq!((station.read("../before"), station.status(&id).as_str()), (station.read("../after"), "rejected"));
+    assert_eq!(
+        (station.read("../before"), station.status(&id).as_str()),
+        (station.read("../after"), "rejected")
+    );
 }

@@ -21,8 +21,12 @@ fn only_what_the_human_typed_is_staged_with_its_context() {
     for (number, flag) in ["isMeta", "isSidechain", "isCompactSummary"].into_iter().enumerate() {
         transcript.record(json!({"type": "user", flag: true, "message": {"content": wrong(number)}}));
     }
-    transcript.record(json!({"type": "user", "origin": {"kind": "task-notification"}, "message": {"content": wrong(3)}}));
-    transcript.record(json!({"type": "user", "message": {"content": [{"type": "tool_result", "content": wrong(4)}]}}));
+    transcript.record(
+        json!({"type": "user", "origin": {"kind": "task-notification"}, "message": {"content": wrong(3)}}),
+    );
+    transcript.record(
+        json!({"type": "user", "message": {"content": [{"type": "tool_result", "content": wrong(4)}]}}),
+    );
     transcript.prompt(&format!("Stop hook feedback: {}", wrong(5)));
     transcript.reply("opus", &format!("{} I uploaded it to oldpier.", wrong(6)), 1000);
     transcript.prompt(&format!("<system-reminder>{}</system-reminder>{TYPED}", wrong(7)));
@@ -31,7 +35,12 @@ fn only_what_the_human_typed_is_staged_with_its_context() {
     quotes.sort();
     assert_eq!(quotes, ["From now on, ask before you upload.", TYPED]);
     let card = &station.json(&["show", &station.card("newquay")])[0];
-    assert!(text(&card["context"]).ends_with("to oldpier.") && card["crew"] == "Heron" && card["sources"][0]["project"] == "/srv/harbour", "{card:#}");
+    assert!(
+        text(&card["context"]).ends_with("to oldpier.")
+            && card["crew"] == "Heron"
+            && card["sources"][0]["project"] == "/srv/harbour",
+        "{card:#}"
+    );
 }
 
 #[test]
@@ -82,13 +91,22 @@ fn a_crossing_alerts_and_notifies_once_and_arms_again_after_a_compaction() {
     Transcript::new(&station, "earlier").reply("opus", "Working.", 190_000);
     station.ok(&["scan"]);
     assert_eq!(notified(), 0, "a first scan notifies nobody");
-    for (tokens, notifications) in [(100_000, 0), (140_000, 1), (150_000, 1), (0, 1), (20_000, 1), (160_000, 2)] {
-        if tokens == 0 { transcript.compact() } else { transcript.reply("opus", "Working.", tokens) }
+    for (tokens, notifications) in
+        [(100_000, 0), (140_000, 1), (150_000, 1), (0, 1), (20_000, 1), (160_000, 2)]
+    {
+        if tokens == 0 {
+            transcript.compact()
+        } else {
+            transcript.reply("opus", "Working.", tokens)
+        }
         station.ok(&["scan"]);
         assert_eq!(notified(), notifications, "{tokens}");
     }
     assert!(station.read("../notified").contains("write the SHEET now"));
-    assert_eq!(station.json(&["map"])["sessions"][0]["context"], json!({"used": 160_000, "window": 200_000, "percent": 80.0, "estimated": false}));
+    assert_eq!(
+        station.json(&["map"])["sessions"][0]["context"],
+        json!({"used": 160_000, "window": 200_000, "percent": 80.0, "estimated": false})
+    );
     assert_eq!(items(&station.json(&["list", "--match", "Session one"])[0]["sources"]).len(), 3);
 }
 
@@ -100,12 +118,20 @@ fn a_guessed_window_is_marked_and_notifies_nobody_but_twelve_hours_do() {
     transcript.reply("novel", "Working.", 150_000);
     assert!(station.ok(&["map"]).contains("[sessions.windows]") && station.read("../notified").is_empty());
     transcript.reply("novel", "Working.", 250_000);
-    assert_eq!((station.json(&["map"])["sessions"][0]["context"]["window"].as_u64(), station.alerts("context").len()), (Some(1_000_000), 0));
+    assert_eq!(
+        (
+            station.json(&["map"])["sessions"][0]["context"]["window"].as_u64(),
+            station.alerts("context").len()
+        ),
+        (Some(1_000_000), 0)
+    );
 
     let long = Transcript::new(&station, "long");
     long.record(json!({"type": "user", "timestamp": in_days(-1), "message": {"content": "Begin."}}));
     long.reply("novel", "Working.", 1000);
-    assert!(station.alerts("context")[0].contains("24 hours") && station.read("../notified").contains("24 hours"));
+    assert!(
+        station.alerts("context")[0].contains("24 hours") && station.read("../notified").contains("24 hours")
+    );
 }
 
 #[test]
@@ -119,12 +145,22 @@ fn codex_rollouts_and_plain_logs_are_read() {
         json!({"type": "event_msg", "payload": {"type": "token_count", "info": {"total_token_usage": {"total_tokens": 900_000}, "last_token_usage": {"total_tokens": 50_000}, "model_context_window": 250_000}}}),
     ];
     records.iter().for_each(|record| rollout.append(&format!("{record}\n")));
-    station.write("../sessions/chat.md", "**User:** Wrong port, use 4.\n**Assistant:** Wrong port, use 5.\n");
+    station.write("../sessions/chat.md", "**User:** Wrong port, use 4.\n**Assistant:** Wrong port, use 5.\nUser: here it is\n[automap:begin] Story\n- Wrong port, use 6.\n[automap:end]\n");
+    let fork = Transcript::new(&station, "fork");
+    fork.append(&format!(
+        "{}\n{}\n",
+        json!({"type": "session_meta", "payload": {"id": "codex-2", "forked_from_id": "codex-1"}}),
+        records[1]
+    ));
     let mut titles: Vec<String> = column(&station.cards(), "title").into_iter().map(String::from).collect();
     titles.sort();
     assert_eq!(titles, ["Wrong port, use 1", "Wrong port, use 3", "Wrong port, use 4"]);
+    assert!(items(&station.cards()).iter().all(|card| card["sightings"] == 1));
     let map = station.json(&["map"]);
-    assert_eq!(items(&map["sessions"]).iter().find(|session| session["id"] == "codex-1").unwrap()["context"]["percent"], 20.0);
+    assert_eq!(
+        items(&map["sessions"]).iter().find(|session| session["id"] == "codex-1").unwrap()["context"]["percent"],
+        20.0
+    );
 }
 
 #[test]

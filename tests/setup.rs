@@ -9,14 +9,24 @@ fn init_makes_a_new_bridge_and_overwrites_nothing_in_an_old_one() {
     let station = Station::empty();
     station.configure("# mine\n[map]\nidle_minutes = 5\n");
     station.ok(&["init", ".", "--curator"]);
-    assert_eq!(station.files_in("."), [".automap.toml", ".git", "ENGINE", "MAIL", "MEMORY", "RELAY", "STATUS", "WAKE"]);
+    assert_eq!(
+        station.files_in("."),
+        [".automap.toml", ".git", "ENGINE", "MAIL", "MEMORY", "RELAY", "STATUS", "WAKE"]
+    );
     assert!(station.read("../.config/automap/config.toml").contains("# mine"));
     assert_eq!(station.state().metadata().unwrap().permissions().mode() & 0o777, 0o700);
-    assert!(Run::of(station.command("automap").current_dir("/").arg("status"), "").success().contains(station.bridge.to_str().unwrap()));
+    assert!(
+        Run::of(station.command("automap").current_dir("/").arg("status"), "")
+            .success()
+            .contains(station.bridge.to_str().unwrap())
+    );
 
     let (old, _) = Station::with_correction();
     assert!(old.ok(&["init"]).contains("1 card"));
-    assert_eq!((old.git(&["status", "--porcelain"]).as_str(), old.files_in(".")), ("", [".git", "RELAY", "STATUS"].map(String::from).to_vec()));
+    assert_eq!(
+        (old.git(&["status", "--porcelain"]).as_str(), old.files_in(".")),
+        ("", [".git", "RELAY", "STATUS"].map(String::from).to_vec())
+    );
 }
 
 #[test]
@@ -26,9 +36,19 @@ fn init_installs_a_unit_with_the_real_binary_and_starts_it() {
     std::fs::set_permissions(station.home.join("bin/systemctl"), PermissionsExt::from_mode(0o755)).unwrap();
     assert!(station.ok(&["init", "--systemd", "--state-dir", "../100% $tate"]).contains("enable-linger"));
     let unit = station.read("../.config/systemd/user/automapd.service");
-    assert!(unit.contains(&format!("ExecStart=\"{}\"", env!("CARGO_BIN_EXE_automapd"))) && unit.contains("100%% $$tate") && unit.contains("Type=notify"), "{unit}");
-    assert_eq!(station.read("../calls"), "--user daemon-reload\n--user enable automapd.service\n--user restart automapd.service\n");
-    assert!(station.run(&["doctor"]).stdout.contains("the unit is installed, and no daemon serves this bridge"));
+    assert!(
+        unit.contains(&format!("ExecStart=\"{}\"", env!("CARGO_BIN_EXE_automapd")))
+            && unit.contains("100%% $$tate")
+            && unit.contains("Type=notify"),
+        "{unit}"
+    );
+    assert_eq!(
+        station.read("../calls"),
+        "--user daemon-reload\n--user enable automapd.service\n--user restart automapd.service\n"
+    );
+    assert!(
+        station.run(&["doctor"]).stdout.contains("the unit is installed, and no daemon serves this bridge")
+    );
 }
 
 #[test]
@@ -39,7 +59,37 @@ fn doctor_names_the_cause_and_the_remedy() {
     drop(daemon);
     station.configure("[map]\nschedule = '0 0 30 2 *'");
     let run = station.run(&["doctor"]);
-    assert!(run.code == Some(1) && run.stdout.contains("never fires") && run.stdout.contains("fix: write a cron expression"), "{run:?}");
+    assert!(
+        run.code == Some(1)
+            && run.stdout.contains("never fires")
+            && run.stdout.contains("fix: write a cron expression"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn init_refuses_settings_that_are_not_a_regular_file() {
+    let station = Station::new();
+    let socket = station.home.join("socket");
+    let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    let run = station.run(&["init", "--config", socket.to_str().unwrap()]);
+    assert!(run.code == Some(1) && run.stderr.contains("not a regular file") && !socket.is_file(), "{run:?}");
+}
+
+#[test]
+fn a_broken_bridge_file_leaves_its_last_good_settings_in_force() {
+    let station = Station::new();
+    station.commit(".automap.toml", "folders = ['docs']");
+    station.commit("docs/1.md", decision(1));
+    station.ok(&["scan"]);
+    station.commit(".automap.toml", "garbage [[");
+    let run = station.run(&["list"]);
+    assert!(
+        run.stdout.contains("berth 1")
+            && run.stderr.contains("not valid TOML")
+            && station.alerts("settings").len() == 1,
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -60,9 +110,22 @@ fn later_layers_of_settings_win() {
 fn the_demo_runs_the_loop_and_leaves_a_fleet_to_try() {
     let station = Station::empty();
     let shown = station.ok(&["demo", "--dir", "demo"]);
-    assert!(["newquay", "write the SHEET now", "used the retired phrase", "STATUS/AUTOMAP.md"].iter().all(|part| shown.contains(part)), "{shown}");
+    assert!(
+        ["newquay", "write the SHEET now", "used the retired phrase", "STATUS/AUTOMAP.md"]
+            .iter()
+            .all(|part| shown.contains(part)),
+        "{shown}"
+    );
     let map = station.json(&["map", "--config", "demo/desk/config.toml"]);
-    assert_eq!([items(&map["crew"]).len(), items(&map["stations"]).len(), items(&map["sessions"]).len(), items(&map["awaiting_ruling"]).len()], [3, 3, 2, 1]);
+    assert_eq!(
+        [
+            items(&map["crew"]).len(),
+            items(&map["stations"]).len(),
+            items(&map["sessions"]).len(),
+            items(&map["awaiting_ruling"]).len()
+        ],
+        [3, 3, 2, 1]
+    );
     assert!(!station.home.join(".local").exists() && !station.home.join(".config").exists());
 }
 
@@ -71,6 +134,14 @@ fn completions_man_pages_and_the_reference_match_the_command_line() {
     let station = Station::empty();
     assert!(station.ok(&["completions", "bash"]).contains("--supersedes"));
     station.ok(&["man", "--dir", "man"]);
-    assert!(["automap.1", "automap-memory-retire.1", "automapd.1"].iter().all(|page| station.read(&format!("man/{page}")).contains(".TH")));
-    assert_eq!(station.ok(&["man", "--markdown"]), include_str!("../docs/commands.md"), "run: automap man --markdown > docs/commands.md");
+    assert!(
+        ["automap.1", "automap-memory-retire.1", "automapd.1"]
+            .iter()
+            .all(|page| station.read(&format!("man/{page}")).contains(".TH"))
+    );
+    assert_eq!(
+        station.ok(&["man", "--markdown"]),
+        include_str!("../docs/commands.md"),
+        "run: automap man --markdown > docs/commands.md"
+    );
 }

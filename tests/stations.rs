@@ -13,7 +13,9 @@ fn three_daemons_converge_after_an_outage_and_a_disagreement() {
     desk.pull_and_push();
     stations.iter().for_each(|station| station.configure(EVERY_SECOND));
     let _daemons = stations.each_ref().map(Station::daemon);
-    wait_for("the fetched card", || mast.map_file().contains("newquay") && pier.map_file().contains("newquay"));
+    wait_for("the fetched card", || {
+        mast.map_file().contains("newquay") && pier.map_file().contains("newquay")
+    });
     assert_eq!((mast.read(CORRECTION_PATH), mast.read(".git/FETCH_HEAD")), Default::default());
     assert_eq!(mast.git(&["rev-parse", "origin/main"]), mast.git(&["rev-parse", "HEAD"]));
 
@@ -26,7 +28,10 @@ fn three_daemons_converge_after_an_outage_and_a_disagreement() {
         for (number, station) in stations.iter().enumerate() {
             scope.spawn(move || {
                 station.commit(&format!("LOG/{number}.md"), decision(number));
-                station.ok(&[if number == 1 { "reject" } else { "promote" }, &station.card(&format!("berth {number} "))]);
+                station.ok(&[
+                    if number == 1 { "reject" } else { "promote" },
+                    &station.card(&format!("berth {number} ")),
+                ]);
             });
         }
     });
@@ -36,10 +41,16 @@ fn three_daemons_converge_after_an_outage_and_a_disagreement() {
     stations.iter().chain(&stations).for_each(Station::pull_and_push);
 
     for station in &stations {
-        assert_eq!((station.standings(), station.git(&["status", "--porcelain"])), (desk.standings(), String::new()));
+        assert_eq!(
+            (station.standings(), station.git(&["status", "--porcelain"])),
+            (desk.standings(), String::new())
+        );
         assert_eq!((station.standings().len(), station.status(&contested).as_str()), (4, "contested"));
         assert!(!station.story("Tern").contains("newquay"));
-        wait_for("every heartbeat", || items(&station.json(&["map"])["stations"]).iter().filter(|it| it["heartbeat"].is_string()).count() == 3);
+        wait_for("every heartbeat", || {
+            items(&station.json(&["map"])["stations"]).iter().filter(|it| it["heartbeat"].is_string()).count()
+                == 3
+        });
     }
     pier.promote(&contested, &[]);
     pier.ok(&["sync"]);
@@ -82,7 +93,8 @@ fn stations_that_work_apart_merge_cleanly_with_a_curator_and_without() {
         let (_remote, stations) = Station::fleet(["DESK", "PIER"]);
         let [desk, pier] = &stations;
         desk.commit(".automap.toml", if has_curator { "curator = 'DESK'" } else { "" });
-        let (confirmed, retired) = (desk.keep("Berth 1 is closed.", &[]), desk.keep("Berth 2 is closed.", &[]));
+        let (confirmed, retired) =
+            (desk.keep("Berth 1 is closed.", &[]), desk.keep("Berth 2 is closed.", &[]));
         stations.iter().for_each(Station::pull_and_push);
         for (number, station) in stations.iter().enumerate() {
             station.ok(&["memory", "confirm", &confirmed]);
@@ -93,11 +105,18 @@ fn stations_that_work_apart_merge_cleanly_with_a_curator_and_without() {
         pier.ok(&["memory", "retire", &retired]);
         stations.iter().chain(&stations).for_each(Station::pull_and_push);
         stations.iter().for_each(|station| drop(station.ok(&["verify"])));
+        assert_eq!(desk.alerts("outbox").concat().contains("behind the ledger"), has_curator);
         desk.ok(&["sync"]);
         pier.pull_and_push();
         for station in &stations {
             assert_eq!(station.alerts("integrity").len() + station.alerts("contested").len(), 0);
-            assert_eq!((station.files_in("MEMORY/permanent").len(), station.git(&["status", "--porcelain"]).as_str()), (4, ""));
+            assert_eq!(
+                (
+                    station.files_in("MEMORY/permanent").len(),
+                    station.git(&["status", "--porcelain"]).as_str()
+                ),
+                (4, "")
+            );
             assert_eq!(station.git(&["ls-files", "MEMORY/permanent"]).is_empty(), !has_curator);
         }
         assert_eq!(desk.read("MEMORY/permanent/MEMORY.md"), pier.read("MEMORY/permanent/MEMORY.md"));
@@ -122,11 +141,17 @@ fn the_loop_closes_from_a_transcript_to_another_station_and_back() {
     desk.ok(&["sync"]);
     assert!(!published().contains("usual place") && !published().contains("sessions/harbour"));
     let start = r#"{"hook_event_name": "SessionStart", "session_id": "two", "source": "startup"}"#;
-    wait_for("the briefing", || Run::of(pier.command("automap").args(["hook", "--crew", "Otter"]), start).success().contains("the gauge host is newquay"));
+    wait_for("the briefing", || {
+        Run::of(pier.command("automap").args(["hook", "--crew", "Otter"]), start)
+            .success()
+            .contains("the gauge host is newquay")
+    });
 
     pier.git(&["pull", "--quiet", "--rebase"]);
     pier.commit("MAIL/1.md", letter("Otter", "Heron", "The readings are on oldpier."));
     pier.git(&["push", "--quiet"]);
-    wait_for("the relapse", || desk.map_file().contains("Otter used the retired phrase \"oldpier\" in MAIL/1.md:5"));
+    wait_for("the relapse", || {
+        desk.map_file().contains("Otter used the retired phrase \"oldpier\" in MAIL/1.md:5")
+    });
     assert!(desk.map_file().contains(": 1 relapse"));
 }

@@ -64,7 +64,10 @@ impl Station {
     /// Ids and statuses, in an order that does not depend on rank.
     pub(crate) fn standings(&self) -> Vec<(String, String)> {
         let cards = self.cards();
-        let mut standings: Vec<_> = items(&cards).iter().map(|card| (text(&card["id"]).to_owned(), text(&card["status"]).to_owned())).collect();
+        let mut standings: Vec<_> = items(&cards)
+            .iter()
+            .map(|card| (text(&card["id"]).to_owned(), text(&card["status"]).to_owned()))
+            .collect();
         standings.sort();
         standings
     }
@@ -72,7 +75,11 @@ impl Station {
     /// The messages of the alerts of one kind.
     pub(crate) fn alerts(&self, kind: &str) -> Vec<String> {
         let map = self.json(&["map"]);
-        items(&map["alerts"]).iter().filter(|alert| alert["kind"] == kind).map(|alert| text(&alert["message"]).to_owned()).collect()
+        items(&map["alerts"])
+            .iter()
+            .filter(|alert| alert["kind"] == kind)
+            .map(|alert| text(&alert["message"]).to_owned())
+            .collect()
     }
 
     pub(crate) fn story(&self, crew: &str) -> String {
@@ -95,13 +102,15 @@ impl Station {
     pub(crate) fn install_hook(&self, name: &str, script: &str) {
         let path = format!(".git/hooks/{name}");
         self.write(&path, format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(self.bridge.join(path), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        std::fs::set_permissions(self.bridge.join(path), std::os::unix::fs::PermissionsExt::from_mode(0o755))
+            .unwrap();
     }
 
     /// The names of the files in a folder of the bridge.
     pub(crate) fn files_in(&self, folder: &str) -> Vec<String> {
         let entries = std::fs::read_dir(self.bridge.join(folder)).into_iter().flatten();
-        let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<String> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }

@@ -9,7 +9,7 @@ use serde_json::Value;
 /// Polls until `condition` holds. The limit only ends a test that would otherwise hang.
 #[track_caller]
 pub(crate) fn wait_for(what: &str, mut condition: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline = Instant::now() + Duration::from_secs(25);
     while !condition() {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(5));
@@ -25,10 +25,15 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn of(command: &mut Command, input: &str) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();
-        Self { code: output.status.code(), stdout: String::from_utf8(output.stdout).unwrap(), stderr: String::from_utf8_lossy(&output.stderr).into_owned() }
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
     }
 
     #[track_caller]
@@ -52,8 +57,13 @@ impl Station {
         let home = folder.path().canonicalize().unwrap();
         std::fs::create_dir(home.join("bridge")).unwrap();
         let no_model = ("AUTOMAP__SEARCH__MODEL".into(), String::new());
-std::fs::write(home.join(".gitconfig"), "[user]\nname = Ines\nemail = ines@harbour.example\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n").unwrap();
-        Self { bridge: home.join("bridge"), home, variables: vec![("AUTOMAP_STATION".into(), "DESK".into()), no_model], _folder: folder }
+        std::fs::write(home.join(".gitconfig"), "[user]\nname = Ines\nemail = ines@harbour.example\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n").unwrap();
+        Self {
+            bridge: home.join("bridge"),
+            home,
+            variables: vec![("AUTOMAP_STATION".into(), "DESK".into()), no_model],
+            _folder: folder,
+        }
     }
 
     pub(crate) fn new() -> Self {
@@ -69,10 +79,22 @@ std::fs::write(home.join(".gitconfig"), "[user]\nname = Ines\nemail = ines@harbo
 
     pub(crate) fn command(&self, program: &str) -> Command {
         let binaries = Path::new(env!("CARGO_BIN_EXE_automap")).parent().unwrap();
-        let mut command = Command::new(if program.starts_with("automap") { binaries.join(program) } else { program.into() });
-        let path = format!("{}/bin:{}:{}", self.home.display(), binaries.display(), std::env::var("PATH").unwrap());
-        command.env_clear().envs([("PATH", &*path), ("TZ", "UTC"), ("GIT_CONFIG_NOSYSTEM", "1"), ("LANG", "C.UTF-8")]).env("HOME", &self.home);
-        command.envs(self.variables.iter().cloned()).current_dir(if self.bridge.exists() { &self.bridge } else { &self.home });
+        let mut command = Command::new(if program.starts_with("automap") {
+            binaries.join(program)
+        } else {
+            program.into()
+        });
+        let path =
+            format!("{}/bin:{}:{}", self.home.display(), binaries.display(), std::env::var("PATH").unwrap());
+        command
+            .env_clear()
+            .envs([("PATH", &*path), ("TZ", "UTC"), ("GIT_CONFIG_NOSYSTEM", "1"), ("LANG", "C.UTF-8")])
+            .env("HOME", &self.home);
+        command.envs(self.variables.iter().cloned()).current_dir(if self.bridge.exists() {
+            &self.bridge
+        } else {
+            &self.home
+        });
         command
     }
 
@@ -128,7 +150,12 @@ std::fs::write(home.join(".gitconfig"), "[user]\nname = Ines\nemail = ines@harbo
     /// Starts the daemon, and waits until it holds the socket.
     pub(crate) fn daemon(&self) -> Daemon {
         let log = self.home.join("daemon.log");
-        let child = self.command("automapd").stdin(Stdio::null()).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
+        let child = self
+            .command("automapd")
+            .stdin(Stdio::null())
+            .stderr(std::fs::File::create(&log).unwrap())
+            .spawn()
+            .unwrap();
         let mut daemon = Daemon { child, log };
         wait_for("the daemon", || {
             assert!(daemon.child.try_wait().unwrap().is_none(), "the daemon ended: {}", daemon.log());

@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use super::Station;
 
-pub(crate) const SETTINGS: &str = "[sessions]\npaths = ['~/sessions']\nwindows = { opus = 200000 }\ncrew_by_model = { opus = 'Heron' }\n";
+pub(crate) const SETTINGS: &str =
+    "[sessions]\npaths = ['~/sessions']\nwindows = { opus = 200000 }\ncrew_by_model = { opus = 'Heron' }\n";
 
 pub(crate) struct Transcript {
     pub(crate) path: PathBuf,
@@ -18,11 +19,20 @@ pub(crate) struct Transcript {
 impl Transcript {
     pub(crate) fn new(station: &Station, session: &str) -> Self {
         std::fs::create_dir_all(station.home.join("sessions/harbour")).unwrap();
-        Self { path: station.home.join(format!("sessions/harbour/{session}.jsonl")), session: session.to_owned() }
+        Self {
+            path: station.home.join(format!("sessions/harbour/{session}.jsonl")),
+            session: session.to_owned(),
+        }
     }
 
     pub(crate) fn append(&self, text: &str) {
-        std::fs::File::options().append(true).create(true).open(&self.path).unwrap().write_all(text.as_bytes()).unwrap();
+        std::fs::File::options()
+            .append(true)
+            .create(true)
+            .open(&self.path)
+            .unwrap()
+            .write_all(text.as_bytes())
+            .unwrap();
     }
 
     /// A record's line, with the fields that every record has unless `fields` sets them.

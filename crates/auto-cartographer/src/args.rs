@@ -1,8 +1,10 @@
 //! The command line. Its doc comments are the help text and the reference.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use cartographer_engine::Options;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, Parser, Subcommand};
 
 use crate::agents::hook::HookArgs;
@@ -25,6 +27,35 @@ pub(crate) struct Automap {
     /// Report as JSON
     #[arg(long, global = true, help_heading = "Global options")]
     pub(crate) json: bool,
+}
+
+impl Automap {
+    /// In a query or a card's text, a word may begin with a dash unless it looks like a mistyped flag.
+    pub(crate) fn read() -> Result<Self, clap::Error> {
+        let mut arguments: Vec<OsString> = std::env::args_os().collect();
+        let takes_words = arguments.iter().any(|argument| argument == "search" || argument == "add");
+        loop {
+            let error = match Self::try_parse_from(&arguments) {
+                Err(error)
+                    if takes_words
+                        && error.kind() == ErrorKind::UnknownArgument
+                        && error.get(ContextKind::SuggestedArg).is_none() =>
+                {
+                    error
+                }
+                parsed => return parsed,
+            };
+            let unknown = error
+                .get(ContextKind::InvalidArg)
+                .map(ToString::to_string)
+                .filter(|word| word.starts_with('-'));
+            let is_it = |argument: &&mut OsString| {
+                unknown.as_ref().is_some_and(|word| argument.to_string_lossy().starts_with(word))
+            };
+            let Some(word) = arguments.iter_mut().find(is_it) else { return Err(error) };
+            *word = format!(" {}", word.to_string_lossy()).into();
+        }
+    }
 }
 
 /// Watches a bridge and its agents' transcripts, stages cards, and redraws the fleet map.

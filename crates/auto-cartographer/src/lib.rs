@@ -14,7 +14,7 @@ use clap::Parser;
 
 /// Runs the CLI on this process's arguments.
 pub fn automap() -> ExitCode {
-    match args::Automap::try_parse() {
+    match args::Automap::read() {
         Ok(parsed) => output::finish(commands::run(parsed)),
         // Exit code 2 from a hook would erase the user's prompt.
         Err(error) if error.use_stderr() && agents::hook::is_invoked() => {

@@ -32,7 +32,7 @@ pub struct Retired {
     pub head: Option<String>,
     pub corrected_on: Option<Date>,
     /// The correction itself may say the phrase.
-    source_path: String,
+    pub source_path: String,
     quote: String,
     regex: Regex,
 }

@@ -108,7 +108,16 @@ impl Roster {
     }
 
     pub(crate) fn recipients<'a>(&'a self, byline: &'a Byline) -> Vec<&'a str> {
-        let people: Vec<&str> = byline.to.iter().filter_map(|name| lookup(&self.people, name)).collect();
+        // Beside a person, a word in capitals is their station.
+        let stranger = |name: &'a String| {
+            Some(name.as_str())
+                .filter(|name| name.contains(char::is_lowercase) && lookup(&self.stations, name).is_none())
+        };
+        let people: Vec<&str> = byline
+            .to
+            .iter()
+            .filter_map(|name| lookup(&self.people, name).or_else(|| stranger(name)))
+            .collect();
         if people.is_empty() { byline.to.iter().map(String::as_str).collect() } else { people }
     }
 

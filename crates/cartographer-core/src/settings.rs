@@ -155,6 +155,10 @@ impl Settings {
         lists.try_for_each(|patterns| path_set(patterns).map(drop).map_err(|error| error.to_string()))
     }
 
+    pub fn has_own_rules(&self) -> bool {
+        self.rules != Pack::default()
+    }
+
     pub fn to_toml(&self) -> String {
         toml::to_string(self).unwrap_or_default()
     }

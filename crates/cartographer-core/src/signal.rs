@@ -156,8 +156,10 @@ pub(crate) fn normalise(quote: &str) -> String {
         let mut previous = ' ';
         while let Some(c) = chars.next() {
             let is_sign = c == '-' && previous == ' ' && chars.peek().is_some_and(char::is_ascii_digit);
+            let is_suffix = matches!(c, '+' | '#') && (previous.is_alphanumeric() || previous == '+');
             if c.is_alphanumeric()
                 || is_sign
+                || is_suffix
                 || matches!(c, '<' | '>' | '%' | '≠' | '≤' | '≥' | '$' | '€' | '£')
             {
                 normal.extend(c.to_lowercase());

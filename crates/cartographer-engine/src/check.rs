@@ -84,7 +84,7 @@ impl<'a> Checker<'a> {
                     _ if entry.path().is_dir() => continue,
                     0 => extract::read_limited(entry.path())?,
                     _ if paths.is_empty()
-                        && !inside.as_ref().is_some_and(|path| self.home.is_document(path)) =>
+                        && !inside.as_ref().is_some_and(|path| self.home.is_watched(path)) =>
                     {
                         continue;
                     }
@@ -95,8 +95,16 @@ impl<'a> Checker<'a> {
                     .filter(|_| paths.is_empty())
                     .unwrap_or_else(|| clean_line(&entry.path().to_string_lossy()));
                 let (path, text) = (inside.as_deref().unwrap_or(&shown), decode(&bytes).unwrap_or_default());
+                // In the correction's own file, only what has been added since can be a relapse.
+                let correction =
+                    self.watchlist.retired().iter().filter(|retired| retired.source_path == path);
+                let as_corrected = correction
+                    .filter_map(|retired| {
+                        decode(&self.repo.file_at(retired.head.as_ref()?.parse().ok()?, path)?)
+                    })
+                    .next();
                 let found = self
-                    .find(path, &text, "")
+                    .find(path, &text, &as_corrected.unwrap_or_default())
                     .into_iter()
                     .filter(|found| !self.is_older(found, path, &text, inside.is_some()));
                 slips.extend(found.map(|found| slip(&shown, found)));
@@ -120,8 +128,22 @@ impl<'a> Checker<'a> {
     /// A line is older than its correction by its document's own date, or failing that by history.
     fn is_older(&self, found: &Found<'_>, path: &str, text: &str, is_in_bridge: bool) -> bool {
         let was_in = |commit: &Option<String>| {
-            let old =
-                commit.as_ref().and_then(|commit| decode(&self.repo.file_at(commit.parse().ok()?, path)?));
+            let Some(commit) = commit.as_ref().and_then(|commit| commit.parse().ok()) else { return false };
+            let moved = || {
+                let (blob, then) =
+                    (self.repo.entry_at(self.repo.head()?, path)?, self.repo.tree(commit).ok()?.id());
+                self.repo
+                    .difference(None, Some(then), "")
+                    .ok()?
+                    .iter()
+                    .any(|file| file.new == Some(blob))
+                    .then_some(blob)
+            };
+            let old = self
+                .repo
+                .entry_at(commit, path)
+                .or_else(moved)
+                .and_then(|blob| self.repo.text(&blob.to_string()));
             old.is_some_and(|old| old.lines().any(|line| line.trim() == found.text))
         };
         let written =

@@ -4,10 +4,11 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
+use cartographer_core::text::count;
 use cartographer_core::{Error, Explain, Result};
 use serde::de::DeserializeOwned;
 
-use crate::protocol::{MAX_REQUEST_BYTES, Response, TEST_FETCH};
+use crate::protocol::{Circumstances, MAX_REQUEST_BYTES, Response, TEST_FETCH};
 use crate::repo::{Contact, fetch};
 use crate::{Home, Progress, Service, socket};
 
@@ -29,12 +30,19 @@ pub struct Client {
     /// How long to read what is new before answering; `None` is to the end.
     patience: Option<Duration>,
     pub(crate) on_wait: Box<dyn FnMut(Waiting)>,
-    unread: Progress,
+    /// Those of the last answer.
+    circumstances: Circumstances,
 }
 
 impl Client {
     pub fn new(home: Home, on_wait: impl FnMut(Waiting) + 'static) -> Self {
-        Self { home, local: None, patience: None, on_wait: Box::new(on_wait), unread: Progress::default() }
+        Self {
+            home,
+            local: None,
+            patience: None,
+            on_wait: Box::new(on_wait),
+            circumstances: Circumstances::default(),
+        }
     }
 
     /// A client that answers from what has been read within `patience`, and draws nothing.
@@ -46,9 +54,22 @@ impl Client {
         &self.home
     }
 
-    /// What had yet to be read at the last answer.
+    /// Why the last answer may be less than the whole truth.
+    pub fn caveats(&self) -> Vec<String> {
+        let Circumstances { unread, settings, fault } = &self.circumstances;
+        let has_other_settings = settings.is_some_and(|digest| digest != self.home.settings_digest());
+        let caveats = [
+fault.as_ref().map(|fault| format!("{}\n  fix: {}", fault.message, fault.remedy)),
+self.home.bridge_file_error.as_ref().map(|error| format!("the bridge's last good settings stay in force: {error}\n  fix: {}", error.remedy)),
+(unread.commits > 0).then(|| format!("{} still to be read, so this may be incomplete", count(unread.commits, "commit"))),
+has_other_settings.then(|| "the daemon answered under its own settings, which differ from these\n  fix: `systemctl --user reload automapd`, or send it SIGHUP".into()),
+];
+        caveats.into_iter().flatten().collect()
+    }
+
+    /// What had yet to be read or indexed at the last answer.
     pub fn unread(&self) -> Progress {
-        self.unread
+        self.circumstances.unread
     }
 
     /// Lets go of the catalog, if this process has it, after drawing what has changed.
@@ -117,7 +138,7 @@ impl Client {
             "the daemon's answer is not understood",
             "restart the daemon, so that it is the same version as the CLI",
         )?;
-        self.unread = response.unread;
+        self.circumstances = response.circumstances;
         response.result
     }
 

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) const DISK_REMEDY: &str = "check the folder's permissions and the free disk space";
-pub(crate) const TEMPORARY_PREFIX: &str = ".automap-tmp";
+const TEMPORARY_PREFIX: &str = ".automap-tmp";
 
 pub(crate) fn private_folder(path: &Path) -> Result<()> {
     fs::DirBuilder::new()
@@ -23,18 +23,30 @@ pub(crate) fn private_folder(path: &Path) -> Result<()> {
 
 /// Replaces a file atomically, and syncs its content first. A link at `path` is replaced, not followed.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .explain(format!("cannot write {}", path.display()), DISK_REMEDY)?;
     put(path, bytes, true)
 }
 
-/// [`replace`] for what is redrawn anyway if the power fails.
-pub(crate) fn replace_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
+/// [`replace`] for what is redrawn anyway if the power fails. It never creates `root`, which
+/// would stand in the way of a bridge that has been moved and is coming back.
+pub(crate) fn redraw(root: &Path, relative: &str, bytes: &[u8]) -> Result<()> {
+    relative.match_indices('/').for_each(|(slash, _)| drop(fs::create_dir(root.join(&relative[..slash]))));
+    let path = &root.join(relative);
     put(path, bytes, false)
 }
 
 fn put(path: &Path, bytes: &[u8], synced: bool) -> Result<()> {
+    if fs::symlink_metadata(path).is_ok_and(|old| !old.is_file() && !old.is_symlink()) {
+        return Err(Error::new(
+            format!("{} is not a regular file, so it is not replaced", path.display()),
+            "name an ordinary file",
+        ));
+    }
     let write = || {
         let folder = path.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
+
         let permissions = fs::symlink_metadata(path)
             .ok()
             .filter(fs::Metadata::is_file)

@@ -4,8 +4,10 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use cartographer_core::ledger::LEDGER_FOLDER;
+use cartographer_core::memory::MEMORY_FOLDER;
 use cartographer_core::text::{clean_line, decode, slug};
-use cartographer_core::{BRIDGE_SETTINGS_FILE, Explain, Id, Result, Settings};
+use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Explain, Id, Result, Rules, Settings};
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 
@@ -17,6 +19,8 @@ use crate::schedule::Schedule;
 const SETTING_PREFIX: &str = "AUTOMAP__";
 /// Says which repository a state folder belongs to.
 const OWNER_FILE: &str = "bridge";
+
+pub(crate) const LAST_GOOD_FILE: &str = "bridge-settings.toml";
 
 /// What the flags, or their environment variables, say.
 #[derive(Clone, Debug, Default)]
@@ -38,11 +42,15 @@ pub struct Home {
     pub common_dir: PathBuf,
     pub is_bare: bool,
     pub state: PathBuf,
+    /// Linked work trees come and go, so they use the main one's outbox.
+    pub(crate) outbox: PathBuf,
     pub station: String,
     pub settings: Settings,
     pub schedule: Schedule,
     /// Keys that the bridge's own file may not set.
     pub ignored_keys: Vec<String>,
+    /// Why that file is not in force. Any agent can break it, so its last good text stands in.
+    pub bridge_file_error: Option<Error>,
     /// The user's file as it was read, so that a change to the bridge's file reloads only that.
     user_text: String,
 }
@@ -135,6 +143,22 @@ fn settings_text(bytes: &[u8]) -> String {
     )
 }
 
+/// The bridge's own settings over the defaults, and the keys that it may not set.
+fn bridge_layer(bytes: &[u8], origin: &str) -> Result<(Settings, Vec<String>)> {
+    if bytes.is_empty() {
+        return Ok(Default::default());
+    }
+    let (settings, ignored) = Settings::default().with_bridge_file(&settings_text(bytes), origin)?;
+    let usable = settings
+        .map
+        .schedule
+        .parse::<Schedule>()
+        .and_then(|_| settings.has_own_rules().then(|| Rules::new(&settings)).transpose());
+    usable
+        .map(|_| (settings, ignored))
+        .map_err(|error| Error::new(format!("bad setting in {origin}: {error}"), error.remedy.clone()))
+}
+
 impl Home {
     /// Reads, and writes nothing.
     pub fn find(options: &Options) -> Result<Self> {
@@ -151,6 +175,7 @@ impl Home {
 
     fn with_user_text(options: &Options, user_text: String) -> Result<Self> {
         let own = options.over(&Settings::default(), &user_text)?;
+        let own_has_rules = own.has_own_rules();
         let repo = Repo::discover(
             &options
                 .bridge
@@ -160,21 +185,38 @@ impl Home {
                 .unwrap_or_else(|| absolute(Path::new("."))),
         )?;
         let (bridge, git_dir, common_dir) = repo.folders();
-        let origin = bridge.join(BRIDGE_SETTINGS_FILE).display().to_string();
-        let (shared, ignored_keys) =
-            Settings::default().with_bridge_file(&settings_text(&repo.bridge_settings()), &origin)?;
-        let settings = options.over(&shared, &user_text)?;
-        let states = match options.state_dir.as_deref().map(absolute).or(settings.state_dir.clone()) {
+        let states = match options.state_dir.as_deref().map(absolute).or(own.state_dir) {
             Some(folder) => folder,
             None => directories().map(|xdg| xdg.state_dir().unwrap_or(xdg.data_dir()).join("automap"))?,
         };
-        let name = slug(&bridge.file_name().unwrap_or_default().to_string_lossy(), 24);
+        let state_of = |bridge: &Path| {
+            let name = slug(&bridge.file_name().unwrap_or_default().to_string_lossy(), 24);
+            states.join(format!("{name}-{}", Id::of("bridge", &[&bridge.to_string_lossy()]).short()))
+        };
+        let main_tree = if git_dir == common_dir {
+            &bridge
+        } else {
+            common_dir.parent().filter(|_| common_dir.ends_with(".git")).unwrap_or(&common_dir)
+        };
+        let origin = bridge.join(BRIDGE_SETTINGS_FILE).display().to_string();
+        let read = bridge_layer(&repo.bridge_settings(), &origin);
+        let last_good = || {
+            bridge_layer(&fs::read(state_of(&bridge).join(LAST_GOOD_FILE)).unwrap_or_default(), &origin)
+                .unwrap_or_default()
+        };
+        let (shared, ignored_keys) = read.clone().unwrap_or_else(|_| last_good());
+        let settings = options.over(&shared, &user_text)?;
+        if own_has_rules {
+            Rules::new(&settings)?;
+        }
         let host = clean_line(
             rustix::system::uname().nodename().to_string_lossy().split('.').next().unwrap_or("station"),
         );
         Ok(Self {
             options: options.clone(),
-            state: states.join(format!("{name}-{}", Id::of("bridge", &[&bridge.to_string_lossy()]).short())),
+            state: state_of(&bridge),
+            outbox: state_of(main_tree).join("outbox"),
+            bridge_file_error: read.err(),
             station: settings.station.clone().unwrap_or(host),
             schedule: settings.map.schedule.parse()?,
             is_bare: repo.is_bare(),
@@ -225,7 +267,14 @@ impl Home {
     }
 
     pub fn has_ledger(&self) -> bool {
-        self.bridge.join(cartographer_core::ledger::LEDGER_FOLDER).exists()
+        self.bridge.join(LEDGER_FOLDER).exists()
+    }
+
+    /// Tells whether two processes would answer alike.
+    pub(crate) fn settings_digest(&self) -> Id {
+        let mut settings = self.settings.clone();
+        (settings.bridge, settings.state_dir, settings.station) = (None, None, None);
+        Id::of("settings", &[&settings.to_toml()])
     }
 
     pub fn is_curator(&self) -> bool {
@@ -242,7 +291,13 @@ impl Home {
         is_text && self.is_in_folders(path)
     }
 
-    pub(crate) fn is_in_folders(&self, path: &str) -> bool {
+    /// Whether a retired phrase in `path` is a relapse. That goes for scripts too.
+    pub(crate) fn is_watched(&self, path: &str) -> bool {
+        let is_own = [LEDGER_FOLDER, MEMORY_FOLDER].iter().any(|folder| files::is_under(path, folder));
+        self.is_in_folders(path) && !is_own && path != BRIDGE_SETTINGS_FILE
+    }
+
+    fn is_in_folders(&self, path: &str) -> bool {
         self.settings.folders.iter().any(|folder| {
             let folder = folder.trim_start_matches("./").trim_matches('/');
             matches!(folder, "." | "") || path.eq_ignore_ascii_case(folder) || files::is_under(path, folder)

@@ -11,6 +11,7 @@ pub mod files;
 mod home;
 mod lines;
 mod notifier;
+mod panics;
 pub mod protocol;
 mod repo;
 mod schedule;

@@ -7,7 +7,7 @@ use cartographer_core::cards::{CardDetail, CardView, Filter};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
-use cartographer_core::{DocumentView, Error, Result};
+use cartographer_core::{DocumentView, Error, Id, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +30,7 @@ macro_rules! requests {
             fn dispatch(&mut self, request: Request) -> Vec<u8> {
                 match request { $(Request::$name { $($argument),* } => {
                     let result: Result<$reply> = self.$name($($argument),*);
-                    encode(result, self.progress())
+                    respond(result, Circumstances { unread: self.progress(), settings: Some(self.home().settings_digest()), fault: self.grave_fault() })
                 })* }
             }
         }
@@ -78,14 +78,27 @@ struct Envelope<T> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Response<T> {
     version: u32,
-    /// What had yet to be read when this was answered.
-    pub(crate) unread: Progress,
+    pub(crate) circumstances: Circumstances,
     pub(crate) result: Result<T>,
 }
 
-/// A response as it goes over the socket.
-pub fn encode<T: Serialize>(result: Result<T>, unread: Progress) -> Vec<u8> {
-    let mut line = serde_json::to_vec(&Response { version: VERSION, unread, result }).unwrap_or_default();
+/// What may make an answer less than the whole truth.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Circumstances {
+    pub(crate) unread: Progress,
+    /// A digest of the settings that it was given under.
+    pub(crate) settings: Option<Id>,
+    pub(crate) fault: Option<Alert>,
+}
+
+/// A response that the service has no part in.
+pub fn encode<T: Serialize>(result: Result<T>) -> Vec<u8> {
+    respond(result, Circumstances::default())
+}
+
+fn respond<T: Serialize>(result: Result<T>, circumstances: Circumstances) -> Vec<u8> {
+    let mut line =
+        serde_json::to_vec(&Response { version: VERSION, circumstances, result }).unwrap_or_default();
     line.push(b'\n');
     line
 }
@@ -94,10 +107,10 @@ impl Service {
     /// Answers one request line.
     pub fn answer(&mut self, line: &[u8]) -> Vec<u8> {
         let refuse = |message: String| {
-            encode::<()>(
-                Err(Error::new(message, "restart the daemon, so that it is the same version as the CLI")),
-                Progress::default(),
-            )
+            encode::<()>(Err(Error::new(
+                message,
+                "restart the daemon, so that it is the same version as the CLI",
+            )))
         };
         match serde_json::from_slice::<Envelope<serde::de::IgnoredAny>>(line) {
             Ok(Envelope { version, .. }) if version != VERSION => {

@@ -77,7 +77,7 @@ impl Verdicts {
     }
 
     pub(crate) fn read(repo: &Repo, home: &crate::Home) -> Self {
-        let (tips, outbox) = (repo.tips(home), Outbox::at(&home.state));
+        let (tips, outbox) = (repo.tips(home), Outbox::of(home));
         Self::gather(repo, &tips, &outbox, Fingerprint::take(repo, &tips, &outbox, Vec::new()))
     }
 

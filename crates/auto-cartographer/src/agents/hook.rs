@@ -83,7 +83,7 @@ fn handle(options: Options, crew: Option<String>) {
             // With no bridge named anywhere, the session's own folder is the place to look.
             let home = Home::find(&options).or_else(|error| {
                 let mut there = options.clone();
-                there.bridge = call.cwd.as_ref().filter(|_| options.bridge.is_none()).map(Into::into);
+                there.bridge = there.bridge.or(call.cwd.as_ref().map(Into::into));
                 Home::find(&there).ok().filter(Home::has_ledger).ok_or(error)
             })?;
             let _ = working.send(Step::Understood(Box::new((home.clone(), call.clone()))));

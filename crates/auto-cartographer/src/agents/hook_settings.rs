@@ -41,14 +41,22 @@ pub(super) struct InstallArgs {
     deny_verdicts: bool,
 }
 
-fn deny_rules() -> impl Iterator<Item = Value> {
-    VERDICT_COMMANDS.iter().map(|command| json!(format!("Bash(automap {command}:*)")))
+fn deny_rules() -> [Value; VERDICT_COMMANDS.len()] {
+    VERDICT_COMMANDS.map(|command| json!(format!("Bash(automap {command}:*)")))
 }
 
+/// The rules go in and come out as one run, so a like rule of the user's own stays.
+fn our_run(denied: &[Value]) -> Option<std::ops::Range<usize>> {
+    let ours = deny_rules();
+    denied.windows(ours.len()).position(|run| run == ours).map(|start| start..start + ours.len())
+}
+
+/// Only a command as `install` writes it; one that the user wrote is theirs.
 fn is_ours(hook: &Value) -> bool {
     let words = hook["command"].as_str().and_then(shlex::split).unwrap_or_default();
     words.first().is_some_and(|program| program == "automap" || program.ends_with("/automap"))
-        && words.iter().any(|word| word == "hook")
+        && words.get(1..3).is_some_and(|start| start == ["hook", "--bridge"])
+        && words.iter().any(|word| word == "--state-dir")
 }
 
 impl SettingsFile {
@@ -87,7 +95,7 @@ impl SettingsFile {
     }
 }
 
-/// Removes what `is_ours` from the list under `key`, and the list if that empties it.
+/// Keeps part of the list under `key`, and removes the list if that empties it.
 fn prune(parent: &mut Map<String, Value>, key: &str, mut keep: impl FnMut(&mut Value) -> bool) {
     if let Some(list) = parent.get_mut(key).and_then(Value::as_array_mut).filter(|list| !list.is_empty()) {
         list.retain_mut(&mut keep);
@@ -150,7 +158,9 @@ pub(super) fn install(
                 .entry("deny")
                 .or_insert(json!([]))
                 .as_array_mut()?;
-            denied.extend(deny_rules().filter(|rule| !denied.contains(rule)).collect::<Vec<_>>());
+            if our_run(denied).is_none() {
+                denied.extend(deny_rules());
+            }
         }
         Some(())
     })?;
@@ -175,7 +185,10 @@ pub(super) fn uninstall(file: &SettingsFile, out: Output) -> Result<Done> {
     let path = file.edit(|settings| {
         within(settings, "hooks", remove_hooks);
         within(settings, "permissions", |permissions| {
-            prune(permissions, "deny", |rule| deny_rules().all(|ours| ours != *rule))
+            let ours =
+                permissions.get("deny").and_then(|denied| our_run(denied.as_array()?)).unwrap_or_default();
+            let mut positions = 0..;
+            prune(permissions, "deny", |_| positions.next().is_none_or(|position| !ours.contains(&position)));
         });
         Some(())
     })?;

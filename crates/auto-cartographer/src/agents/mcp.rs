@@ -118,19 +118,21 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
         Call::MarkUseful { id } => {
             format!("Marked useful: {}", client.fact(id, Some(Use::Useful))?.0.kept.fact.title)
         }
-        Call::Check { text: Some(text), .. } => json!(Checker::new(client.home())?.draft(&text)).to_string(),
-        Call::Check { paths, .. } => {
+        Call::Check { text, paths } => {
             let bridge = &client.home().bridge;
             let inside = |path: &String| {
                 bridge.join(path).canonicalize().ok().filter(|real| real.starts_with(bridge)).ok_or_else(
                     || Error::new(format!("{path} is not a file of the bridge"), "pass other text as `text`"),
                 )
             };
-            json!(
-                Checker::new(client.home())?
-                    .files(&paths.iter().flatten().map(inside).collect::<Result<Vec<_>>>()?)?
-            )
-            .to_string()
+            let (checker, paths) = (
+                Checker::new(client.home())?,
+                paths.iter().flatten().map(inside).collect::<Result<Vec<_>>>()?,
+            );
+            let mut slips =
+                if text.is_none() || !paths.is_empty() { checker.files(&paths)? } else { Vec::new() };
+            slips.extend(text.iter().flat_map(|text| checker.draft(text)));
+            json!(slips).to_string()
         }
         Call::Sheet { crew } => client.sheet(crew)?.1,
         Call::ProposeCard { text, kind, title, crew } => {

@@ -74,7 +74,8 @@ pub(super) fn lace(client: &mut Client, CrewArg { crew }: CrewArg, out: Output) 
 }
 
 pub(super) fn sheet(client: &mut Client, args: SheetArgs, out: Output) -> Result<Done> {
-    let (stem, text) = client.sheet(args.crew.crew)?;
+    let (stem, text) = client.sheet(args.crew.crew.clone())?;
+    super::remark_if_stranger(client, &args.crew.crew)?;
     let path = args.write.then(|| write_new(client.home(), &stem, &text)).transpose()?;
     out.report(&json!({"path": path, "text": text}), |_| {
         match &path {

@@ -129,7 +129,7 @@ pub(super) fn status(client: &mut Client, out: Output) -> Result<Done> {
 pub(super) fn scan(client: &mut Client, may_fetch: bool, out: Output) -> Result<Done> {
     let map = client.scan_all(may_fetch)?;
     summarise(&map, client.home(), out);
-    Ok(Done::unless(map.alerts.iter().any(Alert::stops_work)))
+    Ok(Done::unless(map.alerts.iter().any(Alert::stops_work) || client.home().bridge_file_error.is_some()))
 }
 
 pub(super) fn alerts(client: &mut Client, all: bool, out: Output) -> Result<Done> {

@@ -11,7 +11,7 @@ pub(crate) mod verdicts;
 
 use cartographer_core::Result;
 use cartographer_core::ledger::Intent;
-use cartographer_core::text::count;
+
 use cartographer_core::time::{Direction, parse_when};
 use cartographer_engine::{Client, Home, Options, now};
 use jiff::Timestamp;
@@ -25,6 +25,18 @@ pub(crate) fn when(text: &str, direction: Direction) -> Result<Timestamp> {
     parse_when(text, direction, now(), &jiff::tz::TimeZone::system())
 }
 
+/// A name that nobody has is allowed, since crew members start somewhere, but it is more often a typo.
+fn remark_if_stranger(client: &mut Client, name: &str) -> Result<()> {
+    let crew: Vec<String> = client.map()?.crew.into_iter().map(|member| member.name).collect();
+    if !crew.is_empty() && !crew.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+        remark(&format!(
+            "note: {name} is not among the known crew ({})",
+            cartographer_core::alert::some_of(&crew, 12)
+        ));
+    }
+    Ok(())
+}
+
 /// Runs `work` with a client, and says afterwards whatever made its answer doubtful.
 pub(crate) fn with_client<T>(options: &Options, work: impl FnOnce(&mut Client) -> Result<T>) -> Result<T> {
     let mut client = Client::new(Home::find(options)?, progress::display());
@@ -33,12 +45,7 @@ pub(crate) fn with_client<T>(options: &Options, work: impl FnOnce(&mut Client) -
     }
     let result = work(&mut client);
     client.release();
-    if client.unread().commits > 0 {
-        remark(&format!(
-            "note: the daemon has {} left to read, so this may be incomplete",
-            count(client.unread().commits, "commit")
-        ));
-    }
+    client.caveats().iter().for_each(|caveat| remark(&format!("note: {caveat}")));
     result
 }
 

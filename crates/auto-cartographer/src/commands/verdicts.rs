@@ -171,6 +171,7 @@ pub(super) fn promote(client: &mut Client, args: &PromoteArgs, out: Output) -> R
     (wording.crew, wording.project, wording.pin, wording.no_quote) =
         (args.for_crew.clone(), args.for_project.clone(), args.pin, args.no_quote);
     wording.expires = args.expires.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
+    args.for_crew.iter().try_for_each(|crew| super::remark_if_stranger(client, crew))?;
     let ids = args.choice.pick(client, "promote")?;
     match &ids[..] {
         [id] if args.edit => wording = editor::reword(client, id, wording)?,

@@ -15,6 +15,8 @@ use super::{Inbox, Message};
 const STEP: Duration = Duration::from_millis(250);
 /// A burst of changes draws one map.
 const SHORTEST_REDRAW_GAP: Duration = Duration::from_millis(300);
+/// More than this is a first scan, which a request does not wait for.
+const FEW_COMMITS: usize = 50;
 const INDEX_POLL: Duration = Duration::from_millis(50);
 const TROUBLE_RETRY: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -100,7 +102,7 @@ impl Owner<'_> {
         match message {
             Message::Request(request, reply) => {
                 // Whoever has just committed expects to see it, even if the event is still on its way.
-                if self.service.progress().is_read() {
+                if self.service.progress().commits <= FEW_COMMITS {
                     self.read();
                 }
                 let _ = reply.send(self.service.answer(&request));

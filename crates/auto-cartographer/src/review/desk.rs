@@ -42,8 +42,8 @@ pub(super) struct Desk<'a> {
     pub(super) scroll: u16,
     pub(super) input: Option<(Prompt, String)>,
     pub(super) message: String,
-    /// The cards ruled on here, in order. Undo goes back no further.
-    pub(super) given: Vec<Id>,
+    /// For each verdict given here, the cards that it ruled on. Undo goes back no further.
+    pub(super) given: Vec<Vec<Id>>,
     pub(super) has_recorded: bool,
 }
 
@@ -126,7 +126,7 @@ impl<'a> Desk<'a> {
             .last()
             .map(|outcome| format!("{}: {}", outcome.result, outcome.title))
             .unwrap_or_default();
-        self.given.extend(plan.file.map(|_| id));
+        self.given.extend(plan.file.map(|_| plan.outcomes.iter().map(|outcome| outcome.id).collect()));
         self.has_recorded = true;
         self.queue.retain(|card| card.id != id);
         self.narrow()
@@ -148,20 +148,22 @@ impl<'a> Desk<'a> {
     }
 
     fn undo(&mut self) -> Result<()> {
-        let Some(id) = self.given.last().copied() else {
+        let Some(ids) = self.given.pop() else {
             self.message = "Nothing to undo here; `automap undo` goes further back.".into();
             return Ok(());
         };
-        let plan = record(self.client, Intent::Undo { id: None }, false)?;
-        self.given.pop();
-        self.message = plan
-            .outcomes
-            .last()
-            .map(|outcome| format!("{}: {}", outcome.result, outcome.title))
-            .unwrap_or_default();
+        // By card, since this station's last operation may be another shell's.
+        for id in &ids {
+            let plan = record(self.client, Intent::Undo { id: Some(id.to_string()) }, false)?;
+            self.message = plan
+                .outcomes
+                .last()
+                .map(|outcome| format!("{}: {}", outcome.result, outcome.title))
+                .unwrap_or_default();
+        }
         self.queue = self.client.list(self.filter.clone(), None)?.cards;
         self.narrow()?;
-        self.select(self.cards.iter().position(|card| card.id == id).unwrap_or(self.selected))
+        self.select(self.cards.iter().position(|card| ids.contains(&card.id)).unwrap_or(self.selected))
     }
 
     fn type_key(&mut self, prompt: Prompt, mut text: String, key: KeyCode) -> Result<()> {

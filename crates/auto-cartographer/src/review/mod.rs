@@ -3,8 +3,8 @@
 mod desk;
 mod screen;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use cartographer_core::cards::Filter;
@@ -13,6 +13,8 @@ use cartographer_core::{Error, Explain, Result};
 use cartographer_engine::Client;
 use ratatui::crossterm::event::{self, Event, KeyEventKind};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use signal_hook::iterator::Signals;
 
 use desk::{Desk, Next};
 
@@ -48,11 +50,13 @@ pub(crate) fn run(client: &mut Client, filter: Filter) -> Result<Done> {
         say!("There is nothing to review.");
         return Ok(Done::Well);
     }
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGTERM, SIGINT, SIGHUP, SIGQUIT] {
-        signal_hook::flag::register(signal, interrupted.clone()).explain("cannot handle signals", REMEDY)?;
-    }
+    let signals =
+        Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT]).explain("cannot handle signals", REMEDY)?;
+    let (interrupted, (on_screen, left_screen)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
+    let flag = interrupted.clone();
+    std::thread::spawn(move || await_signal(signals, &flag, &left_screen));
     let result = converse(&mut desk, &interrupted);
+    drop(on_screen);
     // Each verdict was safe in the outbox from the moment of its key.
     let (given, left, has_recorded) = (desk.given.len(), desk.cards.len(), desk.has_recorded);
     say!("{} given; {} left.", count(given, "verdict"), count(left, "card"));
@@ -60,6 +64,16 @@ pub(crate) fn run(client: &mut Client, filter: Filter) -> Result<Done> {
         commit(client, Output { json: false });
     }
     result.map(|()| Done::Well)
+}
+
+/// On a terminal that has been closed, reading a key never returns, so the process is ended
+/// from here. The verdicts wait in the outbox.
+fn await_signal(mut signals: Signals, interrupted: &AtomicBool, left_screen: &mpsc::Receiver<()>) {
+    let signal = signals.forever().next();
+    interrupted.store(true, Ordering::Relaxed);
+    if signal == Some(SIGHUP) && left_screen.recv_timeout(8 * IDLE) == Err(mpsc::RecvTimeoutError::Timeout) {
+        std::process::exit(1);
+    }
 }
 
 fn converse(desk: &mut Desk<'_>, interrupted: &AtomicBool) -> Result<()> {

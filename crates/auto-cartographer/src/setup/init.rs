@@ -71,6 +71,12 @@ fn find_or_create(options: &Options) -> Result<Home> {
 pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Done> {
     let tell = |text: String| if out.json { remark(&text) } else { _ = say!("{text}") };
     let config = options.config_path().map(|path| path.canonicalize().unwrap_or(path))?;
+    if config.exists() && !config.is_file() {
+        return Err(Error::new(
+            format!("{} is not a regular file, so the settings cannot be written there", config.display()),
+            "give --config an ordinary file, or leave it out",
+        ));
+    }
     let mut options = options.clone();
     options.bridge = args.path.clone().or(options.bridge);
     let named_config = options.config.take_if(|_| !config.exists());

@@ -1,10 +1,10 @@
 //! Takes in commits and the documents that they change.
 
-use super::{Atlas, CommitFacts, DocumentFacts, Event, Origin, Relapse, Sighting, Source, Use};
+use super::{Atlas, CommitFacts, DocumentFacts, Event, Origin, Sighting, Source};
 use crate::cards::Statement;
 use crate::document::{Byline, MAX_DOCUMENT_BYTES, Refusal};
 use crate::extract::{Reading, Role, read_document, read_message};
-use crate::relapse::{Retired, Watchlist};
+
 use crate::signal::{Lines, Signal, normalise};
 use crate::text::{decode, shorten};
 use crate::time::noon;
@@ -13,7 +13,7 @@ use crate::{Id, Rules};
 /// A commit that adds this many documents is an import, and their own dates order them.
 const ARCHIVE_DOCUMENTS: usize = 8;
 const RECENT_COMMITS: usize = 1000;
-const MESSAGE_PATH: &str = "(commit message)";
+pub(super) const MESSAGE_PATH: &str = "(commit message)";
 
 /// One version of a document.
 #[derive(Clone, Copy, Default)]
@@ -50,7 +50,7 @@ impl<'a> Change<'a> {
         self.moved_from.is_none() && self.old.is_some_and(|old| old.blob == facts.blob)
     }
 
-    fn source(&self, lines: Lines, facts: &DocumentFacts) -> Source {
+    pub(super) fn source(&self, lines: Lines, facts: &DocumentFacts) -> Source {
         let (commit, blob) = (Some(self.commit.id.clone()), Some(self.new.blob.to_owned()));
         Source {
             commit,
@@ -214,16 +214,6 @@ impl Atlas {
         same_family.find(|old| holds(&old.signal))
     }
 
-    fn note_mended(&mut self, path: &str, text: &str) {
-        let changed = |(_, relapse): &(&Id, &Relapse)| {
-            relapse.source.path == path
-                && relapse.mended == text.lines().any(|line| line.trim() == relapse.text)
-        };
-        for id in self.relapses.iter().filter(changed).map(|(id, _)| *id).collect::<Vec<_>>() {
-            self.relapses.edit(&id).into_iter().for_each(|relapse| relapse.mended = !relapse.mended);
-        }
-    }
-
     /// Takes in a commit and its message, after its documents. `added` are the paths that are new.
     pub fn take_commit(&mut self, rules: &Rules, mut commit: CommitFacts, message: &str, added: &[&str]) {
         commit.byline = Byline::of_subject(&commit.subject);
@@ -276,45 +266,6 @@ impl Atlas {
             };
             is_new && other.signal.kind.is_durable() == signal.kind.is_durable() && is_same()
         })
-    }
-
-    /// Looks at the lines that a change adds for retired phrases and for citations of facts.
-    pub fn watch_change(
-        &mut self,
-        rules: &Rules,
-        watchlist: &Watchlist,
-        change: Change<'_>,
-        is_in_force: &dyn Fn(&Retired) -> bool,
-    ) {
-        let Some(text) = decode(change.new.bytes).filter(|text| !crate::text::is_render(text)) else {
-            return;
-        };
-        let old = change.old.and_then(|old| decode(old.bytes)).unwrap_or_default();
-        let facts = self.documents.get(change.path).cloned().unwrap_or_default();
-        let facts = DocumentFacts { at: change.commit.at, when: change.commit.at, ..facts };
-        for found in watchlist
-            .find(rules, change.path, &text, &old)
-            .into_iter()
-            .filter(|found| is_in_force(found.retired))
-        {
-            let is_copy = self.documents.iter().any(|(path, other)| {
-                other.blob == change.new.blob && path != change.path && other.commit != change.commit.id
-            });
-            if !is_copy {
-                let id = Id::of("relapse", &[change.path, &found.retired.phrase, &found.text]);
-                let source = change.source(Lines(found.line, found.line), &facts);
-                let relapse = Relapse {
-                    fact: found.retired.fact,
-                    phrase: found.retired.phrase.clone(),
-                    text: found.text,
-                    source,
-                    mended: false,
-                };
-                self.record(Event::Relapse { id, relapse: Box::new(relapse) });
-            }
-        }
-        let facts = watchlist.cited_in(&crate::text::without_own_output(&text));
-        self.record(Event::Use { how: Use::Cited, facts, by: Some(Id::of("use", &[change.path])) });
     }
 }
 

@@ -23,7 +23,11 @@ impl Atlas {
         heard: Heard,
         at: Timestamp,
     ) {
-        let at = heard.at.unwrap_or(at);
+        let earlier_day = heard
+            .dated
+            .and_then(crate::time::noon)
+            .filter(|noon| crate::time::age(*noon, at) > crate::time::DAY);
+        let at = heard.at.or(earlier_day).unwrap_or(at);
         let source = || Source {
             key: heard.identity.clone(),
             session: Some(session.id.clone()),

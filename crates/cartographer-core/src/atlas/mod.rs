@@ -5,6 +5,7 @@ mod intake;
 mod listening;
 mod records;
 mod table;
+mod watching;
 
 use jiff::Timestamp;
 
@@ -13,6 +14,7 @@ pub use intake::{Change, Version};
 pub(crate) use records::{Binding, OpenAlert, Sighting, Usage};
 pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Source};
 pub use table::{Stored, Table};
+pub use watching::Watch;
 
 use crate::Id;
 use crate::cards::{Sketch, Statement};

@@ -14,6 +14,7 @@ pub use story::{DEFAULT_BUDGET, Story};
 
 use crate::atlas::{CommitFacts, DocumentFacts};
 use crate::cards::{Card, Status};
+use crate::extract::Role;
 use crate::fleet::{FleetMap, Member};
 use crate::signal::Kind;
 use crate::text::{clean_line, shorten};
@@ -73,8 +74,11 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
                 .filter(|(_, facts)| self.is_since_close(facts.when, Some(&facts.commit)))
                 .collect();
             let commits = self.commits_since_close(name);
-            let in_documents =
-                documents.iter().map(|(path, facts)| format!("{} ({path})", shorten(&facts.title, 70)));
+            let in_documents = documents.iter().map(|(path, facts)| match facts.role {
+                // Its title is a claim that the operator may have turned down or retired.
+                Role::Ruling | Role::Proposal => (*path).to_owned(),
+                _ => format!("{} ({path})", shorten(&facts.title, 70)),
+            });
             let bare_commits = commits
                 .iter()
                 .filter(|commit| documents.iter().take(50).all(|(_, facts)| facts.commit != commit.id));
@@ -112,7 +116,12 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
                 .and_then(|kept| kept.fact.crew.as_ref())
                 .is_some_and(|crew| !crew.eq_ignore_ascii_case(name))
         };
+        let is_proposed = || {
+            card.status == Status::Staged
+                && outlook.sources(card).all(|(_, source)| source.origin == crate::atlas::Origin::Agent)
+        };
         card.kind.is_durable()
+            && !is_proposed()
             && matches!(card.status, Status::Promoted | Status::Staged)
             && (outlook.sources(card).any(|(_, source)| outlook.who(source).0 == Some(name)) || in_fact())
             && !is_for_others()

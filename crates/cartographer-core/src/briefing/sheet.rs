@@ -64,13 +64,14 @@ impl Briefing<'_, '_> {
                 clock(outlook.now)
             ),
             format!("**Bridge HEAD:** {}\n", self.map.bridge.head.as_deref().unwrap_or("none")),
-            format!("\n## WAKE LINE\n\n{WAKE_LINE_PLACEHOLDER}\n\n<!-- {BEGIN} -->\n"),
+            format!("\n## WAKE LINE\n\n{WAKE_LINE_PLACEHOLDER}\n"),
+            section("Open items", &self.member.open_items),
+            format!("\n<!-- {BEGIN} -->\n"),
             format!("\n## Covers\n\n{since}\n"),
             section("Commits", &commits),
             section("Files", &files),
             section("Corrections", &cards(Kind::Correction)),
             section("Decisions", &cards(Kind::Decision)),
-            section("Open items", &self.member.open_items),
             format!("\n<!-- {END} -->\n"),
         ];
         let owner = crate::document::names::title_case(&slug(&self.member.name, 40));

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ledger::{Standing, Verdict};
 use crate::memory::Fact;
-use crate::signal::Kind;
+
 use crate::text::{file_name, shorten};
 use crate::time::{DAY, age};
 use crate::{Id, Outlook};
@@ -40,13 +40,15 @@ impl<'a> Outlook<'a> {
         let mut facts: Vec<&Fact> = self.facts_in_force().map(|kept| &kept.fact).filter(in_scope).collect();
         facts.sort_by_cached_key(|fact| {
             let usefulness = (self.usefulness(fact.id) * 10.0) as i64;
+            // A document of its own, or the operator's own hand, outweighs a line in a log.
+            let is_weighty = self.card_of(fact.id).is_some_and(|card| card.confidence >= 0.9);
             let is_elsewhere = fact.project.is_some() && project.is_none();
             (
                 self.own_relapse(fact, crew).is_none(),
                 !fact.pinned,
                 is_elsewhere,
                 -usefulness,
-                fact.kind != Kind::Correction,
+                !is_weighty,
                 std::cmp::Reverse(fact.confirmed),
                 fact.id,
             )

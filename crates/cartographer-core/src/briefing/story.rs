@@ -6,12 +6,15 @@ use super::Briefing;
 use super::budget::{Section, fit};
 use crate::alert::AlertKind;
 use crate::ledger::Kept;
+use crate::memory::Fact;
 use crate::text::{BEGIN, END, count, shorten};
 use crate::time::{ago, clock, day};
 use crate::{Error, Id, Outlook, Result};
 
 pub const DEFAULT_BUDGET: usize = 9000;
 const SMALLEST_BUDGET: usize = 400;
+/// With many facts, only the first are given whole, and the rest by title.
+const FULL_FACTS: usize = 8;
 const YIELD: &str =
     "\n## Yield\nThe operator expects this told back in a few lines, and work to wait for their go.\n";
 
@@ -28,8 +31,22 @@ pub struct Story {
 impl Outlook<'_> {
     fn standing_sections(&self, crew: &str, project: Option<&str>) -> Vec<Section> {
         let facts = self.facts_for(crew, project);
-        let mut lines: Vec<_> =
-            facts.iter().map(|fact| (self.fact_line(fact, crew), Some(fact.id))).collect();
+        let line = |(rank, fact): (usize, &&Fact)| {
+            let caution = fact
+                .caution(self.settings, self.now)
+                .map(|caution| format!(" [{caution}]"))
+                .unwrap_or_default();
+            let is_brief = rank >= FULL_FACTS && facts.len() > 2 * FULL_FACTS && fact.project.is_none();
+            (
+                if is_brief {
+                    format!("{}{caution} — fact {}", fact.title, fact.id.short())
+                } else {
+                    self.fact_line(fact, crew)
+                },
+                Some(fact.id),
+            )
+        };
+        let mut lines: Vec<_> = facts.iter().enumerate().map(line).collect();
         if lines.is_empty() {
             lines.push(("None has been promoted for you yet.".into(), None));
         }
@@ -142,7 +159,13 @@ impl Outlook<'_> {
             Section::new("Retired: these no longer hold", "memory list --all", 0.3, gone),
             Section::of_facts("Promoted or changed", "memory list", 0.5, promoted),
         ];
-        self.tell(crew, &sections, "", budget)
+        let mut story = self.tell(crew, &sections, "", budget)?;
+        // A copy that was not told everything is not current.
+        if story.text.contains(" left out: `automap") {
+            (story.text, story.stamp) =
+                (story.text.replace(&story.stamp, stamp.trim()), stamp.trim().to_owned());
+        }
+        Ok(story)
     }
 }
 
@@ -151,7 +174,12 @@ impl Briefing<'_, '_> {
         let mut sections = self.outlook.standing_sections(&self.member.name, self.project);
         sections.extend([
             Section::new("Scan: where you left off", "map", 0.14, self.scan()),
-            Section::new("Translate: what happened since", "map", 0.12, self.translate()),
+            Section::new(
+                "Translate: what happened since, in the crew's own unconfirmed words",
+                "map",
+                0.12,
+                self.translate(),
+            ),
             Section::new(
                 "Observe: where your handoff and the present differ",
                 "lace --crew NAME",

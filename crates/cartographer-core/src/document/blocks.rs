@@ -233,8 +233,7 @@ fn link_headings(blocks: &mut [Block]) {
         let level = block.level();
         while let Some(&(open_level, heading)) = open.last() {
             // A lead-in covers the list or the paragraph after it, and no more.
-            let has_run_out =
-                open_level == LEAD_IN && block.shape == Shape::Paragraph && index > heading + 1;
+            let has_run_out = open_level == LEAD_IN && block.shape == Shape::Paragraph && index > heading + 1;
             if !has_run_out && level.is_none_or(|level| level > open_level) {
                 break;
             }

@@ -11,6 +11,7 @@ use crate::rules::Rules;
 use crate::text::{pattern, plain, shorten};
 
 pub(crate) const WAKE_LINE_PLACEHOLDER: &str = "(write your wake line here)";
+const NOT_THERE: [&str; 8] = ["write", "create", "draft", "add", "start", "deleted", "removed", "renamed"];
 const MAX_ITEMS: usize = 30;
 const MAX_CITATIONS: usize = 40;
 
@@ -62,12 +63,16 @@ impl Handoff {
                 plain(source).split_once(':').map(|(_, value)| value.trim().to_owned()).unwrap_or_default()
             };
             let entry = || if block.shape == Shape::Row { fullest_cell(source) } else { plain(source) };
+            let is_listed =
+                |other: usize| matches!(document.blocks[other].shape, Shape::Item { .. } | Shape::Row);
+            let is_afterword = block.shape == Shape::Paragraph
+                && block.heading.is_some_and(|heading| (heading..index).any(is_listed));
             let is_done = source.contains("~~") || rules.says("done_mark", source);
             if labelled("wake_heading") {
                 handoff.wake_line = Some(after_label());
             } else if is_under(index, "wake_heading") {
                 handoff.wake_line.get_or_insert_with(entry);
-            } else if is_done || block.shape == Shape::Code {
+            } else if is_done || block.shape == Shape::Code || (is_afterword && !labelled("open_heading")) {
                 continue;
             } else if labelled("open_heading") {
                 handoff.open_items.push(after_label());
@@ -104,10 +109,14 @@ fn fullest_cell(row: &str) -> String {
 /// The relative paths and file names that `text` cites.
 pub(crate) fn cited_files(text: &str) -> Vec<String> {
     let mut cited: Vec<String> = Vec::new();
-    for word in text
-        .split([' ', '\n'])
-        .filter(|word| word.len() > 4 && word.len() < 400 && word.trim_end_matches('.').contains('.'))
-    {
+    let mut previous = "";
+    for word in text.split([' ', '\n']) {
+        // "Write RELAY/PLAN.md tomorrow" does not claim that it exists.
+        let before = std::mem::replace(&mut previous, word);
+        let is_path = word.len() > 4 && word.len() < 400 && word.trim_end_matches('.').contains('.');
+        if !is_path || NOT_THERE.iter().any(|verb| verb.eq_ignore_ascii_case(before)) {
+            continue;
+        }
         for found in FILE.find_iter(word) {
             let path = found.as_str().replace('\\', "/");
             let path = path.trim_start_matches('*').trim_start_matches("../").trim_start_matches("./");

@@ -18,6 +18,7 @@ const PAIR: Clue<'static> =
 const CHANGE: Clue<'static> = Clue { id: "layout.old-new", weight: 0.45, ..PAIR };
 /// A listed entry shorter than this names a topic, and states nothing.
 const FEWEST_WORDS: usize = 4;
+const QUOTED_SHARE: f64 = 0.6;
 
 /// What a heading says about the blocks under it.
 #[derive(Clone, Default)]
@@ -66,7 +67,8 @@ impl<'a> Reader<'a> {
             identity,
             explain,
             sections: vec![Section::default(); document.blocks.len()],
-            has_numbered_entries: identity.register.is_some() && document.body().any(is_numbered),
+            has_numbered_entries: identity.register.is_some_and(|clue| clue.weight >= rules.threshold)
+                && document.body().any(is_numbered),
             columns: Vec::new(),
             durable_until: 0,
             phase_until: 0,
@@ -113,8 +115,8 @@ impl<'a> Reader<'a> {
         let lists = Clue::strongest(&rules.cues(Place::Section, &tokens));
         let mut evidence = Evidence { doubts: doubts.clone(), ..Evidence::default() };
         for place in [Place::Heading].into_iter().chain(self.identity.is_log.then_some(Place::LogHeading)) {
-evidence.layout.extend(rules.cues(place, &tokens).iter().filter_map(|hit| Clue::of(hit.rule)));
-}
+            evidence.layout.extend(rules.cues(place, &tokens).iter().filter_map(|hit| Clue::of(hit.rule)));
+        }
         if lists.is_none() && !rules.has("aside_heading", &tokens) || is_numbered(source) {
             let is_entry = if self.has_numbered_entries { is_numbered(source) } else { !has_list };
             let from_register = self
@@ -204,6 +206,7 @@ evidence.layout.extend(rules.cues(place, &tokens).iter().filter_map(|hit| Clue::
         evidence.cues.extend(rules.cues(Place::Label, &tokens));
         evidence.cues.extend(self.spoken_by_operator(source, &tokens));
         evidence.layout.extend(self.listed(block, &tokens));
+        evidence.layout.extend(self.quoted(source));
         let pair = self.pair(block);
         evidence.layout.extend(pair.as_ref().map(|pair| pair.clue));
         if evidence.is_empty() {
@@ -249,13 +252,23 @@ evidence.layout.extend(rules.cues(place, &tokens).iter().filter_map(|hit| Clue::
         hits
     }
 
+    /// Quoted words that would be a signal if the operator typed them. Anybody may be quoted, so they are not enough alone.
+    fn quoted(&self, source: &str) -> Option<Clue<'a>> {
+        let quotations =
+            source.split(['"', '“', '”']).skip(1).step_by(2).filter(|words| words.len() > 20).take(4);
+        let hits: Vec<_> =
+            quotations.flat_map(|words| self.rules.cues(Place::Prompt, &self.rules.tokens(words))).collect();
+        Clue::strongest(&hits).map(|clue| Clue { weight: clue.weight * QUOTED_SHARE, ..clue })
+    }
+
     /// The clue that a block inherits by standing in a list of corrections or decisions.
     fn listed(&self, block: usize, tokens: &Tokens) -> Option<Clue<'a>> {
         let section = self.section(block);
-        let in_register = self
-            .identity
-            .register
-            .filter(|_| (!self.has_numbered_entries || section.is_none() && self.document.blocks[block].shape == Shape::Row) && block >= self.document.body().start);
+        let in_register = self.identity.register.filter(|_| {
+            (!self.has_numbered_entries
+                || section.is_none() && self.document.blocks[block].shape == Shape::Row)
+                && block >= self.document.body().start
+        });
         let is_aside = || {
             self.document.blocks[block].heading.is_some_and(|heading| {
                 section.is_some() && self.rules.says("aside_heading", self.document.source(heading))
@@ -361,7 +374,8 @@ struct Pair {
 pub(super) fn is_numbered(heading: &str) -> bool {
     let heading = heading.trim_start_matches('*');
     let mut words = heading.split(' ').map(|word| word.trim_matches(['#', ':', '.', '*']));
-    let is_counted = words.next().is_some_and(|noun| noun.len() > 2) && words.next().is_some_and(|word| word.len() <= 3 && word.parse::<u16>().is_ok());
+    let is_counted = words.next().is_some_and(|noun| noun.len() > 2)
+        && words.next().is_some_and(|word| word.len() <= 3 && word.parse::<u16>().is_ok());
     numbering(heading) > 0 || is_counted
 }
 

@@ -97,8 +97,7 @@ pub fn read_document(
     }
     let handoff = identity.is_handoff.then(|| {
         mark_close(&document, rules, &mut findings.signals);
-        // A drafted handoff keeps its open items between the markers.
-        Document::parse(path, text).map(|drafted| Handoff::read(&drafted, rules))
+        Handoff::read(&document, rules)
     });
     for signal in findings.signals.iter_mut().filter(|signal| is_typed && signal.kind.is_durable()) {
         signal.supersedes.clone_from(&supersedes);
@@ -121,7 +120,7 @@ pub fn read_document(
         topics: if is_typed || is_proposal { topics(&document) } else { Vec::new() },
         occasion: occasion(&document, &byline),
         resume: (identity.single.is_none() && handoff.is_none()).then(|| Resume::find(&document)).flatten(),
-        handoff: handoff.transpose()?,
+        handoff,
         byline,
     })
 }
@@ -137,7 +136,8 @@ pub(crate) fn read_message(rules: &Rules, message: &str) -> Result<Vec<Signal>, 
         register: None,
         doubts: Vec::new(),
         standing: Standing::InForce,
-        is_handoff: false, is_log: false,
+        is_handoff: false,
+        is_log: false,
     };
     let mut signals = Reader::read(&document, rules, &identity, false)?.signals;
     // The shortened subject is not the source's, so a quote that runs on from it keeps one line.

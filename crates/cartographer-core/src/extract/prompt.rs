@@ -5,22 +5,32 @@ use super::wording::{contrast, opening};
 use crate::rules::{Place, Rules};
 use crate::signal::{Kind, Lines, Signal};
 
+const PLAIN: f64 = 0.8;
 const COMFORTABLE: usize = 600;
 /// In a longer prompt the rest is pasted material, or a brief that is not about the last turn.
 const TYPED_BYTES: usize = 2500;
 
-/// One prompt gives at most one signal.
-pub(crate) fn read_prompt(rules: &Rules, prompt: &str, lines: Lines) -> Option<Signal> {
+/// A prompt gives its strongest signal, and one of the other kind if a further paragraph is as plain.
+pub(crate) fn read_prompt(rules: &Rules, prompt: &str, lines: Lines) -> Vec<Signal> {
     let prompt = crate::text::without_own_output(prompt);
     let is_long = prompt.len() > TYPED_BYTES;
     let unfenced = prompt.split("```").step_by(2).flat_map(|part| part.split("\n\n"));
     let typed = unfenced
-        .map(str::trim)
+        .map(after_quotation)
         .filter(|paragraph| !paragraph.is_empty() && !paragraph.starts_with(['>', '{', '<']));
     let signals = typed.take(if is_long { 1 } else { 12 }).filter_map(|paragraph| {
         read_paragraph(rules, &paragraph[..paragraph.floor_char_boundary(TYPED_BYTES)], lines)
     });
-    signals.reduce(|best, signal| if signal.confidence > best.confidence { signal } else { best })
+    let mut signals: Vec<Signal> = signals.collect();
+    signals.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+    let other_kind =
+        signals.iter().position(|signal| signal.kind != signals[0].kind && signal.confidence >= PLAIN);
+    signals
+        .into_iter()
+        .enumerate()
+        .filter(|(rank, _)| *rank == 0 || Some(*rank) == other_kind)
+        .map(|(_, signal)| signal)
+        .collect()
 }
 
 fn read_paragraph(rules: &Rules, text: &str, lines: Lines) -> Option<Signal> {
@@ -47,4 +57,15 @@ fn read_paragraph(rules: &Rules, text: &str, lines: Lines) -> Option<Signal> {
         (signal.wrong, signal.right) = contrast(quote).unzip();
     }
     Some(signal)
+}
+
+/// People quote the agent with `>` and answer on the next line.
+fn after_quotation(paragraph: &str) -> &str {
+    let mut rest = paragraph.trim();
+    while rest.starts_with('>')
+        && let Some((_, answer)) = rest.split_once('\n')
+    {
+        rest = answer.trim_start();
+    }
+    rest
 }

@@ -53,7 +53,13 @@ impl<'a> Identity<'a> {
         let labels = || [&name, &title].into_iter().chain(&declared);
         let first_cue = |place| labels().find_map(|label| Clue::strongest(&rules.cues(place, label)));
 
-        let status = status(document, rules);
+        let register = first_cue(Place::Register);
+        // In a list, a status below the header is one entry's.
+        let status = if register.is_some() {
+            header.first(&["status"]).map(str::to_owned)
+        } else {
+            status(document, rules)
+        };
         let is_promoted = header.all(&["upgraded", "promoted", "ratified"]).next().is_some()
             || status
                 .as_deref()
@@ -69,7 +75,6 @@ impl<'a> Identity<'a> {
             None => Standing::InForce,
         };
 
-        let register = first_cue(Place::Register);
         let single = first_cue(Place::Document)
             .or_else(|| by_form(document, rules, status.is_some()))
             .filter(|_| register.is_none());
@@ -83,7 +88,7 @@ impl<'a> Identity<'a> {
         let is_handoff =
             is_named_handoff && single.is_none() && !labels().any(|label| rules.has("not_a_handoff", label));
         let is_log = labels().chain(&folders).any(|label| rules.has("log_name", label));
-let mut identity = Self { single, register, doubts, standing, is_handoff, is_log };
+        let mut identity = Self { single, register, doubts, standing, is_handoff, is_log };
         identity.doubts.dedup_by_key(|rule| rule.id.as_str());
         identity
     }

@@ -2,7 +2,7 @@
 
 use super::{Conditions, FleetMap, RECENT};
 use crate::alert::{Alert, AlertKind, some_of};
-use crate::atlas::{CommitFacts, Relapse};
+use crate::atlas::{CommitFacts, Origin, Relapse};
 use crate::cards::Status;
 use crate::ledger::{Verdict, Via};
 use crate::settings::path_set;
@@ -56,11 +56,14 @@ impl Outlook<'_> {
         })
     }
 
-    /// A relapse in a document stands until the line is mended; one in a reply, for a day.
+    /// A relapse in a file stands until its line is mended; one in a reply or a message, for a day.
     pub(crate) fn is_open(&self, relapse: &Relapse) -> bool {
-        match relapse.source.session {
-            Some(_) => age(relapse.source.at, self.now) <= DAY,
-            None => !relapse.mended && self.atlas.documents.get(&relapse.source.path).is_some(),
+        let source = &relapse.source;
+        match source.origin {
+            Origin::Document => {
+                !relapse.mended && (source.blob.is_none() || self.atlas.documents.get(&source.path).is_some())
+            }
+            _ => age(source.at, self.now) <= DAY,
         }
     }
 
@@ -71,7 +74,9 @@ impl Outlook<'_> {
             .iter()
             .filter(|(_, relapse)| relapse.fact == fact.fact && self.is_open(relapse))
             .collect();
-        let (id, last) = open.iter().max_by_key(|(id, relapse)| (relapse.source.at, **id))?;
+        // Named after the first, so that a further one does not undo an acknowledgement.
+        let (id, _) = open.iter().min_by_key(|(id, relapse)| (relapse.source.at, **id))?;
+        let (_, last) = open.iter().max_by_key(|(id, relapse)| (relapse.source.at, **id))?;
         let place = last.source.session.as_ref().map_or_else(
             || format!("{}:{}", last.source.path, last.source.lines),
             |id| format!("a reply in session {id}"),

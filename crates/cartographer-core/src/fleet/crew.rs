@@ -128,7 +128,7 @@ impl<'a> Outlook<'a> {
         let document = work.documents.first();
         // An import says nothing about when its authors last worked.
         let commit =
-            work.commits.iter().find(|commit| !document.is_some_and(|(_, facts)| facts.commit == commit.id));
+            work.commits.iter().find(|commit| document.is_none_or(|(_, facts)| facts.commit != commit.id));
         let commit = commit.filter(|commit| document.is_none_or(|(_, facts)| commit.at > facts.when));
         let wrote = commit.map(|commit| commit.at).or(work.last_wrote());
         let last_seen =

@@ -206,7 +206,11 @@ impl Outlook<'_> {
             .map(|sighting| (std::cmp::Reverse(sighting.first_seen()), sighting.id, sighting))
             .collect();
         sightings.sort_unstable_by_key(|(at, id, _)| (*at, *id));
-        let is_shown = |id| self.card_of(id).is_none_or(|card| card.status != Status::Rejected);
+        let is_shown = |id| {
+            self.card_of(id).is_none_or(|card| {
+                !card.kind.is_durable() || matches!(card.status, Status::Staged | Status::Promoted)
+            })
+        };
         let moments =
             sightings.into_iter().filter(|(_, id, _)| is_shown(*id)).filter_map(|(at, _, sighting)| {
                 let (signal, source) = (&sighting.signal, self.best_source(sighting)?);

@@ -67,8 +67,10 @@ impl Outlook<'_> {
             .is_some_and(|ended| session.last_active().is_none_or(|last| age(ended, last) < 60));
         let is_live =
             !has_ended && session.last_active().is_some_and(|last| age(last, self.now) < OVER_AFTER);
-        let hours =
-            session.context_since.zip(session.last_at).map_or(0, |(since, last)| age(since, last) / HOUR);
+        let hours = session
+            .context_since
+            .zip(session.last_at)
+            .map_or(0, |(since, last)| age(since, last.min(self.now)) / HOUR);
         let too_long =
             (hours >= i64::from(limits.max_hours)).then(|| format!("has spent {hours} hours in one context"));
         let window = if context.estimated { "a guessed" } else { "its" };

@@ -264,6 +264,11 @@ impl<'a> Planner<'a, '_> {
             let card = ruling.sightings().find_map(|id| outlook.deck().card_of(id));
             let id = card.map(|card| card.id).or(ruling.sightings().next()).unwrap_or_default();
             let action = ruling.undoes.map_or("", |undone| &outlook.ledger.operations[&undone].action);
+            let action = if action == "promote" && matches!(ruling.verdict, Verdict::Promote { .. }) {
+                "change"
+            } else {
+                action
+            };
             let title = card
                 .map_or_else(|| "(not a card on this station)".into(), |card| outlook.title(card).to_owned());
             if self.outcomes.last().is_none_or(|last| last.id != id) {

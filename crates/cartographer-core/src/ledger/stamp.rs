@@ -15,7 +15,8 @@ impl Ledger {
     /// The time of the last operation, their number, and a digest of them.
     pub(crate) fn stamp(&self) -> String {
         let entries: Vec<Entry<'_>> = self.operations.iter().collect();
-        let last = entries.iter().map(|(_, operation)| operation.at.as_second()).max().unwrap_or(0).max(0);
+        let last =
+            entries.iter().map(|(_, operation)| operation.at.as_millisecond()).max().unwrap_or(0).max(0);
         format!("s{last:x}-{}-{:05x}", entries.len(), digest(&entries))
     }
 
@@ -33,7 +34,7 @@ impl Ledger {
             Error::usage(format!("`{stamp}` is not a stamp"), "copy it from the last line of a story")
         })?;
         let mut entries: Vec<Entry<'_>> =
-            self.operations.iter().filter(|(_, operation)| operation.at.as_second() <= last).collect();
+            self.operations.iter().filter(|(_, operation)| operation.at.as_millisecond() <= last).collect();
         entries.sort_by_key(|(id, operation)| (operation.at, **id));
         // A station that was apart delivers its last few operations late, though they are older.
         let late = entries.len().saturating_sub(count);

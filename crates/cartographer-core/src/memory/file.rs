@@ -44,7 +44,10 @@ impl Fact {
     }
 
     pub(crate) fn hook(&self, limit: usize) -> String {
-        shorten(&plain(&self.text), limit)
+        let text = plain(&self.text);
+        // The link already says the title.
+        let beyond_title = text.strip_prefix(&self.title).and_then(|rest| rest.strip_prefix(". "));
+        shorten(beyond_title.unwrap_or(&text), limit)
     }
 
     pub(crate) fn render(&self, settings: &Settings, now: Timestamp) -> String {

@@ -182,7 +182,7 @@ impl<'a> Compiler<'a> {
                 "<ing>" => choice.classes |= class::PROGRESSIVE,
                 "<full>" => choice.classes |= class::FULL,
                 "<quoted>" => choice.classes |= class::QUOTED,
-"<code>" => choice.classes |= class::CODE,
+                "<code>" => choice.classes |= class::CODE,
                 _ if option.starts_with('<') => return Err(format!("`{option}` is not a token class")),
                 _ if option.starts_with('@') => {
                     let terms = self.terms;

@@ -14,7 +14,7 @@ use regex::Regex;
 pub use decode::decode;
 pub use escape::slug;
 pub(crate) use escape::{link_target, markdown, plain, prose};
-pub(crate) use own::{BEGIN, END, RENDER_MARK};
+pub(crate) use own::{BEGIN, END, RENDER_MARK, is_pasted_line};
 pub use own::{is_render, marked, without_own_output};
 
 static TERMINAL_ESCAPE: LazyLock<Regex> =

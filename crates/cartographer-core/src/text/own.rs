@@ -42,3 +42,13 @@ pub fn without_own_output(text: &str) -> Cow<'_, str> {
     }
     Cow::Owned(lines.join("\n"))
 }
+
+/// [`without_own_output`] for text that comes a line at a time. `left` carries the state.
+pub(crate) fn is_pasted_line(line: &str, left: &mut usize) -> bool {
+    if is_marker(line, BEGIN) {
+        *left = LONGEST_BRIEFING_LINES;
+    }
+    let is_pasted = *left > 0;
+    *left = if is_marker(line, END) { 0 } else { left.saturating_sub(1) };
+    is_pasted
+}

@@ -70,11 +70,11 @@ impl<W> Words<W> {
                 }
                 '"' | '“' | '”' => match open_quote.take() {
                     Some(first) => {
-let is_short = words.tokens.len() - first <= MENTION_TOKENS;
-let quoted = if is_short { class::QUOTED | class::MENTIONED } else { class::QUOTED };
-words.tokens[first..].iter_mut().for_each(|token| token.class |= quoted);
-}
-None => open_quote = Some(words.tokens.len()),
+                        let is_short = words.tokens.len() - first <= MENTION_TOKENS;
+                        let quoted = if is_short { class::QUOTED | class::MENTIONED } else { class::QUOTED };
+                        words.tokens[first..].iter_mut().for_each(|token| token.class |= quoted);
+                    }
+                    None => open_quote = Some(words.tokens.len()),
                 },
                 '.' | '!' | '?' | '。' | '？' | '！' => {
                     let after = text[at..].trim_start_matches(['.', '!', '?', '"', '”', '*', '_', ')']);

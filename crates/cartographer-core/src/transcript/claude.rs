@@ -18,7 +18,7 @@ const MACHINE_OPENINGS: [&str; 11] = [
     "Stop hook feedback:",
     "This session is being continued",
 ];
-const WRAPPERS: [&str; 3] = ["system-reminder", "ide_opened_file", "ide_selection"];
+const WRAPPERS: [&str; 2] = ["ide_opened_file", "ide_selection"];
 
 pub(super) fn read(value: &Value, line: &str) -> Option<Record> {
     let kind = value["type"].as_str()?;
@@ -78,14 +78,14 @@ pub(super) fn read(value: &Value, line: &str) -> Option<Record> {
 }
 
 fn typed(content: &Value) -> Option<Happening> {
-    let blocks = text_blocks(content).into_iter().map(unwrapped);
+    let blocks = text_blocks(content).into_iter().flat_map(outside_reminders).map(unwrapped);
     let own: Vec<&str> = blocks
         .filter(|text| !text.is_empty() && !MACHINE_OPENINGS.iter().any(|opening| text.starts_with(opening)))
         .collect();
     (!own.is_empty()).then(|| Happening::Typed(own.join("\n\n")))
 }
 
-/// Real text can stand after the editor's notes, and before a reminder.
+/// Real text can stand after the editor's notes.
 fn unwrapped(text: &str) -> &str {
     let mut text = text.trim();
     while let Some(tag) =
@@ -93,7 +93,12 @@ fn unwrapped(text: &str) -> &str {
     {
         text = text.split_once(&format!("</{tag}>")).map_or("", |(_, rest)| rest.trim_start());
     }
-    text.split_once("<system-reminder>").map_or(text, |(own, _)| own.trim_end())
+    text.trim_end()
+}
+
+fn outside_reminders(text: &str) -> impl Iterator<Item = &str> {
+    let mut parts = text.split("<system-reminder>");
+    parts.next().into_iter().chain(parts.filter_map(|part| Some(part.split_once("</system-reminder>")?.1)))
 }
 
 fn fill(usage: &Value) -> Option<u64> {

@@ -13,6 +13,9 @@ pub(super) struct Rollout {
     first_own_ordinal: u64,
     /// Its prompts come from another agent.
     is_subagent: bool,
+    /// The session that it was forked from, or else itself.
+    lineage: String,
+    compactions: u32,
 }
 
 impl Rollout {
@@ -26,10 +29,12 @@ impl Rollout {
         let kind = value["type"].as_str()?;
         if kind == "session_meta" && !self.started {
             self.started = true;
+            self.lineage = owned("/forked_from_id").or_else(|| owned("/id")).unwrap_or_default();
             self.first_own_ordinal = payload["subagent_history_start_ordinal"].as_u64().unwrap_or(0);
             self.is_subagent = payload.pointer("/source/subagent").is_some();
             return Some(Record { session: owned("/id"), project: owned("/cwd"), ..record });
         }
+        self.compactions += u32::from(kind == "compacted");
         if value["ordinal"].as_u64().is_some_and(|ordinal| ordinal < self.first_own_ordinal) {
             return Some(Record::default());
         }
@@ -48,9 +53,7 @@ impl Rollout {
                     Happening::Used { tokens, window, evidence: excerpt(line, "last_token_usage") }
                 })
             }
-            ("compacted", ..) => Some(Happening::Compacted {
-                evidence: excerpt(line.split("\"payload\"").next().unwrap_or(line), "timestamp"),
-            }),
+            ("compacted", ..) => Some(Happening::Compacted { evidence: "\"compacted\"".into() }),
             ("turn_context", ..) => {
                 record.model = owned("/model");
                 None
@@ -58,6 +61,11 @@ impl Rollout {
             ("event_msg" | "response_item" | "session_meta", ..) => None,
             _ => return None,
         };
+        // A fork replays its parent under new times, and a prompt may be recorded twice.
+        record.identity = happening.as_ref().map(|happening| {
+            crate::Id::of("codex", &[&self.lineage, &self.compactions.to_string(), &format!("{happening:?}")])
+                .to_string()
+        });
         record.happenings.extend(
             happening.filter(|happening| !(self.is_subagent && matches!(happening, Happening::Typed(_)))),
         );

@@ -37,6 +37,8 @@ struct Record {
     /// The same in a fork's copy of the record.
     identity: Option<String>,
     at: Option<Timestamp>,
+    /// A plain log's line may give a date, and no time zone.
+    dated: Option<jiff::civil::Date>,
     project: Option<String>,
     model: Option<String>,
     happenings: Vec<Happening>,

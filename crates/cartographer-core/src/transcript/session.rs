@@ -33,6 +33,7 @@ pub struct Heard {
     /// The human or the agent did something, as opposed to the program keeping its books.
     pub is_activity: bool,
     pub at: Option<Timestamp>,
+    pub(crate) dated: Option<jiff::civil::Date>,
     /// Names the record, so that a fork's copy counts once.
     pub(crate) identity: String,
     pub(crate) replies: Vec<String>,
@@ -55,6 +56,8 @@ pub struct Session {
     pub lines: usize,
     /// Lines since the last one that was understood.
     pub unknown_lines: usize,
+    /// Lines since the last one that said anything, for records that keep their name and change their shape.
+    pub barren_lines: usize,
     /// Some line came from the main thread, so this is no subagent's file.
     pub is_main: bool,
     used: u64,
@@ -65,6 +68,8 @@ pub struct Session {
     rollout: Rollout,
     /// In a plain log, whether the human has the floor; `None` until somebody is named.
     human_speaks: Option<bool>,
+    /// How many more lines may belong to a briefing that was pasted in.
+    pasted_lines: usize,
 }
 
 impl Session {
@@ -111,6 +116,11 @@ impl Session {
             return Heard::default();
         };
         self.unknown_lines = 0;
+        self.barren_lines = if record.happenings.is_empty() {
+            self.barren_lines + usize::from(record.at.is_some())
+        } else {
+            0
+        };
         self.hear(record, rules, settings)
     }
 
@@ -121,16 +131,17 @@ impl Session {
         let named = speaker(line);
         self.human_speaks = named.map(|(is_human, _)| is_human).or(self.human_speaks);
         let said = named.map_or(line, |(_, said)| said).trim().to_owned();
-        if said.is_empty() {
+        if crate::text::is_pasted_line(&said, &mut self.pasted_lines) || said.is_empty() {
             return Heard::default();
         }
         let mut noted = read_message(rules, &clean(&said)).unwrap_or_default();
         noted.retain(|signal| self.human_speaks.is_none() || !signal.kind.is_durable());
         noted.iter_mut().for_each(|signal| signal.lines = Lines(self.lines, self.lines));
+        let dated = line.get(..12).and_then(crate::document::dates::find);
         let happening =
             if self.human_speaks == Some(true) { Happening::Typed(said) } else { Happening::Replied(said) };
         let mut heard =
-            self.hear(Record { happenings: vec![happening], ..Record::default() }, rules, settings);
+            self.hear(Record { happenings: vec![happening], dated, ..Record::default() }, rules, settings);
         heard.signals.extend(noted);
         heard
     }
@@ -148,15 +159,21 @@ impl Session {
             .identity
             .or(record.at.map(|at| at.to_string()))
             .unwrap_or_else(|| format!("{} {}", self.id, self.lines));
-        let mut heard =
-            Heard { is_activity: !record.happenings.is_empty(), at: record.at, identity, ..Heard::default() };
+        let mut heard = Heard {
+            dated: record.dated,
+            is_activity: !record.happenings.is_empty(),
+            at: record.at,
+            identity,
+            ..Heard::default()
+        };
         let lines = Lines(self.lines, self.lines);
         for happening in record.happenings {
             match happening {
                 Happening::Typed(prompt) => {
                     let context = Some(self.last_reply.clone()).filter(|reply| !reply.is_empty());
+                    let signals = read_prompt(rules, &clean(&prompt), lines);
                     heard.signals.extend(
-                        read_prompt(rules, &clean(&prompt), lines).map(|signal| Signal { context, ..signal }),
+                        signals.into_iter().map(|signal| Signal { context: context.clone(), ..signal }),
                     );
                 }
                 Happening::Replied(reply) if !reply.trim().is_empty() => {

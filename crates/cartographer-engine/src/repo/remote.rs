@@ -31,7 +31,7 @@ pub enum Contact {
 
 impl Contact {
     fn of(result: Result<Vec<u8>, String>) -> Self {
-        const LASTING: [&str; 8] = [
+        const LASTING: [&str; 9] = [
             TIMED_OUT,
             "Authentication failed",
             "Permission denied",
@@ -39,6 +39,7 @@ impl Contact {
             "Host key verification",
             "error: 403",
             "rejected",
+            "failed to push some refs",
             "cannot run git",
         ];
         match result {

@@ -9,13 +9,16 @@ use git2::{Index, Oid};
 
 use super::Repo;
 use crate::Home;
-use crate::files::{self, TEMPORARY_PREFIX};
+use crate::files;
 
-const EXCLUDED: [&str; 5] = [
+/// Only the names that renders have, so that the user's own files beside them stay visible.
+const EXCLUDED: [&str; 7] = [
     "/STATUS/AUTOMAP.md",
     "/STATUS/AUTOMAP.html",
     "/STATUS/AUTOMAP.local.*",
-    "/MEMORY/permanent/",
+    "/MEMORY/permanent/MEMORY.md",
+    "/MEMORY/permanent/*.local.md",
+    "/MEMORY/permanent/*-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f].md",
     ".automap-tmp*",
 ];
 
@@ -28,7 +31,6 @@ pub(crate) struct Renders<'a> {
 
 impl<'a> Renders<'a> {
     pub(crate) fn new(home: &'a Home, repo: &'a Repo) -> Result<Self> {
-        debug_assert!(EXCLUDED[4].starts_with(TEMPORARY_PREFIX));
         let path = home.common_dir.join("info/exclude");
         let mut listed = std::fs::read(&path).unwrap_or_default();
         let is_listed =
@@ -40,7 +42,7 @@ impl<'a> Renders<'a> {
             .collect();
         if !missing.is_empty() && !home.is_bare {
             listed.extend(format!("\n# Drawn by automap\n{missing}").bytes());
-            files::replace(&path.canonicalize().unwrap_or(path), &listed)?;
+            files::redraw(&home.common_dir, "info/exclude", &listed)?;
         }
         Ok(Self { home, repo, head: repo.head(), index: OnceCell::new() })
     }
@@ -70,7 +72,8 @@ impl<'a> Renders<'a> {
             let is_foreign = present
                 .is_some_and(|bytes| !bytes.is_empty() && !is_render(&String::from_utf8_lossy(&bytes)));
             if !is_foreign && !self.is_tracked(candidate) {
-                return files::replace_unsynced(&target, content.as_bytes()).map(|()| candidate.to_owned());
+                return files::redraw(self.home.render_root(), candidate, content.as_bytes())
+                    .map(|()| candidate.to_owned());
             }
         }
         Err(Error::new(

@@ -86,8 +86,8 @@ impl Search {
                 .and_then(|index| index.search(&stems, depth))
                 .explain("cannot read the search index", "run `automap scan`")
         };
-        let by_words = std::panic::catch_unwind(std::panic::AssertUnwindSafe(search))
-            .unwrap_or_else(|_| Err(Error::new("the search index is corrupt", "run `automap scan`")))?;
+        let by_words = crate::panics::contained(search)
+            .unwrap_or_else(|| Err(Error::new("the search index is corrupt", "run `automap scan`")))?;
 
         let mut candidates: HashMap<u64, Option<Candidate<'_>>> = HashMap::new();
         let mut weigh = |ranking: Vec<(u64, f32)>, power: f64| {

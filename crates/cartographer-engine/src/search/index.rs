@@ -46,8 +46,11 @@ impl TextIndex {
         Ok(self.index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher())
     }
 
-    pub(super) fn is_sound(&self) -> bool {
-        self.index.validate_checksum().is_ok_and(|damaged| damaged.is_empty())
+    /// The keys in the index at `folder`, or `None` if it is damaged. `must_verify` reads every byte.
+    pub(super) fn keys_in(folder: &Path, must_verify: bool) -> Option<HashSet<u64>> {
+        let is_sound =
+            |it: &Self| !must_verify || it.index.validate_checksum().is_ok_and(|damaged| damaged.is_empty());
+        crate::panics::contained(|| Self::open(folder).ok().filter(is_sound)?.keys().ok())?
     }
 
     pub(super) fn keys(&self) -> tantivy::Result<HashSet<u64>> {

@@ -108,12 +108,7 @@ impl Search {
 
     fn start_job(&mut self, outlook: &Outlook<'_>, home: &Home) -> Result<()> {
         if self.indexed.is_none() || self.must_verify {
-            let must_verify = std::mem::take(&mut self.must_verify);
-            self.indexed = TextIndex::open(&self.folder)
-                    .ok()
-                    .filter(|index| !must_verify || index.is_sound())
-                    .and_then(|index| index.keys().ok())
-            ;
+            self.indexed = TextIndex::keys_in(&self.folder, std::mem::take(&mut self.must_verify));
             if self.indexed.is_none() {
                 tracing::warn!("the search index is damaged, and is being rebuilt");
                 self.discard();
@@ -192,10 +187,8 @@ impl Search {
         } else {
             entries::all(outlook).map(|(key, _)| key).collect()
         };
-        let asked = self
-            .indexed
-            .is_none()
-            .then(|| TextIndex::open(&self.folder).and_then(|index| index.keys()).unwrap_or_default());
+        let asked =
+            self.indexed.is_none().then(|| TextIndex::keys_in(&self.folder, false).unwrap_or_default());
         let indexed = self.indexed.as_ref().or(asked.as_ref());
         let text = IndexCoverage::new(
             "search",

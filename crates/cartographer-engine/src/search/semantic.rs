@@ -222,7 +222,7 @@ fn embed_all(
                 ),
             }
         }
-        files::replace_unsynced(&file(folder, key), &stored)?;
+        files::replace(&file(folder, key), &stored)?;
         shared.left.fetch_sub(1, Ordering::Relaxed);
     }
     stale.iter().try_for_each(|key| files::remove(&file(folder, *key)))

@@ -9,9 +9,10 @@ use git2::Oid;
 
 use super::Service;
 use super::intake::{Intake, Scope};
-use crate::clock;
+use crate::home::LAST_GOOD_FILE;
 use crate::repo::{Repo, Tips};
 use crate::verdicts::{Fingerprint, Verdicts};
+use crate::{clock, files};
 
 /// Raised whenever the same text would be read differently.
 const EXTRACTOR: u32 = 1;
@@ -65,9 +66,18 @@ impl Service {
     }
 
     fn follow_bridge_settings(&mut self, repo: &Repo) {
-        let digest = Id::of(BRIDGE_SETTINGS_FILE, &[&String::from_utf8_lossy(&repo.bridge_settings())]);
-        if self.survey.bridge_settings.replace(digest).map_or(self.is_daemon, |known| known != digest) {
-            self.reload(self.home.with_bridge_file_reread());
+        let text = repo.bridge_settings();
+        let digest = Id::of(BRIDGE_SETTINGS_FILE, &[&String::from_utf8_lossy(&text)]);
+        let known = self.survey.bridge_settings.replace(digest);
+        if known != Some(digest) {
+            if known.is_some() || self.is_daemon {
+                self.reload(self.home.with_bridge_file_reread());
+            }
+            let last_good = self.home.state.join(LAST_GOOD_FILE);
+            if self.home.bridge_file_error.is_none() && std::fs::read(&last_good).unwrap_or_default() != text
+            {
+                let _ = files::redraw(&self.home.state, LAST_GOOD_FILE, &text);
+            }
         }
     }
 

@@ -16,7 +16,7 @@ use super::{Service, transcripts};
 use crate::clock;
 
 /// The end of a transcript in which to look for its last token count.
-const LOOK_BACK_BYTES: u64 = 512 << 10;
+const LOOK_BACK_BYTES: u64 = 4 << 20;
 
 /// A hook's standard input, and the crew member if the command line names one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -70,6 +70,9 @@ impl Service {
                     if call.source.as_deref() == Some("compact") { Phase::Story } else { Phase::Contact },
                     format!("started{}", cause(&call.source)),
                 );
+                if call.source.as_deref() == Some("compact") {
+                    self.atlas.record(Event::Nudged { session: id.clone(), compactions: None });
+                }
                 let session = call
                     .transcript_path
                     .as_ref()

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use cartographer_core::atlas::{Change, CommitFacts, Version};
+use cartographer_core::atlas::{Change, CommitFacts, Version, Watch};
 use cartographer_core::document::{MAX_DOCUMENT_BYTES, Refusal};
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
 use cartographer_core::relapse::{Retired, Watchlist};
 use cartographer_core::text::file_name;
 use cartographer_core::{Explain, Result, Rules};
-use git2::{Commit, Oid};
+use git2::Oid;
 
 use super::Service;
 use crate::files::is_under;
@@ -50,15 +50,29 @@ impl<'a> Intake<'a> {
         let commit =
             self.repo.git.find_commit(id).explain(format!("cannot read commit {id}"), DAMAGE_REMEDY)?;
         let Ok(changed) = self.repo.changes(&commit) else {
-            service.note_missing(id, id);
+            service.note_missing(id, &id.to_string());
             return Ok(commit.parent_ids().collect());
         };
         let (facts, message) = Repo::describe(&commit, &changed);
         if matches!(scope, Scope::Everything) {
             service.note_touches(self.repo, &commit, &facts, &changed);
         }
-        let documents: Vec<&Changed> =
-            changed.iter().filter(|change| service.is_source(&change.path)).collect();
+        // A rebase puts older work after a verdict, but leaves its author's time as it was.
+        let (repo, rules, watchlist) = (self.repo, self.rules.clone(), self.watchlist.clone());
+        let (authored, is_original) = (facts.at.as_second(), commit.time().seconds() == facts.at.as_second());
+        let holds = |path: &str| repo.entry_at(id, path).is_some();
+        let is_in_force = |retired: &Retired| {
+            let since = retired.since.as_second();
+            authored > since
+                || ((is_original || authored == since)
+                    && holds(&format!("{LEDGER_FOLDER}/{}", retired.ledger_file)))
+        };
+        let is_watched = !matches!(scope, Scope::Only(_))
+            && !facts.is_own
+            && watchlist.since().is_some_and(|since| authored >= since.as_second() || holds(LEDGER_FOLDER));
+        let watch = is_watched.then(|| Watch::new(&rules, &watchlist, &is_in_force));
+        let is_wanted = |path: &str| service.is_source(path) || (is_watched && service.home.is_watched(path));
+        let documents: Vec<&Changed> = changed.iter().filter(|change| is_wanted(&change.path)).collect();
         let removed: Vec<&Changed> =
             documents.iter().copied().filter(|change| change.new.is_none()).collect();
         let by_blob: BTreeMap<Option<Oid>, &Changed> = removed.iter().map(|gone| (gone.old, *gone)).collect();
@@ -76,7 +90,25 @@ impl<'a> Intake<'a> {
                 .or(by_name.get(file_name(&change.path)))
                 .or(only_pair)
                 .filter(|_| change.old.is_none());
-            self.take_change(service, &commit, &facts, change, moved.copied(), &scope);
+            let is_read = !matches!(scope, Scope::Relapses) && service.is_source(&change.path);
+            self.take_change(service, &facts, change, moved.copied(), is_read, watch);
+        }
+        if let Some(watch) = watch {
+            removed.iter().for_each(|gone| service.atlas.note_mended(&gone.path, ""));
+            // A commit that changes uses of a phrase, to mend them or not, is judged by those alone.
+            let is_in_files = |found: &cartographer_core::relapse::Found<'_>| {
+                documents.iter().take(50).any(|change| {
+                    let uses = |blob: Option<Oid>| {
+                        blob.and_then(|blob| repo.text(&blob.to_string())).map_or(0, |text| {
+                            text.to_lowercase().matches(&found.retired.phrase.to_lowercase()).count()
+                        })
+                    };
+                    uses(change.new) != uses(change.old)
+                })
+            };
+            if !watchlist.find(&rules, "", &message, "").iter().all(is_in_files) {
+                service.atlas.watch_message(watch, &facts, &message);
+            }
         }
         if matches!(scope, Scope::Everything) {
             removed.iter().for_each(|gone| drop(service.atlas.documents.remove(&gone.path)));
@@ -93,11 +125,11 @@ impl<'a> Intake<'a> {
     fn take_change(
         &mut self,
         service: &mut Service,
-        commit: &Commit<'_>,
         facts: &CommitFacts,
         changed: &Changed,
         moved: Option<&Changed>,
-        scope: &Scope<'_>,
+        is_read: bool,
+        watch: Option<Watch<'_>>,
     ) {
         let Some(new) = changed.new else { return };
         let old = moved
@@ -106,12 +138,12 @@ impl<'a> Intake<'a> {
         let blob = new.to_string();
         let bytes = match self.bytes(new) {
             Ok(bytes) => bytes,
-            Err(_) if matches!(scope, Scope::Relapses) => return,
+            Err(_) if !is_read => return,
             Err(Unread::TooLarge) => {
                 return service.atlas.leave_unread(facts, &changed.path, &blob, &Refusal::TooLarge);
             }
             Err(Unread::Missing) => {
-                service.note_missing(new, commit.id());
+                service.note_missing(new, &facts.id);
                 return service.atlas.leave_unread(
                     facts,
                     &changed.path,
@@ -127,24 +159,11 @@ impl<'a> Intake<'a> {
             old.as_ref().map(|(blob, bytes)| Version::new(blob, bytes)),
         );
         change.moved_from = moved.map(|moved| moved.path.as_str());
-        if !matches!(scope, Scope::Relapses) {
+        if is_read {
             service.atlas.take_document(&self.rules, change);
         }
-        // A rebase puts older work after a verdict, but leaves its author's time as it was.
-        let (authored, is_original) = (facts.at.as_second(), commit.time().seconds() == facts.at.as_second());
-        let holds = |path: &str| self.repo.entry_at(commit.id(), path).is_some();
-        let is_in_force = |retired: &Retired| {
-            authored > retired.since.as_second()
-                || ((is_original || authored == retired.since.as_second())
-                    && holds(&format!("{LEDGER_FOLDER}/{}", retired.ledger_file)))
-        };
-        if !matches!(scope, Scope::Only(_))
-            && self
-                .watchlist
-                .since()
-                .is_some_and(|since| authored >= since.as_second() || holds(LEDGER_FOLDER))
-        {
-            service.atlas.watch_change(&self.rules, &self.watchlist, change, &is_in_force);
+        if let Some(watch) = watch {
+            service.atlas.watch_change(watch, change);
         }
     }
 
@@ -173,7 +192,7 @@ impl Service {
         self.home.is_document(path) && !is_own
     }
 
-    fn note_missing(&mut self, object: Oid, commit: Oid) {
+    fn note_missing(&mut self, object: Oid, commit: &str) {
         if self.marks.now.missing.len() < MAX_MISSING {
             self.marks.now.missing.insert(object.to_string(), commit.to_string());
         }

@@ -1,6 +1,7 @@
 //! Finds ledger and memory files that changed without an operation.
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
 use cartographer_core::alert::{Alert, AlertKind};
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Service;
 use super::marks::Touch;
-use crate::clock;
+
 use crate::files::{self, is_under};
 use crate::repo::{Changed, CommitLock, Repo};
 
@@ -220,9 +221,10 @@ impl Service {
             let is_rendered = folder.written.contains(&path)
                 || facts.contains_key(&path)
                 || self.marks.touches.get(&path).is_some_and(|touch| !touch.was_added);
+            // The inode's time, which no copy or `touch` can set back.
             let is_older = ledger
                 .began()
-                .is_none_or(|began| entry.metadata().is_ok_and(|file| clock::modified(&file) < began));
+                .is_none_or(|began| entry.metadata().is_ok_and(|file| file.ctime() < began.as_second()));
             if !is_rendered && is_older && self.marks.touches.get(&path).is_none() {
                 foreign.push(path);
             } else {

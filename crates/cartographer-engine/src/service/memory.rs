@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use cartographer_core::alert::AlertKind;
+use cartographer_core::alert::{Alert, AlertKind};
 use cartographer_core::ledger::{Intent, LEDGER_FOLDER, LedgerFile, Via};
 use cartographer_core::memory::{Layout, MEMORY_FOLDER, is_sealed};
 use cartographer_core::text::{count, decode, file_name};
@@ -66,7 +66,45 @@ impl Service {
             self.stale.memory = false;
             let drawn = self.draw_memory(repo);
             self.watch_over(AlertKind::Render, "The memory folder is not up to date", drawn);
+            self.notice_lag(repo);
         }
+    }
+
+    /// Committed fact files change only on the curator's command, so they can fall behind.
+    fn notice_lag(&mut self, repo: &Repo) {
+        let committed: BTreeSet<String> = repo
+            .folder_at(repo.head(), MEMORY_FOLDER)
+            .into_iter()
+            .map(|(name, _)| format!("{MEMORY_FOLDER}/{name}"))
+            .collect();
+        let has_curator = self.home.settings.curator.is_some();
+        let outlook = self.outlook();
+        let in_force: BTreeSet<_> = outlook
+            .facts_in_force()
+            .filter(|_| has_curator || !committed.is_empty())
+            .map(|kept| kept.fact.path())
+            .collect();
+        let is_wrong = |path: String| match (in_force.contains(&path), committed.contains(&path)) {
+            (true, false) => has_curator,
+            (is_wanted, is_there) => is_there && !is_wanted,
+        };
+        let lags = self.breaches.is_empty()
+            && self.being_committed.is_empty()
+            && outlook.ledger.facts().any(|kept| is_wrong(kept.fact.path()));
+        let remedy = if has_curator {
+            "run `automap sync`"
+        } else {
+            "with no curator they belong outside git: `git rm --cached` them"
+        };
+        let mut alert = Alert::new(
+            AlertKind::Outbox,
+            "lag",
+            format!("The committed files in {MEMORY_FOLDER} are behind the ledger"),
+            remedy,
+        );
+        alert.quiet = true;
+        self.survey.lags_elsewhere = lags && has_curator && !self.home.is_curator();
+        self.survey.memory_lag = (lags && !self.survey.lags_elsewhere).then_some(alert);
     }
 
     fn draw_memory(&mut self, repo: &Repo) -> Result<()> {

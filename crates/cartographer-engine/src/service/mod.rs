@@ -206,6 +206,10 @@ impl Service {
         }
     }
 
+    pub(crate) fn grave_fault(&self) -> Option<Alert> {
+        self.faults.values().find(|fault| fault.stops_work()).cloned()
+    }
+
     /// Something is wrong that may mend without any event to say so.
     pub fn is_troubled(&self) -> bool {
         self.faults.values().any(|fault| {
@@ -246,7 +250,7 @@ impl Service {
         };
         match (has_changed, failure) {
             (true, Some(_)) => tracing::warn!("{}; {}", alert.message, alert.remedy),
-            (true, None) => tracing::info!("recovered: {}", what.to_lowercase()),
+            (true, None) => tracing::info!("no longer so: {}", what.to_lowercase()),
             _ => {}
         }
         self.stale.map |= has_changed;
@@ -297,7 +301,7 @@ impl Service {
     }
 
     fn outbox(&self) -> Outbox {
-        Outbox::at(&self.home.state)
+        Outbox::of(&self.home)
     }
 
     /// Brings the search index up to date in the background; `true` while that is under way.

@@ -19,6 +19,8 @@ use crate::clock;
 use crate::repo::Repo;
 use crate::search::{Hit, Query};
 
+/// Commits that keep arriving are no reason to refuse.
+const SMALL_BACKLOG: usize = 50;
 const EXCERPT_LINES: usize = 6;
 /// One step of a scan, after which other requests get their turn.
 const SCAN_STEP: Duration = Duration::from_millis(400);
@@ -46,7 +48,7 @@ impl Service {
     /// Some answers would be wrong, not just incomplete, before the history is read.
     pub(super) fn require_history(&self) -> Result<()> {
         match self.progress().commits {
-            0 => Ok(()),
+            ..=SMALL_BACKLOG => Ok(()),
             left => Err(Error::new(
                 format!("the bridge is still being read: {} to go", count(left, "commit")),
                 "run `automap scan`, which waits for it",

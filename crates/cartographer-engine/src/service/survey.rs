@@ -25,6 +25,10 @@ pub(super) struct Memo {
     pub(super) folder: Folder,
     pub(super) bridge_settings: Option<Id>,
     pub(super) has_read_ledger: bool,
+    /// Tracked memory files are behind the ledger.
+    pub(super) memory_lag: Option<Alert>,
+    /// The same, where only another station can mend it.
+    pub(super) lags_elsewhere: bool,
     /// Since when git has seemed too busy for the memory folder to be judged.
     pub(super) unsteady_since: Option<std::time::Instant>,
     /// Why some transcript folders could not be listed.
@@ -157,6 +161,7 @@ impl Service {
             repo.is_some_and(Repo::is_partial) && !self.marks.now.missing.is_empty(),
             "This clone is partial, so old versions that it lacks are not read.".into(),
         );
+        note(self.survey.lags_elsewhere, "The memory files lag the ledger until the curator runs `automap sync`; briefings and search are current.".into());
         note(
             self.home.is_bare,
             format!("The bridge is bare, so the map and memory are drawn in {}.", self.home.state.display()),
@@ -204,6 +209,18 @@ impl Service {
                 ),
                 DAMAGE_REMEDY,
             ));
+        }
+        alerts.extend(self.survey.memory_lag.clone());
+        if let Some(error) = &self.home.bridge_file_error {
+            alerts.push(
+                Alert::new(
+                    AlertKind::Settings,
+                    "broken",
+                    format!("The bridge's last good settings stay in force: {error}"),
+                    &error.remedy,
+                )
+                .at(BRIDGE_SETTINGS_FILE),
+            );
         }
         if !self.home.ignored_keys.is_empty() {
             let keys = some_of(&self.home.ignored_keys, 5);

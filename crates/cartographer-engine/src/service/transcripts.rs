@@ -245,8 +245,10 @@ impl Service {
         let those = |fits: &dyn Fn(&String, &Tail) -> bool| -> Vec<&String> {
             self.marks.tails.iter().filter(|(path, tail)| fits(path, tail)).map(|(path, _)| path).collect()
         };
-        let yields_nothing =
-            |session: &Session| session.unknown_lines >= if session.is_main { 200 } else { 10 };
+        let yields_nothing = |session: &Session| {
+            (!session.is_main && session.unknown_lines >= 10)
+                || session.unknown_lines.max(session.barren_lines) >= 200
+        };
         let unreadable = self
             .marks
             .tails
@@ -282,7 +284,10 @@ impl Service {
 }
 
 fn named(path: &Path) -> Session {
-    Session::named(&path.file_stem().unwrap_or_default().to_string_lossy())
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    // Plain logs in two folders often share a name.
+    let folder = path.parent().map(files::name).filter(|_| !is_jsonl(path));
+    Session::named(&folder.map_or_else(|| stem.to_string(), |folder| format!("{folder}/{stem}")))
 }
 
 /// Whether a last line without a line end is all there.

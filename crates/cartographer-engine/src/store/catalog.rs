@@ -1,7 +1,6 @@
 //! The tables in sled. sled does not always report damage, so every opening checks a digest of
 //! all rows, and a seal outside sled says how far the catalog had got.
 
-use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -10,9 +9,11 @@ use cartographer_core::{Error, Explain, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::files::{self, DISK_REMEDY};
+use crate::panics::contained;
 
 /// A catalog of another format is rebuilt, not migrated.
 const FORMAT: u32 = 1;
+const SEAL_FILE: &str = "catalog.seal";
 const SEAL_KEY: &str = "seal";
 /// Openings in a row that may die before the catalog is blamed for it.
 const MOST_FAILED_OPENINGS: u64 = 3;
@@ -57,15 +58,6 @@ fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
     }
 }
 
-/// sled panics on much of the damage that it does notice.
-fn without_panic<T>(work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
-    let hook = std::panic::take_hook();
-    std::panic::set_hook(Box::new(|_| {}));
-    let result = std::panic::catch_unwind(AssertUnwindSafe(work));
-    std::panic::set_hook(hook);
-    result.unwrap_or_else(|_| Err("its files are corrupt".into()))
-}
-
 impl Catalog {
     pub(crate) fn at(state: &Path) -> Self {
         Self { state: state.to_owned(), db: None, seal: Seal::default() }
@@ -76,7 +68,7 @@ impl Catalog {
     }
 
     fn seal_path(&self) -> PathBuf {
-        self.state.join("catalog.seal")
+        self.state.join(SEAL_FILE)
     }
 
     /// Fills the tables. After damage they hold a part, and the caller starts again from nothing.
@@ -92,7 +84,8 @@ impl Catalog {
         let loaded = match () {
             () if failures >= MOST_FAILED_OPENINGS => Err("opening it has failed repeatedly".into()),
             () if !self.folder().join("db").exists() => Err("it is missing".into()),
-            () => without_panic(|| self.read(tables, expected)),
+            () => contained(|| self.read(tables, expected))
+                .unwrap_or_else(|| Err("its files are corrupt".into())),
         };
         let _ = files::remove(&mark);
         (self.db, self.seal) = loaded.map(|(db, seal)| (Some(db), seal)).map_err(Damage)?;
@@ -138,7 +131,7 @@ impl Catalog {
         };
         let mut seal =
             Seal { format: FORMAT, generation: self.seal.generation + 1, digest: self.seal.digest };
-        let mut write = || -> sled::Result<bool> {
+        let write = || -> sled::Result<bool> {
             let mut batch = sled::Batch::default();
             let mut has_changes = false;
             for (table, rows) in tables.iter_mut() {
@@ -163,10 +156,10 @@ impl Catalog {
             }
             Ok(has_changes)
         };
-        let written = std::panic::catch_unwind(AssertUnwindSafe(&mut write))
-            .map_err(|_| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?;
+        let written = contained(write)
+            .ok_or_else(|| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?;
         if written.explain("cannot write the catalog", DISK_REMEDY)? {
-            files::replace_unsynced(&self.seal_path(), &serde_json::to_vec(&seal).unwrap_or_default())?;
+            files::redraw(&self.state, SEAL_FILE, &serde_json::to_vec(&seal).unwrap_or_default())?;
             self.seal = seal;
         }
         self.db = Some(db);

@@ -16,12 +16,13 @@ fn names_in(folder: &Path) -> Vec<String> {
 }
 
 impl Outbox {
-    pub(crate) fn at(state: &Path) -> Self {
-        Self { folder: state.join("outbox") }
+    pub(crate) fn of(home: &crate::Home) -> Self {
+        Self { folder: home.outbox.clone() }
     }
 
     /// Returns once the operation is on disk for good.
     pub(crate) fn put(&self, file: &LedgerFile) -> Result<()> {
+        files::private_folder(&self.folder)?;
         files::replace(&self.folder.join(&file.name), file.content.as_bytes())
     }
 

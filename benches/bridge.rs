@@ -1,0 +1,100 @@
+//! Generates bridges: 7 KB documents, and a journal that grows throughout.
+
+use std::fmt::Write as _;
+use std::io::{BufWriter, Write};
+use std::process::Stdio;
+
+use crate::support::Station;
+
+const DOCUMENT_BYTES: usize = 7000;
+const JOURNAL_EVERY: usize = 10;
+const FILES_PER_FOLDER: usize = 500;
+const CREW: [&str; 4] = ["Heron", "Otter", "Tern", "Plover"];
+/// Half of all words come from here, so that the rules have as much to try as in English.
+const COMMON: &str = "the of and to a in is that it was for on I we with as have be at this not are from by but they which you \
+    had has were all there been one so if will no when more what can out up about into than only then also after now first";
+
+pub(crate) struct Prose {
+    random: fastrand::Rng,
+    common: Vec<&'static str>,
+    rare: Vec<String>,
+}
+
+impl Prose {
+    pub(crate) fn new() -> Self {
+        let mut random = fastrand::Rng::with_seed(7);
+        let syllable = |random: &mut fastrand::Rng| {
+            format!(
+                "{}{}",
+                random.choice("bdfgklmnprstvz".chars()).unwrap(),
+                random.choice("aeiou".chars()).unwrap()
+            )
+        };
+        let rare =
+            (0..20_000).map(|_| (0..random.usize(2..5)).map(|_| syllable(&mut random)).collect()).collect();
+        Self { random, common: COMMON.split_whitespace().collect(), rare }
+    }
+
+    /// A word whose frequency falls off with its rank, as in a natural language.
+    pub(crate) fn word(&mut self) -> &str {
+        &self.rare[(self.rare.len() as f64).powf(self.random.f64()) as usize - 1]
+    }
+
+    fn sentence(&mut self, text: &mut String) {
+        text.push_str("Then");
+        for _ in 0..self.random.usize(4..10) {
+            let common = self.common[self.random.usize(..self.common.len())];
+            write!(text, " {common} {}", self.word()).unwrap();
+        }
+        text.push_str(". ");
+    }
+
+    /// Each document holds one decision.
+    fn document(&mut self, number: usize) -> String {
+        let (from, to) = (CREW[number % 4], CREW[(number + 1) % 4]);
+        let mut text = format!(
+            "# Notes on {} {number}\n# From: ◈ {from} (Opus) | DESK\n# To: {to}\n\n---\n\nDecision: berth {number} is kept clear. ",
+            self.word()
+        );
+        self.sentence(&mut text);
+        while text.len() < DOCUMENT_BYTES {
+            write!(text, "\n\n## On {}\n\n", self.word()).unwrap();
+            for marker in ["", "", "", "\n\n- ", "\n- ", "\n- ", "\n\n", ""] {
+                text.push_str(marker);
+                self.sentence(&mut text);
+            }
+        }
+        text
+    }
+}
+
+/// Every tenth commit appends to the journal, and each of the others adds a document.
+pub(crate) fn generate(commits: usize) -> Station {
+    let (station, mut prose) = (Station::new(), Prose::new());
+    let mut import =
+        station.command("git").args(["fast-import", "--quiet"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut stream = BufWriter::new(import.stdin.take().unwrap());
+    let (mut journal, start) =
+        (String::from("# Journal\n"), jiff::Timestamp::now().as_second() - 600 * commits as i64);
+    for number in 0..commits {
+        let (path, text) = if number % JOURNAL_EVERY == 0 {
+            write!(journal, "\n- Decision: buoy {number} is painted {}.", prose.word()).unwrap();
+            ("LOG/journal.md".to_owned(), journal.clone())
+        } else {
+            let folder = ["MAIL", "RELAY", "LOG", "ENGINE"][number % 4];
+            (
+                format!("{folder}/{}/Notes_{number}.md", number / (4 * FILES_PER_FOLDER)),
+                prose.document(number),
+            )
+        };
+        let (message, time) =
+            (format!("Notes {number} | {} DESK", CREW[number % 4]), start + 600 * number as i64);
+        write!(stream, "commit refs/heads/main\ncommitter Ines <ines@harbour.example> {time} +0000\ndata {}\n{message}\nM 644 inline {path}\ndata {}\n{text}\n", message.len(), text.len()).unwrap();
+    }
+    drop(stream);
+    assert!(import.wait().unwrap().success());
+    // Packed as a clone would be.
+    station.git(&["repack", "-a", "-d", "-f", "--quiet", "--window=2"]);
+    station.git(&["reset", "--quiet", "--hard"]);
+    station
+}
