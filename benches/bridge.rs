@@ -26,8 +26,8 @@ impl Prose {
         let syllable = |random: &mut fastrand::Rng| {
             format!(
                 "{}{}",
-                random.choice("bdfgklmnprstvz".chars()).unwrap(),
-                random.choice("aeiou".chars()).unwrap()
+                char::from(random.choice(*b"bdfgklmnprstvz").unwrap()),
+                char::from(random.choice(*b"aeiou").unwrap())
             )
         };
         let rare =

@@ -106,7 +106,7 @@ impl Fact {
         for paragraph in body.split("\n\n") {
             let own: Vec<&str> = paragraph
                 .lines()
-                .filter(|line| !line.starts_with(RENDER_MARK) && !(is_past_source && line.starts_with('>')))
+                .filter(|line| !(line.starts_with(RENDER_MARK) || is_past_source && line.starts_with('>')))
                 .collect();
             let own = own.join("\n").trim().to_owned();
             is_past_source |= own.starts_with(SOURCE);
