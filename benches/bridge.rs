@@ -96,5 +96,8 @@ pub(crate) fn generate(commits: usize) -> Station {
     // Packed as a clone would be.
     station.git(&["repack", "-a", "-d", "-f", "--quiet", "--window=2"]);
     station.git(&["reset", "--quiet", "--hard"]);
+    // git hashes again every file that is as new as its index, as it would not in a bridge in use.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    station.git(&["update-index", "--refresh", "--force-write-index"]);
     station
 }

@@ -1,7 +1,7 @@
 //! `cargo bench` prints the speed figures. Sizes and `soak` may be given: `cargo bench -- 1000 soak`.
 
 mod bridge;
-#[expect(dead_code, unused_imports, reason = "shared with the tests, which use all of it")]
+#[expect(dead_code, reason = "shared with the tests, which use all of it")]
 #[path = "../tests/support/mod.rs"]
 mod support;
 
@@ -13,6 +13,8 @@ use support::transcript::{SETTINGS, Transcript};
 use support::{Daemon, Run, Station, decision, wait_for};
 
 const IDLE_WINDOW: Duration = Duration::from_secs(310);
+/// The daemon gives memory back once it has been left alone for a moment.
+const SETTLING: Duration = Duration::from_secs(4);
 const SOAK_ROUNDS: usize = 20_000;
 
 /// A number from `/proc/PID/status`.
@@ -57,9 +59,9 @@ fn commands(station: &Station, how: &str) {
         (&["hook", "--crew", "Heron"], start),
         (&["map"], ""),
     ] {
-        let samples = (0..15).map(|_| {
+        let samples = (0..7).map(|_| {
             // Apart, so that one call's redraw is not counted against the next.
-            std::thread::sleep(Duration::from_millis(150));
+            std::thread::sleep(Duration::from_millis(400));
             milliseconds(|| drop(Run::of(station.command("automap").args(arguments), input).success()))
         });
         println!("  {} {how}: median {:.0} ms", arguments[0], percentile(samples.collect(), 50));
@@ -74,6 +76,7 @@ fn cpu_seconds(daemon: &Daemon) -> f64 {
 fn responsiveness(station: &mut Station, idle: Duration) {
     commands(station, "without the daemon");
     station.set("AUTOMAP_STATE_DIR", station.home.join("again").to_str().unwrap());
+    station.set("AUTOMAP_LOG", "debug");
     let daemon = station.daemon();
     let mut waits = Vec::new();
     while waits.len() < 2 || !daemon.log().contains("history is read") {
@@ -82,6 +85,7 @@ fn responsiveness(station: &mut Station, idle: Duration) {
     println!("  list during the daemon's first scan: slowest {:.0} ms", percentile(waits, 100));
     station.ok(&["scan"]);
     commands(station, "with the daemon");
+    std::thread::sleep(SETTLING);
     println!("  resident after its first scan: {} MB", status(daemon.child.id(), "VmRSS:").unwrap() / 1024);
 
     let log = walkdir::WalkDir::new(station.home.join("again"))
@@ -102,9 +106,19 @@ fn responsiveness(station: &mut Station, idle: Duration) {
         percentile(delays, 99)
     );
 
+    let redraws = daemon
+        .log()
+        .lines()
+        .rev()
+        .filter_map(|line| line.split_once("drew the map in ")?.1.strip_suffix(" µs")?.parse::<f64>().ok())
+        .take(15)
+        .collect();
+    println!("  the daemon's own redraw after a commit: median {:.0} ms", percentile(redraws, 50) / 1000.0);
+
     drop(daemon);
     let daemon = station.daemon();
     station.ok(&["scan"]);
+    std::thread::sleep(SETTLING);
     let before = cpu_seconds(&daemon);
     std::thread::sleep(idle);
     let share = 100.0 * (cpu_seconds(&daemon) - before) / idle.as_secs_f64();
@@ -143,6 +157,7 @@ fn soak() {
         }
         if round % (SOAK_ROUNDS / 4) == 0 {
             station.ok(&["scan"]);
+            std::thread::sleep(SETTLING);
             let pid = daemon.child.id();
             let count = |folder: &str| std::fs::read_dir(format!("/proc/{pid}/{folder}")).unwrap().flatten();
             let children: usize = count("task")

@@ -27,6 +27,6 @@ pub mod transcript;
 
 pub use error::{Error, Explain, Result};
 pub use id::{Id, short_commit};
-pub use outlook::{DocumentView, Outlook};
+pub use outlook::{Derived, DocumentView, Outlook};
 pub use rules::Rules;
 pub use settings::{BRIDGE_SETTINGS_FILE, DEFAULT_SETTINGS, Settings};

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::rc::Rc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -23,10 +24,21 @@ pub struct Outlook<'a> {
     pub settings: &'a Settings,
     pub station: &'a str,
     pub now: Timestamp,
-    deck: OnceCell<Deck>,
-    roster: OnceCell<Roster>,
+    derived: Rc<Derived>,
     work: OnceCell<BTreeMap<String, Work<'a>>>,
 }
+
+/// The costly part of an outlook, which later ones can share while the rows stay as they are.
+#[derive(Default)]
+pub struct Derived {
+    revisions: [u64; 3],
+    made: Timestamp,
+    deck: OnceCell<Deck>,
+    roster: OnceCell<Roster>,
+}
+
+/// Rank and expiry go by the day, so they may be this many seconds late.
+const LONGEST_SHARED: i64 = 600;
 
 /// What one author has put into the bridge, newest first.
 #[derive(Default)]
@@ -68,24 +80,29 @@ impl<'a> Outlook<'a> {
         station: &'a str,
         now: Timestamp,
     ) -> Self {
-        Self {
-            atlas,
-            ledger,
-            settings,
-            station,
-            now,
-            deck: OnceCell::new(),
-            roster: OnceCell::new(),
-            work: OnceCell::new(),
-        }
+        let revisions = [atlas.sightings.revision, atlas.documents.revision, atlas.commits.revision];
+        let derived = Rc::new(Derived { revisions, made: now, ..Derived::default() });
+        Self { atlas, ledger, settings, station, now, derived, work: OnceCell::new() }
+    }
+
+    /// Shares `kept` if it still holds, and else replaces it. The caller clears it when the ledger or the settings change.
+    pub fn sharing(mut self, kept: &mut Option<Rc<Derived>>) -> Self {
+        let holds = |kept: &Rc<Derived>| {
+            kept.revisions == self.derived.revisions
+                && (0..LONGEST_SHARED).contains(&(self.now.as_second() - kept.made.as_second()))
+                && !self.ledger.has_deadline(kept.made..=self.now)
+        };
+        self.derived = kept.take().filter(holds).unwrap_or_else(|| self.derived.clone());
+        *kept = Some(self.derived.clone());
+        self
     }
 
     pub(crate) fn deck(&self) -> &Deck {
-        self.deck.get_or_init(|| Deck::deal(self))
+        self.derived.deck.get_or_init(|| Deck::deal(self))
     }
 
     pub(crate) fn roster(&self) -> &Roster {
-        self.roster.get_or_init(|| Roster::infer(self.atlas, self.settings))
+        self.derived.roster.get_or_init(|| Roster::infer(self.atlas, self.settings))
     }
 
     /// Everybody's work, by author.

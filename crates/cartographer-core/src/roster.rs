@@ -31,6 +31,13 @@ fn tally<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, usize> {
 }
 
 fn lookup<'a>(names: &'a Names, word: &str) -> Option<&'a str> {
+    // This runs for every document on every map, and most rosters are a handful of names.
+    if names.len() <= 16 && word.is_ascii() {
+        return names
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(word))
+            .map(|(_, name)| name.as_str());
+    }
     names.get(&word.to_lowercase()).map(String::as_str)
 }
 
@@ -122,7 +129,10 @@ impl Roster {
     }
 
     pub(crate) fn is_for(&self, byline: &Byline, name: &str, station: Option<&str>) -> bool {
-        !byline.to.is_empty()
+        let may_be = |to: &String| {
+            to == EVERYONE || self.canonical(to).eq_ignore_ascii_case(name) || Some(to.as_str()) == station
+        };
+        byline.to.iter().any(may_be)
             && self
                 .recipients(byline)
                 .iter()

@@ -19,7 +19,18 @@ const SHORTEST_REDRAW_GAP: Duration = Duration::from_millis(300);
 const FEW_COMMITS: usize = 50;
 const INDEX_POLL: Duration = Duration::from_millis(50);
 const TROUBLE_RETRY: Duration = Duration::from_secs(2);
+const REST_AFTER: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// glibc keeps what a first scan freed, several times what the daemon needs, until it is asked.
+fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "there is no safe wrapper")]
+    // SAFETY: it takes no pointer, and may be called from any thread at any time.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
 
 /// Fed only from the work loop, so a loop that hangs gets the daemon restarted.
 struct Watchdog {
@@ -48,6 +59,7 @@ struct Owner<'a> {
     is_indexing: bool,
     next_draw: Instant,
     next_retry: Instant,
+    rest_at: Option<Instant>,
 }
 
 pub(super) fn run(
@@ -79,6 +91,7 @@ pub(super) fn run(
         is_indexing: true,
         next_draw: now,
         next_retry: now,
+        rest_at: None,
     };
     loop {
         let pause = owner.work().min(watchdog.feed());
@@ -171,14 +184,20 @@ impl Owner<'_> {
         if self.service.is_map_stale() && Instant::now() >= self.next_draw {
             let started = Instant::now();
             self.service.draw();
+            self.rest_at = Some(Instant::now() + REST_AFTER);
             tracing::debug!("drew the map in {} µs", started.elapsed().as_micros());
             // However large the bridge, drawing takes a small share of the time.
             self.next_draw = Instant::now()
                 + SHORTEST_REDRAW_GAP.max(started.elapsed() * if self.must_read { 20 } else { 4 });
         }
+        if self.rest_at.take_if(|due| Instant::now() >= *due).is_some() {
+            self.service.rest();
+            release_free_memory();
+        }
         let until = |due: Instant| due.saturating_duration_since(Instant::now());
         let pauses = [
             (self.must_read, Duration::ZERO),
+            (self.rest_at.is_some(), self.rest_at.map_or(LONGEST_WAIT, until)),
             (self.is_indexing, INDEX_POLL),
             (self.service.is_map_stale(), until(self.next_draw)),
             (self.service.is_troubled(), until(self.next_retry)),

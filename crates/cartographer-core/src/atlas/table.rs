@@ -13,11 +13,13 @@ use serde::de::DeserializeOwned;
 pub struct Table<K, V> {
     rows: BTreeMap<K, Box<V>>,
     dirty: BTreeSet<K>,
+    /// Counts changes, so that what is derived from the rows can be kept.
+    pub(crate) revision: u64,
 }
 
 impl<K, V> Default for Table<K, V> {
     fn default() -> Self {
-        Self { rows: BTreeMap::new(), dirty: BTreeSet::new() }
+        Self { rows: BTreeMap::new(), dirty: BTreeSet::new(), revision: 0 }
     }
 }
 
@@ -38,12 +40,14 @@ impl<K: Ord + Clone, V> Table<K, V> {
     }
 
     pub fn insert(&mut self, key: K, row: V) {
+        self.revision += 1;
         self.dirty.insert(key.clone());
         self.rows.insert(key, Box::new(row));
     }
 
     pub fn edit(&mut self, key: &K) -> Option<&mut V> {
         let row = self.rows.get_mut(key)?;
+        self.revision += 1;
         self.dirty.insert(key.clone());
         Some(row)
     }
@@ -52,6 +56,7 @@ impl<K: Ord + Clone, V> Table<K, V> {
     where
         V: Default,
     {
+        self.revision += 1;
         self.dirty.insert(key.clone());
         self.rows.entry(key).or_default()
     }
@@ -61,6 +66,7 @@ impl<K: Ord + Clone, V> Table<K, V> {
         K: Borrow<Q>,
     {
         let (key, row) = self.rows.remove_entry(key)?;
+        self.revision += 1;
         self.dirty.insert(key);
         Some(*row)
     }
@@ -68,6 +74,7 @@ impl<K: Ord + Clone, V> Table<K, V> {
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
         self.rows.retain(|key, row| {
             keep(key, row) || {
+                self.revision += 1;
                 self.dirty.insert(key.clone());
                 false
             }

@@ -11,8 +11,20 @@ use super::{Document, dates};
 use crate::text::pattern;
 
 pub(crate) const EVERYONE: &str = "ALL";
-const AUTHOR_KEYS: [&str; 8] =
-    ["from", "filed by", "author", "written by", "by", "crew", "agent", "crew member"];
+const AUTHOR_KEYS: [&str; 12] = [
+    "from",
+    "caught by",
+    "captured by",
+    "logged by",
+    "recorded by",
+    "filed by",
+    "author",
+    "written by",
+    "by",
+    "crew",
+    "agent",
+    "crew member",
+];
 const MAX_HINTS: usize = 8;
 
 /// Words that stand where names do, and are not names.
@@ -24,16 +36,17 @@ const NOT_NAMES: &str = "a an the of on at in by to for from and via with re all
     opus sonnet haiku gpt model agent operator station session bridge head filed written version signal \
     mail wake sheet relay engine status memory log logs daily map close closed handoff note notes report \
     canon canonical candidate draft correction corrections decision decisions rule standard lesson \
-    skill readme index template ack final go new id md ai api cli direct update summary plan";
+    skill readme index template ack final go new id md ai api cli direct update summary plan next future whoever";
 
 static MARKED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) [◆◈◇♦◊⬡⬢⬣⟐✦✧★☆▲△▼■□◉◎⊕⊙∴]\ ?([A-Za-z][A-Za-zÀ-ɏ]+)
+        r"(?x) [◆◈◇♦◊⬡⬢⬣⟐✦✧★☆▲△▼■□◉◎⊕⊙∴]\ ?(?:[A-Z]+[0-9]+\ ?)?([A-Za-z][A-Za-zÀ-ɏ]+)(?:[^0-9A-Za-z]|$)
+        | ^[☀-➿🌀-🫿]+\x{fe0f}?\ ?([A-Z][a-zÀ-ɏ]+)(?:\ [|(]|$)
         | ([A-Za-z][A-Za-zÀ-ɏ]+)\ \(?[^A-Za-z0-9\n|,]{0,2}(?i-u:opus|sonnet|haiku|claude|gpt|codex|gemini)(?-u:\b)",
     )
 });
 static SIGNATURE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[*_]*(?:—|–|--)\ ?[^A-Za-z0-9]*([A-Z][A-Za-zÀ-ɏ]+)(?:$|[,*_ ])"));
+    LazyLock::new(|| pattern(r"^[*_]*(?:—|–|--)\ ?[^A-Za-z0-9]*([A-Z][A-Za-zÀ-ɏ]+)(?:$|[,*_]| [^a-z])"));
 static BY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?i-u:(?:filed |written )?by) [^A-Za-z]*([A-Za-z][A-Za-zÀ-ɏ]+)"));
 static ADDRESSED: LazyLock<Regex> =
@@ -212,9 +225,13 @@ pub(super) fn marked_name(text: &str) -> Option<&str> {
 }
 
 /// The name in `Heron, on DESK`, `DESK Heron` or `tides/heron`.
-fn leading_name(value: &str) -> Option<&str> {
+fn leading_name<'a>(value: &'a str) -> Option<&'a str> {
     let value = if value.contains(' ') { value } else { value.rsplit('/').next()? };
-    let mut people = tokens(value).take(4).filter(|word| is_person(word));
+    // `DESKHeron` is a station and a name.
+    let parts = |word: &'a str| {
+        if word.chars().take(2).all(char::is_uppercase) { names::split_case(word) } else { vec![word] }
+    };
+    let mut people = tokens(value).flat_map(parts).take(4).filter(|word| is_person(word));
     let first = people.next()?;
     let capitalised = |word: &&str| word.starts_with(char::is_uppercase) && !is_capitals(word);
     if is_capitals(first) {

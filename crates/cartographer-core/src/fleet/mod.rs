@@ -205,6 +205,11 @@ impl Outlook<'_> {
             .values()
             .map(|sighting| (std::cmp::Reverse(sighting.first_seen()), sighting.id, sighting))
             .collect();
+        // More than are shown, since some will have been rejected.
+        if sightings.len() > 10 * SHOWN_SIGNALS {
+            sightings.select_nth_unstable_by_key(10 * SHOWN_SIGNALS, |(at, id, _)| (*at, *id));
+            sightings.truncate(10 * SHOWN_SIGNALS);
+        }
         sightings.sort_unstable_by_key(|(at, id, _)| (*at, *id));
         let is_shown = |id| {
             self.card_of(id).is_none_or(|card| {

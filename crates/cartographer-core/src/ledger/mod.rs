@@ -189,6 +189,17 @@ impl Ledger {
         self.facts.values()
     }
 
+    /// Whether a skip lapses or a fact expires within `span`.
+    pub(crate) fn has_deadline(&self, span: std::ops::RangeInclusive<Timestamp>) -> bool {
+        self.operations.values().flat_map(|operation| &operation.rulings).any(|ruling| {
+            match &ruling.verdict {
+                Verdict::Skip { until, .. } => span.contains(until),
+                Verdict::Promote { fact } => fact.expires.is_some_and(|expiry| span.contains(&expiry)),
+                _ => false,
+            }
+        })
+    }
+
     pub fn is_empty(&self) -> bool {
         self.operations.is_empty()
     }

@@ -13,7 +13,7 @@ pub(crate) use pack::{Pack, Place};
 use pattern::{Compiler, Pattern, Span, UNKNOWN, Word};
 
 use crate::signal::{Kind, Phase};
-use crate::text::words::{Words, class};
+use crate::text::words::{Token, Words, class};
 use crate::{Error, Explain, Result, Settings};
 
 pub(crate) type Tokens = Words<Word>;
@@ -41,12 +41,22 @@ pub(crate) struct Hit<'a> {
     pub(crate) sentence: usize,
 }
 
-/// The patterns of one place as (rule, pattern), filed by how a match can begin.
+/// A pattern, by its rule and its position there.
+type Entry = (usize, usize);
+
+/// Patterns, filed by how a match can begin.
+#[derive(Default)]
+struct Shelf {
+    by_word: FxHashMap<Word, Vec<Entry>>,
+    /// With the token classes that they need; none is any.
+    by_class: Vec<(Option<u16>, Entry)>,
+}
+
+/// The patterns of one place.
 #[derive(Default)]
 struct Index {
-    by_word: FxHashMap<Word, Vec<(usize, usize)>>,
-    at_start: Vec<(usize, usize)>,
-    anywhere: Vec<(usize, usize)>,
+    at_start: Shelf,
+    anywhere: Shelf,
 }
 
 pub struct Rules {
@@ -158,9 +168,8 @@ impl Rules {
                 if token.class & unsaid != 0 {
                     continue;
                 }
-                let at_start = if at == 0 { index.at_start.as_slice() } else { &[] };
-                let by_word = index.by_word.get(&token.word).map_or(&[][..], Vec::as_slice);
-                for &(rule, pattern) in at_start.iter().chain(by_word).chain(&index.anywhere) {
+                let at_start = (at == 0).then(|| index.at_start.candidates(token)).into_iter().flatten();
+                for (rule, pattern) in at_start.chain(index.anywhere.candidates(token)) {
                     let rule = &self.rules[rule];
                     if let Some(end) = rule.patterns[pattern].match_at(span, at)
                         && !hits[earlier..].iter().any(|hit| std::ptr::eq(hit.rule, rule))
@@ -195,16 +204,25 @@ impl Rule {
     }
 }
 
+impl Shelf {
+    fn candidates(&self, token: &Token<Word>) -> impl Iterator<Item = Entry> {
+        let by_word = (token.word != UNKNOWN).then(|| self.by_word.get(&token.word)).flatten();
+        let by_class = self
+            .by_class
+            .iter()
+            .filter(|(classes, _)| classes.is_none_or(|classes| token.class & classes != 0));
+        by_word.into_iter().flatten().chain(by_class.map(|(_, entry)| entry)).copied()
+    }
+}
+
 impl Index {
     fn file(&mut self, number: usize, rule: &Rule) {
         for (position, pattern) in rule.patterns.iter().enumerate() {
-            let entry = (number, position);
-            match pattern.first_words() {
-                Some(words) => {
-                    words.into_iter().for_each(|word| self.by_word.entry(word).or_default().push(entry))
-                }
-                None if pattern.is_anchored() => self.at_start.push(entry),
-                None => self.anywhere.push(entry),
+            let (starts, entry) = (pattern.starts(), (number, position));
+            let shelf = if pattern.is_anchored() { &mut self.at_start } else { &mut self.anywhere };
+            starts.words.iter().for_each(|word| shelf.by_word.entry(*word).or_default().push(entry));
+            if starts.anything || starts.classes != 0 {
+                shelf.by_class.push(((!starts.anything).then_some(starts.classes), entry));
             }
         }
     }

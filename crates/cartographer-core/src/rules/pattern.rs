@@ -36,6 +36,7 @@ struct Choice {
     end: bool,
     question: bool,
     longer: Vec<Pattern>,
+    starts: Starts,
 }
 
 /// One sentence, as patterns see it.
@@ -64,17 +65,43 @@ impl Pattern {
         matches!(self.0.first(), Some(Step::Start))
     }
 
-    /// The words that a match can begin with, or `None` if it can begin with others.
-    pub(super) fn first_words(&self) -> Option<FxHashSet<Word>> {
-        let Some(Step::One(choice)) = self.0.first() else { return None };
-        if choice.classes != 0 || choice.end || choice.question {
-            return None;
+    /// What a match can begin with.
+    pub(super) fn starts(&self) -> Starts {
+        let mut starts = Starts::default();
+        for step in &self.0 {
+            match step {
+                Step::Start | Step::NotNext(_) => {}
+                Step::Optional(choice) => starts.add(&choice.starts),
+                Step::One(choice) => {
+                    starts.add(&choice.starts);
+                    return starts;
+                }
+                Step::Gap(_) => break,
+            }
         }
-        let mut words = choice.words.clone();
-        for longer in &choice.longer {
-            words.extend(longer.first_words()?);
-        }
-        Some(words)
+        Starts { anything: true, ..starts }
+    }
+}
+
+/// The tokens that something can begin with. Asking this first spares nearly all backtracking.
+#[derive(Clone, Default)]
+pub(super) struct Starts {
+    pub(super) words: FxHashSet<Word>,
+    pub(super) classes: u16,
+    pub(super) anything: bool,
+}
+
+impl Starts {
+    fn add(&mut self, other: &Self) {
+        self.words.extend(&other.words);
+        self.classes |= other.classes;
+        self.anything |= other.anything;
+    }
+
+    fn admit(&self, token: &Token<Word>) -> bool {
+        self.anything
+            || token.class & self.classes != 0
+            || (token.word != UNKNOWN && self.words.contains(&token.word))
     }
 }
 
@@ -94,6 +121,7 @@ fn walk(steps: &[Step], span: Span<'_>, at: usize, done: &mut dyn FnMut(usize) -
 impl Choice {
     fn take(&self, span: Span<'_>, at: usize, then: &mut dyn FnMut(usize) -> bool) -> bool {
         let single = match span.tokens.get(at) {
+            Some(token) if !self.starts.admit(token) => return false,
             Some(token) => {
                 (token.class & self.classes != 0
                     || (token.word != UNKNOWN && self.words.contains(&token.word)))
@@ -130,7 +158,7 @@ impl<'a> Compiler<'a> {
             return Err(format!("`{source}` has no words"));
         }
         let step = |token: &Token<Word>| {
-            Step::One(Arc::new(Choice { words: [token.word].into_iter().collect(), ..Choice::default() }))
+            Step::One(Choice { words: [token.word].into_iter().collect(), ..Choice::default() }.finished())
         };
         Ok(Pattern(words.tokens.iter().map(step).collect()))
     }
@@ -197,13 +225,19 @@ impl<'a> Compiler<'a> {
                 _ => choice.absorb(self.phrase(&option.replace('_', " "))?),
             }
         }
-        let choice = Arc::new(choice);
+        let choice = choice.finished();
         self.choices.insert(source.to_owned(), choice.clone());
         Ok(choice)
     }
 }
 
 impl Choice {
+    fn finished(mut self) -> Arc<Self> {
+        self.starts = Starts { words: self.words.clone(), classes: self.classes, anything: self.question };
+        self.longer.iter().for_each(|pattern| self.starts.add(&pattern.starts()));
+        Arc::new(self)
+    }
+
     fn absorb(&mut self, pattern: Pattern) {
         let [Step::One(inner)] = pattern.0.as_slice() else { return self.longer.push(pattern) };
         self.words.extend(&inner.words);

@@ -22,7 +22,12 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
     }
     if !text.is_ascii() {
-        text = repair_mojibake(&text).replace(['\u{a0}', '\u{202f}'], " ");
+        text = repair_mojibake(&text);
+        for space in ["\u{a0}", "\u{202f}"] {
+            if text.contains(space) {
+                text = text.replace(space, " ");
+            }
+        }
         if !is_nfc(&text) {
             text = text.nfc().collect();
         }
@@ -45,6 +50,9 @@ fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
 
 /// A journal that two stations append to can be UTF-8 in one line and Windows-1252 in the next.
 fn eight_bit(bytes: &[u8]) -> String {
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        return text.to_owned();
+    }
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         text.push_str(chunk.valid());

@@ -32,7 +32,11 @@ fn is_live(c: char) -> bool {
 
 /// Removes terminal escapes and direction overrides. Every line keeps its number.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_live) {
+    // Every live character begins with one of these bytes, and bytes are far quicker to scan.
+    let is_suspect = |byte: u8| {
+        (byte < 0x20 && byte != b'\n' && byte != b'\t') || matches!(byte, 0x7f | 0xc2 | 0xe2 | 0xef)
+    };
+    if !text.bytes().enumerate().any(|(at, byte)| is_suspect(byte) && text[at..].starts_with(is_live)) {
         return Cow::Borrowed(text);
     }
     Cow::Owned(TERMINAL_ESCAPE.replace_all(text, "").replace(is_live, ""))

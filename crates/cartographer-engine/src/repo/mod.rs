@@ -20,6 +20,7 @@ pub use command::{cancel_running_git, create_repository};
 pub(crate) use commit::{CommitLock, Proposed, TRAILER};
 pub use remote::{Contact, fetch, publish};
 pub(crate) use renders::Renders;
+pub(crate) use work_tree::Uncommitted;
 
 use crate::{Home, files};
 

@@ -1,5 +1,6 @@
 //! What has been changed or staged and not committed.
 
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use cartographer_core::text::clean_line;
@@ -10,10 +11,46 @@ use super::command::Git;
 use super::{Changed, Repo};
 use crate::Home;
 
+/// The uncommitted paths, asked for in the background: in a large work tree git takes longer than a map.
+#[derive(Default)]
+pub(crate) struct Uncommitted {
+    pub(crate) is_due: bool,
+    asked: Option<Receiver<Option<Vec<String>>>>,
+    known: Option<Vec<String>>,
+}
+
+impl Uncommitted {
+    pub(crate) fn ask(&mut self, home: &Home) {
+        if self.asked.is_none() && std::mem::take(&mut self.is_due) && !home.is_bare {
+            let (home, (sender, asked)) = (home.clone(), mpsc::channel());
+            std::thread::spawn(move || sender.send(Repo::uncommitted(&home)));
+            self.asked = Some(asked);
+        }
+    }
+
+    /// The answer if it comes within `patience`, and else the one before.
+    pub(crate) fn paths(&mut self, patience: Duration) -> Option<Vec<String>> {
+        match self.asked.as_ref().map(|asked| asked.recv_timeout(patience)) {
+            None | Some(Err(RecvTimeoutError::Timeout)) => {}
+            Some(answer) => (self.asked, self.known) = (None, answer.ok().flatten()),
+        }
+        self.known.clone()
+    }
+
+    /// Forgets a question that is under way, since its answer may be out of date.
+    pub(crate) fn ask_afresh(&mut self) {
+        (self.asked, self.is_due) = (None, true);
+    }
+
+    pub(crate) fn is_pending(&self) -> bool {
+        self.asked.is_some() || self.is_due
+    }
+}
+
 impl Repo {
     /// Paths that differ from HEAD, untracked ones included. git reads split and sparse indexes,
     /// which git2 cannot, and uses both cores.
-    pub(crate) fn uncommitted(home: &Home) -> Option<Vec<String>> {
+    fn uncommitted(home: &Home) -> Option<Vec<String>> {
         let status = Git::new(&home.bridge, Duration::from_secs(10))
             .args([
                 "status",

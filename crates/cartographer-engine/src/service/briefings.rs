@@ -20,7 +20,7 @@ impl Service {
             self.inspect(&repo, false);
         }
         let outlook = self.outlook();
-        let map = self.survey(&outlook, || None);
+        let map = self.survey(&outlook);
         tell(&Briefing::new(&outlook, &map, crew, project))
     }
 

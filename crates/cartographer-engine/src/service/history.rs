@@ -111,6 +111,7 @@ impl Service {
         (self.verdicts, self.survey.has_read_ledger, self.stale.memory, self.stale.search) =
             (verdicts, true, true, true);
         self.watchlist.take();
+        self.derived.take();
         self.watch_over(AlertKind::Storage, "The outbox cannot be tidied", settled);
         Ok(())
     }

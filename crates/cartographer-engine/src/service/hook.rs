@@ -55,22 +55,10 @@ impl Service {
         let cause = |cause: &Option<String>| {
             cause.as_deref().map(|cause| format!(" ({})", shorten(cause, 30))).unwrap_or_default()
         };
-        let mut mark = |phase, what: String| {
-            self.atlas.mark_phase(
-                &id,
-                phase,
-                &format!("Session {} {what}", Session::named(&id).label()),
-                now,
-            );
-            self.stale.map = true;
-        };
-        let said = match call.hook_event_name.as_str() {
+        let (said, boundary) = match call.hook_event_name.as_str() {
             "SessionStart" => {
-                mark(
-                    if call.source.as_deref() == Some("compact") { Phase::Story } else { Phase::Contact },
-                    format!("started{}", cause(&call.source)),
-                );
-                if call.source.as_deref() == Some("compact") {
+                let is_after_compaction = call.source.as_deref() == Some("compact");
+                if is_after_compaction {
                     self.atlas.record(Event::Nudged { session: id.clone(), compactions: None });
                 }
                 let session = call
@@ -80,21 +68,33 @@ impl Service {
                 let crew = call
                     .crew(&self.home.settings)
                     .or_else(|| self.outlook().session_crew(&id, session).map(str::to_owned));
-                Some(self.story(crew.unwrap_or_default(), call.cwd.clone(), DEFAULT_BUDGET, None)?.text)
+                let story = self.story(crew.unwrap_or_default(), call.cwd.clone(), DEFAULT_BUDGET, None)?;
+                let phase = if is_after_compaction { Phase::Story } else { Phase::Contact };
+                (Some(story.text), Some((phase, format!("started{}", cause(&call.source)))))
             }
-            "UserPromptSubmit" => self.nudge(&id, &call)?,
+            "UserPromptSubmit" => (self.nudge(&id, &call)?, None),
             "PreCompact" => {
-                mark(Phase::Sheet, format!("is about to be compacted{}", cause(&call.trigger)));
-                None
+                (None, Some((Phase::Sheet, format!("is about to be compacted{}", cause(&call.trigger)))))
             }
             "SessionEnd" => {
-                mark(Phase::Sheet, format!("ended{}", cause(&call.reason)));
-                self.atlas.record(Event::Ended { session: id, ended: now });
-                None
+                self.atlas.record(Event::Ended { session: id.clone(), ended: now });
+                (None, Some((Phase::Sheet, format!("ended{}", cause(&call.reason)))))
             }
-            _ => None,
+            _ => (None, None),
         };
-        self.keep();
+        if let Some((phase, what)) = boundary {
+            self.atlas.mark_phase(
+                &id,
+                phase,
+                &format!("Session {} {what}", Session::named(&id).label()),
+                now,
+            );
+            self.stale.map = true;
+        }
+        // The daemon saves once the agent has its answer.
+        if !self.is_daemon {
+            self.keep();
+        }
         Ok(said)
     }
 

@@ -11,7 +11,7 @@ mod queries;
 mod survey;
 mod transcripts;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs::File;
 use std::path::PathBuf;
@@ -22,7 +22,7 @@ use cartographer_core::alert::{Alert, AlertKind};
 use cartographer_core::atlas::{Atlas, Stored};
 use cartographer_core::relapse::Watchlist;
 use cartographer_core::time::{DAY, HOUR};
-use cartographer_core::{Id, Outlook, Result, Rules};
+use cartographer_core::{Derived, Id, Outlook, Result, Rules};
 use serde::{Deserialize, Serialize};
 
 pub use hook::HookCall;
@@ -32,6 +32,7 @@ pub use memory::Compaction;
 pub use queries::{NewCard, Selection};
 
 use crate::notifier::Notifier;
+use crate::repo::Uncommitted;
 use crate::search::Search;
 use crate::store::{Catalog, Damage, Outbox, SessionLog};
 use crate::verdicts::Verdicts;
@@ -80,6 +81,8 @@ pub struct Service {
     marks: Marks,
     verdicts: Verdicts,
     watchlist: OnceCell<Rc<Watchlist>>,
+    derived: RefCell<Option<Rc<Derived>>>,
+    uncommitted: Uncommitted,
     walk: Option<history::Walk>,
     transcripts: VecDeque<PathBuf>,
     stale: Stale,
@@ -123,6 +126,8 @@ impl Service {
             marks,
             verdicts: Verdicts::default(),
             watchlist: OnceCell::new(),
+            derived: RefCell::default(),
+            uncommitted: Uncommitted::default(),
             walk: None,
             transcripts: VecDeque::new(),
             stale: Stale { transcript_list: true, memory: true, map: is_daemon, search: true },
@@ -166,11 +171,13 @@ impl Service {
             self.watch_over(AlertKind::Settings, "The old settings stay in force", checked)
         {
             (self.home, self.rules, self.walk) = (home, Rc::new(rules).into(), None);
+            self.derived.take();
             self.hint(Hint::Everything);
         }
     }
 
     pub fn hint(&mut self, hint: Hint) {
+        self.uncommitted.is_due |= !matches!(hint, Hint::Transcript(_));
         match hint {
             Hint::Refs => self.stale.map = true,
             Hint::WorkTree => (self.stale.memory, self.stale.map) = (true, true),
@@ -218,6 +225,11 @@ impl Service {
                 AlertKind::Bridge | AlertKind::Storage | AlertKind::Render | AlertKind::Watch
             )
         })
+    }
+
+    /// Gives back the memory that sled gathers while it loads or takes many rows.
+    pub fn rest(&mut self) {
+        self.catalog.reopen_if_swollen();
     }
 
     pub fn is_map_stale(&self) -> bool {
@@ -298,6 +310,7 @@ impl Service {
             &self.home.station,
             clock::now(),
         )
+        .sharing(&mut self.derived.borrow_mut())
     }
 
     fn outbox(&self) -> Outbox {
@@ -314,7 +327,8 @@ impl Service {
             &self.home.settings,
             &self.home.station,
             clock::now(),
-        );
+        )
+        .sharing(&mut self.derived.borrow_mut());
         let tended = self.search.tend(&outlook, &self.home, has_changed);
         self.watch_over(AlertKind::Index, "Search is incomplete", tended);
         let is_working = self.search.is_working() || self.stale.search || self.search.backlog() > 0;

@@ -76,7 +76,7 @@ impl Service {
             self.settle_index();
         }
         self.stale.memory = true;
-        Ok(self.draw())
+        Ok(self.draw_waiting(true))
     }
 
     pub(crate) fn list(&mut self, filter: Filter, limit: Option<usize>) -> Result<Selection> {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use cartographer_core::alert::{Alert, AlertKind, some_of};
 use cartographer_core::atlas::{DocumentFacts, Event};
@@ -46,12 +47,8 @@ impl Memo {
 }
 
 impl Service {
-    /// The map as of now. `uncommitted` is asked for last, since git may still be working it out.
-    pub(super) fn survey(
-        &self,
-        outlook: &Outlook<'_>,
-        uncommitted: impl FnOnce() -> Option<Vec<String>>,
-    ) -> FleetMap {
+    /// The map as of now, but for the uncommitted files.
+    pub(super) fn survey(&self, outlook: &Outlook<'_>) -> FleetMap {
         let mut conditions = Conditions::default();
         let repo = Repo::open(&self.home).ok();
         if let Some(repo) = &repo {
@@ -83,7 +80,7 @@ impl Service {
             .find(|path| path.ends_with(".md"))
             .map_or(MAP_FILES[0], String::as_str)
             .to_owned();
-        map.set_uncommitted(uncommitted());
+
         map
     }
 
@@ -260,29 +257,38 @@ impl Service {
 
     /// Redraws the memory folder and the map.
     pub fn draw(&mut self) -> FleetMap {
+        self.draw_waiting(!self.is_daemon)
+    }
+
+    /// With `must_wait`, it also waits to hear which files are uncommitted.
+    pub(super) fn draw_waiting(&mut self, must_wait: bool) -> FleetMap {
+        if must_wait {
+            self.uncommitted.ask_afresh();
+        }
+        let patience = if must_wait { Duration::from_secs(15) } else { Duration::from_millis(5) };
+        self.uncommitted.ask(&self.home);
         let repo = Repo::open(&self.home);
         repo.iter().for_each(|repo| self.tend_memory(repo));
         let faults = self.faults.clone();
         let diverted = self.survey.diverted.clone();
-        let mut map = self.draw_once(repo.as_ref().ok());
+        let mut map = self.draw_once(repo.as_ref().ok(), patience);
         // A failure to draw, or a recovery from one, belongs on the map that is returned.
         if faults != self.faults || diverted != self.survey.diverted {
-            map = self.draw_once(repo.as_ref().ok());
+            map = self.draw_once(repo.as_ref().ok(), patience);
         }
         self.announce(&map);
         self.marks.now.is_settled |= self.progress().is_read();
         self.keep();
-        self.stale.map = self.stale.memory && self.walk.is_none() && repo.is_ok();
+        self.stale.map =
+            (self.stale.memory && self.walk.is_none() && repo.is_ok()) || self.uncommitted.is_pending();
         map
     }
 
-    fn draw_once(&mut self, repo: Option<&Repo>) -> FleetMap {
+    fn draw_once(&mut self, repo: Option<&Repo>, patience: Duration) -> FleetMap {
         let home = &self.home;
         let renders = repo.map(|repo| Renders::new(home, repo));
-        let map = std::thread::scope(|scope| {
-            let status = scope.spawn(|| if home.is_bare { None } else { Repo::uncommitted(home) });
-            self.survey(&self.outlook(), || status.join().ok().flatten())
-        });
+        let mut map = self.survey(&self.outlook());
+        map.set_uncommitted(self.uncommitted.paths(patience));
         let write = |renders: Result<Renders<'_>>| {
             let renders = renders?;
             files::inside(home.render_root(), MAP_FILES[0])

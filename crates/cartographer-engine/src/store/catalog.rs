@@ -14,6 +14,7 @@ use crate::panics::contained;
 /// A catalog of another format is rebuilt, not migrated.
 const FORMAT: u32 = 1;
 const SEAL_FILE: &str = "catalog.seal";
+const SWOLLEN_AFTER: usize = 2000;
 const SEAL_KEY: &str = "seal";
 /// Openings in a row that may die before the catalog is blamed for it.
 const MOST_FAILED_OPENINGS: u64 = 3;
@@ -35,6 +36,8 @@ pub(crate) struct Catalog {
     /// `None` after a failed write: sled then fails until it is reopened.
     db: Option<sled::Db>,
     seal: Seal,
+    /// Rows read or written since sled was opened.
+    traffic: usize,
 }
 
 fn row_digest(key: &[u8], value: &[u8]) -> u64 {
@@ -60,7 +63,7 @@ fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
 
 impl Catalog {
     pub(crate) fn at(state: &Path) -> Self {
-        Self { state: state.to_owned(), db: None, seal: Seal::default() }
+        Self { state: state.to_owned(), db: None, seal: Seal::default(), traffic: 0 }
     }
 
     fn folder(&self) -> PathBuf {
@@ -89,6 +92,7 @@ impl Catalog {
         };
         let _ = files::remove(&mark);
         (self.db, self.seal) = loaded.map(|(db, seal)| (Some(db), seal)).map_err(Damage)?;
+        self.traffic = SWOLLEN_AFTER;
         Ok(())
     }
 
@@ -116,6 +120,14 @@ impl Catalog {
         Ok((db, seal))
     }
 
+    /// sled holds on to far more than its cache limit, until it is closed.
+    pub(crate) fn reopen_if_swollen(&mut self) {
+        if self.traffic >= SWOLLEN_AFTER && self.db.take().is_some() {
+            self.traffic = 0;
+            self.db = contained(|| open_sled(&self.folder()).ok()).flatten();
+        }
+    }
+
     /// Keeps the last damaged catalog for a post-mortem.
     pub(crate) fn set_aside(&self) {
         let aside = self.state.join("catalog.damaged");
@@ -137,6 +149,7 @@ impl Catalog {
             for (table, rows) in tables.iter_mut() {
                 for (key, value) in rows.take_changes() {
                     let key = format!("{table}/{key}").into_bytes();
+                    self.traffic += 1;
                     let old = db.get(&key)?;
                     has_changes |= old.as_deref() != value.as_deref();
                     seal.digest ^= [old.as_deref(), value.as_deref()]
