@@ -133,6 +133,22 @@ fn bad_requests_are_refused_and_the_daemon_goes_on() {
 }
 
 #[test]
+fn a_daemon_that_has_repacked_its_catalog_goes_on_from_it() {
+    let (mut station, id) = Station::with_correction();
+    station.set("AUTOMAP_LOG", "debug");
+    let daemon = station.daemon();
+    wait_for("its rest", || daemon.log().contains("rested"));
+    station.commit("LOG/1.md", decision(1));
+    station.promote(&id, &[]);
+    let standings = station.standings();
+    drop(daemon);
+    assert_eq!(
+        (standings.len(), station.standings(), station.alerts("catalog").len()),
+        (2, standings.clone(), 0)
+    );
+}
+
+#[test]
 fn a_deep_state_folder_still_has_a_socket() {
     let mut station = Station::new();
     station.set("AUTOMAP_STATE_DIR", station.home.join("deep/".repeat(30)).to_str().unwrap());

@@ -26,8 +26,10 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 fn release_free_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[expect(unsafe_code, reason = "there is no safe wrapper")]
-    // SAFETY: it takes no pointer, and may be called from any thread at any time.
+    // SAFETY: they take no pointer, and may be called from any thread at any time.
     unsafe {
+        // A fixed threshold also trims the heaps of threads that have ended.
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 1 << 20);
         libc::malloc_trim(0);
     }
 }
@@ -70,6 +72,7 @@ pub(super) fn run(
 ) -> Result<()> {
     let mut watchdog = Watchdog { interval: sd_notify::watchdog_enabled(), fed: Instant::now() };
     let mut waiting = Vec::new();
+    release_free_memory();
     let service = loop {
         if let Some(service) = Service::try_open(home, true)? {
             break service;
@@ -193,6 +196,7 @@ impl Owner<'_> {
         if self.rest_at.take_if(|due| Instant::now() >= *due).is_some() {
             self.service.rest();
             release_free_memory();
+            tracing::debug!("rested");
         }
         let until = |due: Instant| due.saturating_duration_since(Instant::now());
         let pauses = [

@@ -14,8 +14,11 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
         Some(encoding) => encoding.decode(bytes).0.into_owned(),
         None => eight_bit(bytes),
     };
-    // A crash pads a file with NULs, which does not make it binary.
-    if text.trim_end_matches('\0').bytes().take(SNIFFED_BYTES).any(|byte| byte == 0) {
+    // A crash pads a file with NULs and an export leaves a stray one; neither makes it binary.
+    let head =
+        &text.trim_end_matches('\0').as_bytes()[..text.trim_end_matches('\0').len().min(SNIFFED_BYTES)];
+    let controls = head.iter().filter(|byte| **byte < b'\t').count();
+    if head.contains(&0) && controls > 1 && controls * 50 > head.len() {
         return None;
     }
     if text.contains('\r') {
@@ -118,6 +121,7 @@ mod tests {
         let saved = [
             format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")).into_bytes(),
             CLEAN.replace('\n', "\r").into_bytes(),
+            CLEAN.replace("line", "line\0").into_bytes(),
             CLEAN.nfd().collect::<String>().into_bytes(),
             little,
             big,

@@ -227,9 +227,19 @@ impl Service {
         })
     }
 
-    /// Gives back the memory that sled gathers while it loads or takes many rows.
+    /// Frees the memory that a load or a long scan leaves scattered.
     pub fn rest(&mut self) {
-        self.catalog.reopen_if_swollen();
+        if self.progress().is_read()
+            && self.save().is_ok()
+            && let Some(block) = self.catalog.pack_if_swollen()
+        {
+            self.derived.take();
+            (self.atlas, self.marks) = Default::default();
+            self.catalog.unpack(&block, &mut tables(&mut self.atlas, &mut self.marks));
+            self.marks.after_load();
+            // So that the next request need not wait for it.
+            self.outlook().queue();
+        }
     }
 
     pub fn is_map_stale(&self) -> bool {

@@ -45,6 +45,13 @@ fn row_digest(key: &[u8], value: &[u8]) -> u64 {
     hash.as_bytes().first_chunk().copied().map_or(0, u64::from_le_bytes)
 }
 
+fn load_row(tables: &mut Tables<'_>, key: &[u8], value: &[u8]) -> bool {
+    let Some((table, key)) = std::str::from_utf8(key).ok().and_then(|key| key.split_once('/')) else {
+        return false;
+    };
+    tables.iter_mut().any(|(name, rows)| *name == table && rows.load(key, value))
+}
+
 fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
     let deadline = Instant::now() + Duration::from_secs(10);
     loop {
@@ -106,11 +113,7 @@ impl Catalog {
                 continue;
             }
             digest ^= row_digest(&key, &value);
-            let (table, key) = std::str::from_utf8(&key)
-                .ok()
-                .and_then(|key| key.split_once('/'))
-                .ok_or("a key is corrupt")?;
-            if !tables.iter_mut().any(|(name, rows)| *name == table && rows.load(key, &value)) {
+            if !load_row(tables, &key, &value) {
                 return Err("a row cannot be read".into());
             }
         }
@@ -120,12 +123,31 @@ impl Catalog {
         Ok((db, seal))
     }
 
-    /// sled holds on to far more than its cache limit, until it is closed.
-    pub(crate) fn reopen_if_swollen(&mut self) {
-        if self.traffic >= SWOLLEN_AFTER && self.db.take().is_some() {
-            self.traffic = 0;
-            self.db = contained(|| open_sled(&self.folder()).ok()).flatten();
+    /// sled holds on to far more than its cache limit until it is closed, and its pages lie
+    /// between the tables' rows on the heap. After much traffic, this closes it and gives all rows
+    /// in one block, from which [`Self::unpack`] builds the tables densely.
+    pub(crate) fn pack_if_swollen(&mut self) -> Option<Vec<u8>> {
+        let db = self.db.as_ref().filter(|_| self.traffic >= SWOLLEN_AFTER)?;
+        self.traffic = 0;
+        let (mut block, mut digest) = (Vec::new(), 0);
+        contained(|| {
+            for (key, value) in db.iter().flatten().filter(|(key, _)| key != SEAL_KEY) {
+                digest ^= row_digest(&key, &value);
+                [&key[..], b"\0", &value[..], b"\n"].iter().for_each(|part| block.extend_from_slice(part));
+            }
+        });
+        // With a wrong digest, the next save writes it afresh from the tables as they are.
+        self.db = None;
+        Some(block).filter(|_| digest == self.seal.digest)
+    }
+
+    pub(crate) fn unpack(&mut self, block: &[u8], tables: &mut Tables<'_>) {
+        for row in block.split(|byte| *byte == b'\n') {
+            if let Some(end) = memchr::memchr(0, row) {
+                load_row(tables, &row[..end], &row[end + 1..]);
+            }
         }
+        self.db = contained(|| open_sled(&self.folder()).ok()).flatten();
     }
 
     /// Keeps the last damaged catalog for a post-mortem.
