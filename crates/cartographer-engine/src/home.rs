@@ -230,7 +230,7 @@ impl Home {
     }
 
     /// Creates the state folder, or takes over the one that this bridge had before it was moved.
-    pub fn prepare_state(&self) -> Result<()> {
+    pub(crate) fn prepare_state(&self) -> Result<()> {
         if self.state.join(OWNER_FILE).exists() {
             return Ok(());
         }

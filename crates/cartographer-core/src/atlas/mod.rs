@@ -191,8 +191,4 @@ impl Atlas {
     pub fn open_alerts(&self) -> Vec<Id> {
         self.alerts.iter().map(|(id, _)| *id).collect()
     }
-
-    pub fn sighting_count(&self) -> usize {
-        self.sightings.values().len()
-    }
 }

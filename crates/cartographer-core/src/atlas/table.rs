@@ -52,7 +52,7 @@ impl<K: Ord + Clone, V> Table<K, V> {
         Some(row)
     }
 
-    pub fn edit_or_default(&mut self, key: K) -> &mut V
+    pub(crate) fn edit_or_default(&mut self, key: K) -> &mut V
     where
         V: Default,
     {

@@ -1,13 +1,16 @@
 //! The one owner of the catalog. The daemon runs it, or else the CLI does in its own process.
 
 mod briefings;
+mod drawing;
 mod history;
 mod hook;
 mod intake;
 mod integrity;
 mod marks;
 mod memory;
+mod proposal;
 mod queries;
+mod repair;
 mod survey;
 mod transcripts;
 

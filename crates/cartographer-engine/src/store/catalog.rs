@@ -131,7 +131,7 @@ impl Catalog {
         self.traffic = 0;
         let (mut block, mut digest) = (Vec::new(), 0);
         contained(|| {
-            for (key, value) in db.iter().flatten().filter(|(key, _)| key != SEAL_KEY) {
+            for (key, value) in db.iter().flatten().filter(|(key, _)| *key != SEAL_KEY) {
                 digest ^= row_digest(&key, &value);
                 [&key[..], b"\0", &value[..], b"\n"].iter().for_each(|part| block.extend_from_slice(part));
             }

@@ -1,0 +1,85 @@
+//! Works out what the CLI should commit.
+
+use std::collections::BTreeMap;
+
+use cartographer_core::Result;
+use cartographer_core::ledger::{LEDGER_FOLDER, LedgerFile};
+use cartographer_core::memory::{MEMORY_FOLDER, is_sealed};
+use cartographer_core::text::{count, file_name};
+
+use super::Service;
+use crate::files::{self};
+use crate::repo::{Proposed, Repo, TRAILER};
+
+impl Service {
+    /// The verdicts that HEAD lacks, the curator's folder, and what has been put right.
+    pub(crate) fn propose_commit(&mut self) -> Result<Proposed> {
+        let repo = Repo::open(&self.home)?;
+        self.inspect(&repo, true);
+        let outbox = self.outbox();
+        let is_mended =
+            |name: &&String| self.survey.folder.mended.contains(&format!("{LEDGER_FOLDER}/{name}"));
+        let is_due = |name: &&String| {
+            self.marks.touches.get(&format!("{LEDGER_FOLDER}/{name}")).is_none() || is_mended(name)
+        };
+        let verdicts: Vec<LedgerFile> = self
+            .verdicts
+            .uncommitted()
+            .filter(is_due)
+            .filter_map(|name| outbox.get(name))
+            .filter(LedgerFile::is_intact)
+            .collect();
+        let mut wanted: BTreeMap<String, Option<String>> = BTreeMap::new();
+        if self.home.is_curator() {
+            let drawn = repo
+                .folder_at(repo.head(), MEMORY_FOLDER)
+                .into_iter()
+                .map(|(name, blob)| (format!("{MEMORY_FOLDER}/{name}"), blob));
+            wanted.extend(
+                drawn
+                    .filter(|(path, blob)| {
+                        repo.git.find_blob(*blob).is_ok_and(|blob| is_sealed(path, blob.content()))
+                    })
+                    .map(|(path, _)| (path, None)),
+            );
+            wanted.extend(self.wanted_files().into_iter().map(|(path, content)| (path, Some(content))));
+            wanted.retain(|path, _| !self.breaches.iter().any(|breach| breach.path == *path));
+        }
+        for path in &self.survey.folder.mended {
+            let content = files::read_regular(&self.home.bridge.join(path))
+                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+            // Only what is still as it was put: the operator has seen nothing later.
+            if content.as_ref().is_none_or(|content| {
+                is_sealed(path, content.as_bytes())
+                    || LedgerFile::new(file_name(path), content.as_bytes()).is_intact()
+            }) {
+                wanted.insert(path.clone(), content);
+            }
+        }
+        wanted.extend(verdicts.iter().map(|file| (file.path(), Some(file.content.clone()))));
+        wanted.retain(|path, content| {
+            repo.head().and_then(|head| repo.file_at(head, path)).as_deref()
+                != content.as_deref().map(str::as_bytes)
+        });
+        self.survey.folder.mended.retain(|path| wanted.contains_key(path));
+        self.survey.folder.save(&self.home)?;
+
+        let subject = match (&verdicts[..], self.survey.folder.mended.is_empty()) {
+            (_, false) => "put memory right".to_owned(),
+            ([], true) => "redraw permanent memory".to_owned(),
+            ([only], true) => only.operation().map(|operation| operation.summary()).unwrap_or_default(),
+            (several, true) => format!("record {}", count(several.len(), "verdict")),
+        };
+        let trailers: Vec<String> = verdicts.iter().map(|file| format!("{TRAILER} {}", file.id())).collect();
+        let message = format!(
+            "automap: {subject}\n\n{}",
+            if trailers.is_empty() { format!("{TRAILER} none") } else { trailers.join("\n") }
+        );
+        // The hot index last, so that it never links to a page that is not there yet.
+        let mut files: Vec<_> = wanted.into_iter().collect();
+        files.sort_by_key(|(path, content)| {
+            (content.is_none(), file_name(path) == cartographer_core::memory::INDEX_FILE)
+        });
+        Ok(Proposed { files, message, verdicts: verdicts.len() })
+    }
+}
