@@ -241,7 +241,7 @@ fn a_watch_overflow() {
             .parse()
             .unwrap();
         daemon.signal(Signal::STOP);
-        (0..queue + 100).for_each(|number| station.write(&format!(".git/refs/noise{}.lock", number % 2), ""));
+        (0..2 * queue).for_each(|number| station.write(&format!(".git/refs/noise{}.lock", number % 2), ""));
         station.commit("LOG/3.md", decision(3));
         daemon.signal(Signal::CONT);
         wait_for("the unseen commit", || station.map_file().contains("berth 3 "));
