@@ -150,7 +150,8 @@ fn soak() {
         write!(stream, "commit refs/heads/main\ncommitter Ines <i@x> {time} +0000\ndata 5\nNotes\nM 644 inline LOG/{}.md\ndata {}\n{text}\n", round % 500, text.len()).unwrap();
         transcript.reply("opus", "Working.", 1000);
         if round % 20 == 0 {
-            writeln!(stream, "checkpoint").unwrap();
+            // fast-import waits for the blank line before it acts.
+            writeln!(stream, "checkpoint\n").unwrap();
             wait_for("the card", || {
                 station.ok(&["list", "--match", &format!("berth {round} ")]).contains("lifeboat")
             });
