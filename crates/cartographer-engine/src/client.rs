@@ -8,7 +8,7 @@ use cartographer_core::text::count;
 use cartographer_core::{Error, Explain, Result};
 use serde::de::DeserializeOwned;
 
-use crate::protocol::{Circumstances, MAX_REQUEST_BYTES, Response, TEST_FETCH};
+use crate::protocol::{Circumstances, MAX_REQUEST_BYTES, Response, TEST_FETCH, VERSION_REMEDY};
 use crate::repo::{Contact, fetch};
 use crate::{Home, Progress, Service, socket};
 
@@ -134,10 +134,8 @@ has_other_settings.then(|| "the daemon answered under its own settings, which di
     }
 
     fn decode<T: DeserializeOwned>(&mut self, response: &[u8]) -> Result<T> {
-        let response: Response<T> = serde_json::from_slice(response).explain(
-            "the daemon's answer is not understood",
-            "restart the daemon, so that it is the same version as the CLI",
-        )?;
+        let response: Response<T> = serde_json::from_slice(response)
+            .explain("the daemon's answer is not understood", VERSION_REMEDY)?;
         self.circumstances = response.circumstances;
         response.result
     }

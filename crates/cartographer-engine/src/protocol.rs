@@ -15,6 +15,7 @@ use crate::repo::{Contact, Proposed};
 use crate::{Breach, Client, Compaction, Hit, HookCall, NewCard, Progress, Query, Selection, Service};
 
 const VERSION: u32 = 1;
+pub(crate) const VERSION_REMEDY: &str = "restart the daemon, so that it is the same version as the CLI";
 pub const MAX_REQUEST_BYTES: usize = 4 << 20;
 /// The daemon answers this one itself, off the service's thread, since a fetch may take long.
 pub const TEST_FETCH: &str = r#"{"version":1,"request":"test_fetch"}"#;
@@ -106,12 +107,7 @@ fn respond<T: Serialize>(result: Result<T>, circumstances: Circumstances) -> Vec
 impl Service {
     /// Answers one request line.
     pub fn answer(&mut self, line: &[u8]) -> Vec<u8> {
-        let refuse = |message: String| {
-            encode::<()>(Err(Error::new(
-                message,
-                "restart the daemon, so that it is the same version as the CLI",
-            )))
-        };
+        let refuse = |message: String| encode::<()>(Err(Error::new(message, VERSION_REMEDY)));
         match serde_json::from_slice::<Envelope<serde::de::IgnoredAny>>(line) {
             Ok(Envelope { version, .. }) if version != VERSION => {
                 refuse(format!("the daemon speaks protocol {VERSION}, and the request {version}"))

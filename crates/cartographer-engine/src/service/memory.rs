@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Service;
 use crate::Home;
-use crate::files::{self};
+use crate::files;
 use crate::repo::{Renders, Repo};
 
 /// What this station knows of its memory folder. It is evidence, so it is kept outside the catalog.

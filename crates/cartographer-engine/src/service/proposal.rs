@@ -8,7 +8,7 @@ use cartographer_core::memory::{MEMORY_FOLDER, is_sealed};
 use cartographer_core::text::{count, file_name};
 
 use super::Service;
-use crate::files::{self};
+use crate::files;
 use crate::repo::{Proposed, Repo, TRAILER};
 
 impl Service {

@@ -51,15 +51,7 @@ impl Service {
             ));
         }
         for breach in &breaches {
-            let committed = || {
-                Some(
-                    repo.git
-                        .find_blob(self.marks.touches.get(&breach.path)?.blob.as_ref()?.parse().ok()?)
-                        .ok()?
-                        .content()
-                        .to_vec(),
-                )
-            };
+            let committed = || blob_bytes(&repo, self.marks.touches.get(&breach.path)?.blob.as_ref()?);
             let altered = files::read_regular(&self.home.render_root().join(&breach.path))
                 .filter(|bytes| !is_sealed(&breach.path, bytes))
                 .or_else(committed);
@@ -84,9 +76,8 @@ impl Service {
     fn put_right(&mut self, repo: &Repo, path: &str) -> Result<()> {
         let in_head = repo.head().and_then(|head| repo.file_at(head, path));
         let content = if is_under(path, LEDGER_FOLDER) {
-            let original = self.marks.touches.get(path).and_then(|touch| {
-                Some(repo.git.find_blob(touch.original.as_ref()?.parse().ok()?).ok()?.content().to_vec())
-            });
+            let original =
+                self.marks.touches.get(path).and_then(|touch| blob_bytes(repo, touch.original.as_ref()?));
             let file = original.or(in_head.clone()).map(|bytes| LedgerFile::new(file_name(path), &bytes));
             let file = file.filter(|file| file.is_intact() && !self.verdicts.ledger.is_dropped(&file.name));
             file.as_ref()
@@ -111,6 +102,10 @@ impl Service {
         }
         Ok(())
     }
+}
+
+fn blob_bytes(repo: &Repo, id: &str) -> Option<Vec<u8>> {
+    Some(repo.git.find_blob(id.parse().ok()?).ok()?.content().to_vec())
 }
 
 /// The operation that makes a breach the truth. An index is only ever redrawn.
