@@ -146,8 +146,8 @@ fn soak() {
     for round in 1..=SOAK_ROUNDS {
         let text =
             if round % 20 == 0 { decision(round) } else { format!("# Notes\n\nRound {round} was quiet.\n") };
-        let time = jiff::Timestamp::now().as_second();
-        write!(stream, "commit refs/heads/main\ncommitter Ines <i@x> {time} +0000\ndata 5\nNotes\nM 644 inline LOG/{}.md\ndata {}\n{text}\n", round % 500, text.len()).unwrap();
+        bridge::write_commit(&mut stream, jiff::Timestamp::now().as_second(), "Notes");
+        bridge::write_file(&mut stream, &format!("LOG/{}.md", round % 500), &text);
         transcript.reply("opus", "Working.", 1000);
         if round % 20 == 0 {
             // fast-import waits for the blank line before it acts.

@@ -26,7 +26,7 @@ pub mod time;
 pub mod transcript;
 
 pub use error::{Error, Explain, Result};
-pub use id::{Id, short_commit};
+pub use id::{Id, ObjectId, short_commit};
 pub use outlook::{Derived, DocumentView, Outlook};
 pub use rules::Rules;
 pub use settings::{BRIDGE_SETTINGS_FILE, DEFAULT_SETTINGS, Settings};

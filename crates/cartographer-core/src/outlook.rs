@@ -167,7 +167,7 @@ impl<'a> Outlook<'a> {
             station: roster.station(&facts.byline).map(str::to_owned),
             date: facts.byline.date.unwrap_or(crate::time::day(facts.when)),
             to: roster.recipients(&facts.byline).into_iter().map(str::to_owned).collect(),
-            commit: facts.commit.clone(),
+            commit: facts.commit.to_string(),
             unread: facts.unread.clone(),
         }
     }

@@ -43,7 +43,7 @@ fn lookup<'a>(names: &'a Names, word: &str) -> Option<&'a str> {
 
 impl Roster {
     pub(crate) fn infer(atlas: &Atlas, settings: &Settings) -> Self {
-        let documents = || atlas.documents.values().map(|facts| &facts.byline);
+        let documents = || atlas.documents.values().map(|facts| &*facts.byline);
         let bylines = || documents().chain(atlas.commits.values().map(|commit| &commit.byline));
         let least = if atlas.documents.values().len() > SMALL_BRIDGE { 2 } else { 1 };
         let authors = tally(bylines().filter_map(|byline| byline.crew.as_deref()));

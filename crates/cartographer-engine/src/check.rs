@@ -1,5 +1,7 @@
 //! `automap check`: relapses on demand, from the ledger alone.
 
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use cartographer_core::extract::read_document;
@@ -8,6 +10,7 @@ use cartographer_core::memory::MEMORY_FOLDER;
 use cartographer_core::relapse::{Found, Watchlist};
 use cartographer_core::text::{clean_line, decode, is_render, shorten};
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Explain, Id, Result, Rules};
+use git2::Oid;
 use serde::Serialize;
 
 use crate::files::{self, is_under};
@@ -33,13 +36,14 @@ pub struct Checker<'a> {
     repo: Repo,
     rules: Rules,
     watchlist: Watchlist,
+    blobs: RefCell<HashMap<Oid, HashSet<Oid>>>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(home: &'a Home) -> Result<Self> {
         let repo = Repo::open(home)?;
         let watchlist = Watchlist::new(&Verdicts::read(&repo, home).ledger, clock::now());
-        Ok(Self { home, repo, rules: Rules::new(&home.settings)?, watchlist })
+        Ok(Self { home, repo, rules: Rules::new(&home.settings)?, watchlist, blobs: RefCell::default() })
     }
 
     /// The lines that the next commit in `committing` adds. That may be some project, and not the bridge.
@@ -48,8 +52,7 @@ impl<'a> Checker<'a> {
             .and_then(|index| std::fs::canonicalize(index).ok())
             .filter(|index| index.starts_with(&committing.git_dir));
         let repo = Repo::open(committing)?;
-        let text =
-            |blob: Option<git2::Oid>| blob.and_then(|blob| repo.text(&blob.to_string())).unwrap_or_default();
+        let text = |blob: Option<Oid>| blob.and_then(|blob| repo.text(blob)).unwrap_or_default();
         let changes = Repo::staged(committing, index.as_deref())?;
         Ok(changes
             .iter()
@@ -125,25 +128,21 @@ impl<'a> Checker<'a> {
         if is_own { Vec::new() } else { self.watchlist.find(&self.rules, path, text, old) }
     }
 
+    /// Whether `blob` stood anywhere in `commit`.
+    fn had(&self, commit: Oid, blob: Oid) -> bool {
+        let list = || {
+            let files = self.repo.tree_id(commit).and_then(|tree| self.repo.difference(None, Some(tree), ""));
+            files.into_iter().flatten().filter_map(|file| file.new).collect()
+        };
+        self.blobs.borrow_mut().entry(commit).or_insert_with(list).contains(&blob)
+    }
+
     /// A line is older than its correction by its document's own date, or failing that by history.
     fn is_older(&self, found: &Found<'_>, path: &str, text: &str, is_in_bridge: bool) -> bool {
         let was_in = |commit: &Option<String>| {
             let Some(commit) = commit.as_ref().and_then(|commit| commit.parse().ok()) else { return false };
-            let moved = || {
-                let (blob, then) =
-                    (self.repo.entry_at(self.repo.head()?, path)?, self.repo.tree(commit).ok()?.id());
-                self.repo
-                    .difference(None, Some(then), "")
-                    .ok()?
-                    .iter()
-                    .any(|file| file.new == Some(blob))
-                    .then_some(blob)
-            };
-            let old = self
-                .repo
-                .entry_at(commit, path)
-                .or_else(moved)
-                .and_then(|blob| self.repo.text(&blob.to_string()));
+            let moved = || self.repo.entry_at(self.repo.head()?, path).filter(|blob| self.had(commit, *blob));
+            let old = self.repo.entry_at(commit, path).or_else(moved).and_then(|blob| self.repo.text(blob));
             old.is_some_and(|old| old.lines().any(|line| line.trim() == found.text))
         };
         let written =

@@ -7,7 +7,7 @@ use cartographer_core::alert::some_of;
 use cartographer_core::briefing::Story;
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::text::count;
-use cartographer_core::{Error, Outlook, Result, short_commit};
+use cartographer_core::{Error, Outlook, Result};
 use serde::Serialize;
 
 use crate::client::Waiting;
@@ -127,8 +127,7 @@ impl Client {
         }
         let ahead = repo.commits([head], tips.upstream)?;
         let describe = |id: &git2::Oid| {
-            repo.git
-                .find_commit(*id)
+            repo.commit(*id)
                 .ok()
                 .map(|commit| Repo::describe(&commit, &repo.changes(&commit).unwrap_or_default()).0)
         };
@@ -136,7 +135,7 @@ impl Client {
             .iter()
             .filter_map(describe)
             .filter(|commit| !commit.is_own)
-            .map(|commit| format!("\n  {} {} ({})", short_commit(&commit.id), commit.subject, commit.author))
+            .map(|commit| format!("\n  {} {} ({})", commit.id.short(), commit.subject, commit.author))
             .collect();
         if !others.is_empty() && !carry_others {
             let message = format!(

@@ -43,11 +43,7 @@ impl Verdicts {
         let mut take = |entries: Vec<(String, Oid)>| {
             let mut counts = |entry: &(String, Oid)| {
                 *read.entry(entry.clone()).or_insert_with(|| {
-                    let file = repo
-                        .git
-                        .find_blob(entry.1)
-                        .ok()
-                        .map(|blob| LedgerFile::new(&entry.0, blob.content()));
+                    let file = repo.bytes(entry.1).map(|bytes| LedgerFile::new(&entry.0, &bytes));
                     // A later format may name its files otherwise; it is reported, and never counted.
                     let file = file.filter(|file| {
                         file.is_intact()

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Relapse, Source};
-use crate::Id;
 use crate::signal::{Signal, words};
 use crate::time::clock;
+use crate::{Id, ObjectId};
 
 const VERSION: u32 = 1;
 
@@ -36,7 +36,7 @@ pub enum Event {
         id: Id,
         title: String,
         path: String,
-        commit: String,
+        commit: ObjectId,
     },
     Relapse {
         id: Id,

@@ -1,30 +1,27 @@
-//! Takes in commits and the documents that they change.
+//! Takes in the documents that commits change.
 
 use super::{Atlas, CommitFacts, DocumentFacts, Event, Origin, Sighting, Source};
-use crate::cards::Statement;
-use crate::document::{Byline, MAX_DOCUMENT_BYTES, Refusal};
-use crate::extract::{Reading, Role, read_document, read_message};
+use crate::document::{MAX_DOCUMENT_BYTES, Refusal};
+use crate::extract::{Reading, Role, read_document};
 
 use crate::signal::{Lines, Signal, normalise};
-use crate::text::{decode, shorten};
+use crate::text::decode;
 use crate::time::noon;
-use crate::{Id, Rules};
+use crate::{Id, ObjectId, Rules};
 
 /// A commit that adds this many documents is an import, and their own dates order them.
 const ARCHIVE_DOCUMENTS: usize = 8;
-const RECENT_COMMITS: usize = 1000;
-pub(super) const MESSAGE_PATH: &str = "(commit message)";
 
 /// One version of a document.
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Version<'a> {
-    pub blob: &'a str,
+    pub blob: ObjectId,
     pub bytes: &'a [u8],
 }
 
 impl<'a> Version<'a> {
-    pub fn new(blob: &'a str, bytes: &'a [u8]) -> Self {
+    pub fn new(blob: ObjectId, bytes: &'a [u8]) -> Self {
         Self { blob, bytes }
     }
 }
@@ -51,7 +48,7 @@ impl<'a> Change<'a> {
     }
 
     pub(super) fn source(&self, lines: Lines, facts: &DocumentFacts) -> Source {
-        let (commit, blob) = (Some(self.commit.id.clone()), Some(self.new.blob.to_owned()));
+        let (commit, blob) = (Some(self.commit.id), Some(self.new.blob));
         Source {
             commit,
             blob,
@@ -99,7 +96,7 @@ impl Atlas {
         &mut self,
         commit: &CommitFacts,
         path: &str,
-        blob: &str,
+        blob: ObjectId,
         reason: &dyn std::fmt::Display,
     ) {
         self.documents.insert(
@@ -127,13 +124,13 @@ impl Atlas {
             when: own_date.unwrap_or(change.commit.at),
             title: reading.title,
             role: reading.role,
-            byline: reading.byline,
-            cites: reading.cites,
+            byline: reading.byline.into(),
+            cites: reading.cites.into(),
             supersedes: reading.supersedes,
             passed_over: reading.role == Role::Render,
             handoff: reading.handoff.map(Box::new),
-            proposals: reading.proposals,
-            topics: reading.topics,
+            proposals: reading.proposals.into(),
+            topics: reading.topics.into(),
             resume: reading.resume.map(Box::new),
             ..bare_facts(change.commit, change.new.blob)
         };
@@ -145,6 +142,7 @@ impl Atlas {
         let is_sequel = before.as_ref().is_some_and(|before| change.follows(before));
         let old_text =
             std::cell::LazyCell::new(|| change.old.and_then(|old| decode(old.bytes)).unwrap_or_default());
+        let mut sightings = Vec::new();
         for mut signal in reading.signals {
             let mut id = signal.id(&reading.occasion);
             let mut was_here = earlier.iter().rev().any(|other| *other == id);
@@ -174,10 +172,11 @@ impl Atlas {
                     if reading.occasion.is_empty() { change.path } else { &reading.occasion },
                 );
             }
-            facts.sightings.push(id);
+            sightings.push(id);
         }
+        facts.sightings = sightings.into();
         for title in &facts.proposals {
-            let (path, commit) = (change.path.to_owned(), change.commit.id.clone());
+            let (path, commit) = (change.path.to_owned(), change.commit.id);
             self.record(Event::Proposal {
                 id: Id::of("proposal", &[&normalise(title)]),
                 title: title.clone(),
@@ -190,7 +189,6 @@ impl Atlas {
         } else {
             self.note_mended(change.path, text);
         }
-        facts.sightings.shrink_to_fit();
         self.documents.insert(change.path.to_owned(), facts);
     }
 
@@ -213,81 +211,23 @@ impl Atlas {
         };
         same_family.find(|old| holds(&old.signal))
     }
-
-    /// Takes in a commit and its message, after its documents. `added` are the paths that are new.
-    pub fn take_commit(&mut self, rules: &Rules, mut commit: CommitFacts, message: &str, added: &[&str]) {
-        commit.byline = Byline::of_subject(&commit.subject);
-        commit.byline.hints = format!("{} {}", commit.byline.hints, commit.author).trim().to_owned();
-        let mut authors =
-            added.iter().filter_map(|path| self.documents.get(*path)).map(|facts| &facts.byline);
-        if let Some(first) = authors.next().filter(|first| authors.all(|other| other.crew == first.crew)) {
-            commit.byline.owner = first.crew.clone().or(first.owner.clone());
-            commit.byline.station = commit.byline.station.take().or(first.station.clone());
-        }
-        let signals =
-            if commit.is_own { Vec::new() } else { read_message(rules, message).unwrap_or_default() };
-        for signal in
-            signals.into_iter().filter(|signal| !self.is_announcement(signal, &commit)).collect::<Vec<_>>()
-        {
-            let key = commit.at.to_string();
-            let source = Source {
-                key,
-                commit: Some(commit.id.clone()),
-                byline: commit.byline.clone(),
-                ..Source::new(Origin::Message, MESSAGE_PATH, signal.lines, commit.at)
-            };
-            let occasion = format!("{:?} {}", commit.byline.crew, crate::time::day(commit.at));
-            self.note(signal.id(&occasion), signal, source, &occasion);
-        }
-        commit.subject = shorten(&commit.subject, 120);
-        self.commits.insert(commit.id.clone(), commit);
-        if self.commits.values().len() > RECENT_COMMITS + RECENT_COMMITS / 4 {
-            let mut times: Vec<_> =
-                self.commits.values().map(|commit| (commit.at, commit.id.clone())).collect();
-            times.sort();
-            times[..times.len() - RECENT_COMMITS].iter().for_each(|(_, id)| drop(self.commits.remove(id)));
-        }
-    }
-
-    /// A message that only announces what the commit's documents say.
-    fn is_announcement(&self, signal: &Signal, commit: &CommitFacts) -> bool {
-        let said = Statement::read(&signal.quote);
-        let documents = commit.paths.iter().filter_map(|path| self.documents.get(path));
-        let mut own = documents
-            .flat_map(|facts| facts.sightings.iter().rev().take(64))
-            .filter_map(|id| self.sightings.get(id));
-        own.any(|other| {
-            let is_new = other.sources.iter().any(|source| source.commit.as_ref() == Some(&commit.id));
-            let is_same = || {
-                !signal.kind.is_durable()
-                    || said
-                        .overlap(&Statement::read(&format!("{} {}", other.signal.title, other.signal.quote)))
-                        >= 0.5
-            };
-            is_new && other.signal.kind.is_durable() == signal.kind.is_durable() && is_same()
-        })
-    }
 }
 
-fn bare_facts(commit: &CommitFacts, blob: &str) -> DocumentFacts {
-    DocumentFacts {
-        blob: blob.to_owned(),
-        commit: commit.id.clone(),
-        at: commit.at,
-        when: commit.at,
-        ..DocumentFacts::default()
-    }
+fn bare_facts(commit: &CommitFacts, blob: ObjectId) -> DocumentFacts {
+    DocumentFacts { blob, commit: commit.id, at: commit.at, when: commit.at, ..DocumentFacts::default() }
 }
 
 impl DocumentFacts {
     /// These facts, with those of the text that was appended.
     fn grown_by(mut self, tail: Self) -> Self {
-        fn add<T: PartialEq>(list: &mut Vec<T>, more: Vec<T>) {
+        fn add<T: PartialEq>(list: &mut Box<[T]>, more: Box<[T]>) {
+            let mut all = std::mem::take(list).into_vec();
             for item in more {
-                if !list.iter().rev().any(|known| *known == item) {
-                    list.push(item);
+                if !all.iter().rev().any(|known| *known == item) {
+                    all.push(item);
                 }
             }
+            *list = all.into();
         }
         add(&mut self.sightings, tail.sightings);
         add(&mut self.proposals, tail.proposals);

@@ -93,7 +93,12 @@ impl Atlas {
         }
         let occasion = now.to_string();
         let id = signal.id(&occasion);
-        self.note(id, signal, Source { byline, ..Source::new(origin, path, lines, now) }, &occasion);
+        self.note(
+            id,
+            signal,
+            Source { byline: byline.into(), ..Source::new(origin, path, lines, now) },
+            &occasion,
+        );
         Ok(id)
     }
 

@@ -1,5 +1,6 @@
 //! The catalog in memory: all that has been read, before verdicts and time are laid over it.
 
+mod commits;
 mod event;
 mod intake;
 mod listening;
@@ -8,6 +9,8 @@ mod table;
 mod watching;
 
 use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub use event::{Entry, Event, Use};
 pub use intake::{Change, Version};
@@ -16,20 +19,22 @@ pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Source};
 pub use table::{Stored, Table};
 pub use watching::Watch;
 
-use crate::Id;
-use crate::cards::{Sketch, Statement};
+use crate::cards::{Sketch, Statement, WordBits};
 use crate::signal::{Kind, Signal};
 use crate::transcript::Session;
+use crate::{Id, ObjectId};
 
 /// A line that stands in thousands of documents is no better attested than one in fifty.
 const MAX_SOURCES: usize = 50;
+
+type Alike = SmallVec<[(WordBits, Id); 1]>;
 
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Atlas {
     pub documents: Table<String, DocumentFacts>,
     /// The recent ones.
-    pub commits: Table<String, CommitFacts>,
+    pub commits: Table<ObjectId, CommitFacts>,
     /// By the path of the transcript.
     pub sessions: Table<String, Session>,
     pub(crate) sightings: Table<Id, Sighting>,
@@ -38,8 +43,8 @@ pub struct Atlas {
     pub(crate) bindings: Table<String, Binding>,
     pub(crate) alerts: Table<Id, OpenAlert>,
     proposals: Table<Id, ()>,
-    /// A flat copy to scan, filled on first need.
-    sketches: Vec<(Sketch, Id)>,
+    /// The sightings by the fixed words of their sketch. Filled on first need.
+    by_fixed_words: FxHashMap<Id, Alike>,
     unlogged: Vec<Event>,
 }
 
@@ -133,7 +138,7 @@ impl Atlas {
                 Sighting {
                     id,
                     signal: signal.clone(),
-                    sources: vec![source.clone()],
+                    sources: [source.clone()].into(),
                     gathers_on,
                     sketch,
                     near,
@@ -156,34 +161,35 @@ impl Atlas {
                         ..source.clone()
                     }
                 }
-                None => known.sources.push(source.clone()),
+                None => known.sources = known.sources.iter().chain([source]).cloned().collect(),
             }
         }
         is_news
     }
 
     fn link_restatements(&mut self, id: Id, quote: &str) -> (Option<Sketch>, Vec<Id>) {
-        if self.sketches.is_empty() {
-            self.sketches = self
-                .sightings
-                .values()
-                .filter_map(|sighting| Some((sighting.sketch?, sighting.id)))
-                .collect();
+        if self.by_fixed_words.is_empty() {
+            for sighting in self.sightings.values() {
+                if let Some(sketch) = sighting.sketch {
+                    self.by_fixed_words.entry(sketch.fixed).or_default().push((sketch.words, sighting.id));
+                }
+            }
         }
         let statement = Statement::read(quote);
         let sketch = statement.sketch();
+        let alike = self.by_fixed_words.entry(sketch.fixed).or_default();
         let candidates =
-            self.sketches.iter().filter(|(other, _)| sketch.may_restate(other)).map(|(_, other)| *other);
+            alike.iter().filter(|(other, _)| sketch.words.may_restate(other)).map(|(_, other)| *other);
         let restates = |other: &Id| {
             self.sightings
                 .get(other)
                 .is_some_and(|other| statement.restates(&Statement::read(&other.signal.quote)))
         };
         let near: Vec<Id> = candidates.filter(restates).collect();
+        alike.push((sketch.words, id));
         for other in &near {
             self.sightings.edit(other).into_iter().for_each(|other| other.near.push(id));
         }
-        self.sketches.push((sketch, id));
         (Some(sketch), near)
     }
 

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use internment::ArcIntern;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::Id;
 use crate::cards::Sketch;
 use crate::document::{Byline, Handoff};
 use crate::extract::{Resume, Role};
 use crate::signal::{Lines, Signal, words};
+use crate::{Id, ObjectId};
 
 words! {
     Origin {
@@ -36,9 +37,9 @@ pub struct Source {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) extent: Option<Lines>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) commit: Option<String>,
+    pub(crate) commit: Option<ObjectId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) blob: Option<String>,
+    pub(crate) blob: Option<ObjectId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) session: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -46,12 +47,13 @@ pub struct Source {
     /// When it arrived, and when it happened: they differ for an imported archive.
     pub(crate) at: Timestamp,
     pub(crate) when: Timestamp,
-    pub(crate) byline: Byline,
+    /// Shared, since a document and its sightings, and often many documents, have the same.
+    pub(crate) byline: ArcIntern<Byline>,
 }
 
 impl Source {
     pub(crate) fn new(origin: Origin, path: &str, lines: Lines, at: Timestamp) -> Self {
-        let (key, path, byline) = (String::new(), path.to_owned(), Byline::default());
+        let (key, path, byline) = (String::new(), path.to_owned(), ArcIntern::default());
         Self {
             origin,
             key,
@@ -91,7 +93,7 @@ impl Source {
 pub(crate) struct Sighting {
     pub(crate) id: Id,
     pub(crate) signal: Signal,
-    pub(crate) sources: Vec<Source>,
+    pub(crate) sources: Box<[Source]>,
     /// Compression signals of one session share this, and so a card.
     pub(crate) gathers_on: Option<Id>,
     pub(super) sketch: Option<Sketch>,
@@ -110,30 +112,30 @@ impl Sighting {
 #[serde(default)]
 #[non_exhaustive]
 pub struct DocumentFacts {
-    pub blob: String,
-    pub commit: String,
+    pub blob: ObjectId,
+    pub commit: ObjectId,
     pub title: String,
     pub role: Role,
     pub at: Timestamp,
     pub(crate) when: Timestamp,
-    pub(crate) byline: Byline,
-    pub sightings: Vec<Id>,
-    pub cites: Vec<String>,
+    pub(crate) byline: ArcIntern<Byline>,
+    pub sightings: Box<[Id]>,
+    pub cites: Box<[String]>,
     pub supersedes: Option<String>,
     /// Why it was not read, if it was not.
     pub unread: Option<String>,
     /// A binary file or a render: nothing to read or index.
     pub passed_over: bool,
     pub handoff: Option<Box<Handoff>>,
-    pub(crate) proposals: Vec<String>,
-    pub(crate) topics: Vec<Id>,
+    pub(crate) proposals: Box<[String]>,
+    pub(crate) topics: Box<[Id]>,
     pub(super) resume: Option<Box<Resume>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CommitFacts {
-    pub id: String,
+    pub id: ObjectId,
     /// The author's time, which a rebase keeps.
     pub at: Timestamp,
     pub author: String,

@@ -1,6 +1,6 @@
 //! Looks at what commits add, for retired phrases and for citations of facts.
 
-use super::intake::MESSAGE_PATH;
+use super::commits::MESSAGE_PATH;
 use super::{Atlas, Change, CommitFacts, DocumentFacts, Event, Origin, Relapse, Source, Use};
 use crate::document::Byline;
 use crate::relapse::{Found, Retired, Watchlist};
@@ -38,8 +38,8 @@ impl Atlas {
         let old = change.old.and_then(|old| decode(old.bytes)).unwrap_or_default();
         let document = self.documents.get(change.path);
         let is_document = document.is_some();
-        let byline =
-            document.map_or_else(|| Byline::of_subject(&change.commit.subject), |facts| facts.byline.clone());
+        let byline = document
+            .map_or_else(|| Byline::of_subject(&change.commit.subject).into(), |facts| facts.byline.clone());
         let facts = DocumentFacts {
             at: change.commit.at,
             when: change.commit.at,
@@ -52,10 +52,7 @@ impl Atlas {
             };
             if !self.documents.iter().any(is_copy) {
                 let source = change.source(Lines(found.line, found.line), &facts);
-                self.note_relapse(
-                    found,
-                    Source { blob: source.blob.clone().filter(|_| is_document), ..source },
-                );
+                self.note_relapse(found, Source { blob: source.blob.filter(|_| is_document), ..source });
             }
         }
         if !is_document {
@@ -71,8 +68,8 @@ impl Atlas {
             self.note_relapse(
                 found,
                 Source {
-                    commit: Some(commit.id.clone()),
-                    byline: Byline::of_subject(&commit.subject),
+                    commit: Some(commit.id),
+                    byline: Byline::of_subject(&commit.subject).into(),
                     ..source
                 },
             );

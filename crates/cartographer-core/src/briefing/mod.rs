@@ -18,7 +18,7 @@ use crate::extract::Role;
 use crate::fleet::{FleetMap, Member};
 use crate::signal::Kind;
 use crate::text::{clean_line, shorten};
-use crate::{Outlook, short_commit};
+use crate::{ObjectId, Outlook};
 
 /// One crew member's position, gathered once for the story, the lace and the sheet.
 pub struct Briefing<'a, 'atlas> {
@@ -49,7 +49,7 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
         self.handoff.map(|(_, facts)| facts.when)
     }
 
-    fn is_since_close(&self, at: Timestamp, commit: Option<&str>) -> bool {
+    fn is_since_close(&self, at: Timestamp, commit: Option<ObjectId>) -> bool {
         self.handoff.is_none_or(|(_, facts)| {
             at > facts.when || (at == facts.when && commit.is_some_and(|commit| commit != facts.commit))
         })
@@ -59,7 +59,7 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
         let commits = self.outlook.work().get(name).into_iter().flat_map(|work| work.commits.iter().copied());
         commits
             .filter(|commit| {
-                self.is_since_close(commit.at, Some(&commit.id))
+                self.is_since_close(commit.at, Some(commit.id))
                     && self.handoff.is_none_or(|(_, facts)| facts.commit != commit.id)
             })
             .collect()
@@ -71,7 +71,7 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
             let documents: Vec<_> = work
                 .documents
                 .iter()
-                .filter(|(_, facts)| self.is_since_close(facts.when, Some(&facts.commit)))
+                .filter(|(_, facts)| self.is_since_close(facts.when, Some(facts.commit)))
                 .collect();
             let commits = self.commits_since_close(name);
             let in_documents = documents.iter().map(|(path, facts)| match facts.role {
@@ -83,9 +83,7 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
                 .iter()
                 .filter(|commit| documents.iter().take(50).all(|(_, facts)| facts.commit != commit.id));
             let latest: Vec<String> = in_documents
-                .chain(
-                    bare_commits.map(|commit| format!("{} ({})", commit.subject, short_commit(&commit.id))),
-                )
+                .chain(bare_commits.map(|commit| format!("{} ({})", commit.subject, commit.id.short())))
                 .take(3)
                 .collect();
             (!latest.is_empty()).then(|| {

@@ -2,7 +2,6 @@
 
 use super::Briefing;
 use crate::document::WAKE_LINE_PLACEHOLDER;
-use crate::short_commit;
 use crate::signal::Kind;
 use crate::text::{BEGIN, END, markdown, slug};
 use crate::time::{clock, day};
@@ -35,7 +34,7 @@ impl Briefing<'_, '_> {
         files.sort();
         files.dedup();
         let commits: Vec<String> =
-            commits.iter().map(|commit| format!("{} {}", short_commit(&commit.id), commit.subject)).collect();
+            commits.iter().map(|commit| format!("{} {}", commit.id.short(), commit.subject)).collect();
         let cards = |kind| {
             let is_new = |card: &&crate::cards::Card| {
                 let promoted = outlook

@@ -4,9 +4,10 @@ mod statement;
 mod view;
 
 use jiff::Timestamp;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
-pub(crate) use statement::{Sketch, Statement};
+pub(crate) use statement::{Sketch, Statement, WordBits};
 pub use view::{CardDetail, CardView, Filter, SourceView};
 
 use crate::atlas::Sighting;
@@ -26,6 +27,9 @@ words! {
     }
 }
 
+/// Nearly every card has one sighting.
+type Ids = SmallVec<[Id; 2]>;
+
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Card {
@@ -34,11 +38,11 @@ pub struct Card {
     pub kind: Kind,
     pub status: Status,
     /// Oldest first. Empty for a fact that was promoted from another station's transcript.
-    pub(crate) members: Vec<Id>,
+    pub(crate) members: Ids,
     /// The member that words the card.
     lead: Option<Id>,
-    /// The ids under which the ledger may know it.
-    pub(crate) ruled: Vec<Id>,
+    /// The ids under which the ledger may know it: its members, then any others.
+    pub(crate) ruled: Ids,
     pub(crate) confidence: f64,
     pub(crate) when: Timestamp,
     rank: f64,
@@ -52,11 +56,12 @@ pub(crate) struct Deck {
 
 impl Deck {
     pub(crate) fn deal(outlook: &Outlook<'_>) -> Self {
-        let record = rule_record(outlook);
-        let mut cards: Vec<Card> =
-            group(outlook).iter().filter_map(|members| card(outlook, members, &record)).collect();
-        let known: rustc_hash::FxHashSet<Id> =
-            cards.iter().flat_map(|card| card.ruled.iter().copied()).collect();
+        let mut trust = Trust::of(outlook);
+        let groups = group(outlook);
+        let mut cards = Vec::with_capacity(groups.len() + outlook.ledger.facts().count());
+        cards.extend(groups.into_iter().filter_map(|members| card(outlook, &members, &mut trust)));
+        let ruled = cards.iter().flat_map(|card| card.ruled.iter().copied());
+        let known: FxHashSet<Id> = ruled.filter(|id| outlook.ledger.knows(*id)).collect();
         for kept in outlook.ledger.facts().filter(|kept| !kept.sightings.iter().any(|id| known.contains(id)))
         {
             let standing = outlook.ledger.standing(kept.sightings.iter().copied());
@@ -66,30 +71,27 @@ impl Deck {
                 id,
                 kind,
                 status,
-                members: Vec::new(),
+                members: Ids::new(),
                 lead: None,
-                ruled: kept.sightings.clone(),
+                ruled: kept.sightings[..].into(),
                 confidence: 1.0,
                 when,
                 rank: 1.0,
             });
         }
-        cards.sort_by(|a, b| {
+        cards.sort_unstable_by(|a, b| {
             (a.status, !a.kind.is_durable())
                 .cmp(&(b.status, !b.kind.is_durable()))
                 .then(b.rank.total_cmp(&a.rank))
                 .then(a.id.cmp(&b.id))
         });
-        let mut by_sighting = FxHashMap::default();
-        // A card's own members win over ids that it only inherits a verdict from.
-        for ids in [|card: &Card| card.ruled.clone(), |card: &Card| card.members.clone()] {
-            by_sighting.extend(
-                cards
-                    .iter()
-                    .enumerate()
-                    .flat_map(|(index, card)| ids(card).into_iter().map(move |id| (id, index))),
-            );
-        }
+        // A card's own members come last, and so win over ids that it only inherits a verdict from.
+        let numbered = || cards.iter().enumerate();
+        let inherited = numbered().map(|(index, card)| (index, &card.ruled[card.members.len()..]));
+        let own = numbered().map(|(index, card)| (index, &card.members[..]));
+        let mut by_sighting = FxHashMap::with_capacity_and_hasher(cards.len(), Default::default());
+        by_sighting
+            .extend(inherited.chain(own).flat_map(|(index, ids)| ids.iter().map(move |id| (*id, index))));
         Self { cards, by_sighting }
     }
 
@@ -107,10 +109,11 @@ impl Deck {
 }
 
 type Member<'a> = (Id, &'a Sighting);
+type Group<'a> = SmallVec<[Member<'a>; 1]>;
 
 /// Oldest first, each sighting joins the first group whose every member it restates. That depends
 /// only on which sightings there are, and lets no chain join two that differ.
-fn group<'a>(outlook: &Outlook<'a>) -> Vec<Vec<Member<'a>>> {
+fn group<'a>(outlook: &Outlook<'a>) -> Vec<Group<'a>> {
     let mut sightings: Vec<(Timestamp, Member<'a>)> = outlook
         .atlas
         .sightings
@@ -118,7 +121,7 @@ fn group<'a>(outlook: &Outlook<'a>) -> Vec<Vec<Member<'a>>> {
         .map(|(id, sighting)| (sighting.first_seen(), (*id, sighting)))
         .collect();
     sightings.sort_unstable_by_key(|(first_seen, (id, _))| (*first_seen, *id));
-    let mut groups: Vec<Vec<Member<'a>>> = Vec::new();
+    let mut groups: Vec<Group<'a>> = Vec::new();
     let mut homes: FxHashMap<Id, usize> = FxHashMap::default();
     for (_, (id, sighting)) in sightings {
         let fits = |home: &usize| groups[*home].iter().all(|(member, _)| sighting.near.contains(member));
@@ -129,27 +132,28 @@ fn group<'a>(outlook: &Outlook<'a>) -> Vec<Vec<Member<'a>>> {
             .or(by_words)
             .unwrap_or(groups.len());
         if home == groups.len() {
-            groups.push(Vec::new());
+            groups.push(Group::new());
         }
         groups[home].push((id, sighting));
-        homes.extend([id].into_iter().chain(sighting.gathers_on).map(|key| (key, home)));
+        let sought = Some(id).filter(|_| !sighting.near.is_empty());
+        homes.extend(sought.into_iter().chain(sighting.gathers_on).map(|key| (key, home)));
     }
     groups
 }
 
-fn card(outlook: &Outlook<'_>, members: &[Member<'_>], record: &FxHashMap<Id, (f64, f64)>) -> Option<Card> {
+fn card<'a>(outlook: &Outlook<'_>, members: &[Member<'a>], trust: &mut Trust<'a>) -> Option<Card> {
     let settings = outlook.settings;
     let &(lead_id, lead) =
         members.iter().rev().max_by(|a, b| a.1.signal.confidence.total_cmp(&b.1.signal.confidence))?;
     let (kind, confidence) = (lead.signal.kind, lead.signal.confidence);
     let sources = || members.iter().flat_map(|(_, sighting)| &sighting.sources);
-    let ids: Vec<Id> = members.iter().map(|(id, _)| *id).collect();
+    let ids: Ids = members.iter().map(|(id, _)| *id).collect();
     let mut ruled = ids.clone();
     for source in sources() {
         let here = source
             .blob
             .iter()
-            .flat_map(|blob| outlook.ledger.ruled_at(blob, source.lines, kind.is_durable()));
+            .flat_map(|blob| outlook.ledger.ruled_at(*blob, source.lines, kind.is_durable()));
         ruled.extend(here.filter(|id| !ids.contains(id)));
     }
     let standing = outlook.ledger.standing(ruled.iter().copied());
@@ -164,15 +168,9 @@ fn card(outlook: &Outlook<'_>, members: &[Member<'_>], record: &FxHashMap<Id, (f
     let has_lapsed =
         !kind.is_durable() && age(arrived, outlook.now) > i64::from(settings.cards.compression_days) * DAY;
 
-    let (promoted, rejected) = if record.is_empty() {
-        (0.0, 0.0)
-    } else {
-        record.get(&Id::of("rule", &[&lead.signal.rule])).copied().unwrap_or_default()
-    };
-    let trust = 0.5 + (promoted + 2.0) / (promoted + rejected + 4.0);
     let recurrence = 1.0 + 0.25 * (view::occurrences(sources()) as f64).ln();
     let freshness = 0.7 + 0.3 * 0.5_f64.powf((age(when, outlook.now) / DAY) as f64 / 30.0);
-    let rank = confidence * trust * recurrence * freshness;
+    let rank = confidence * trust.in_rule(&lead.signal.rule) * recurrence * freshness;
     Some(Card {
         id: ids[0],
         kind,
@@ -201,15 +199,30 @@ fn status(outlook: &Outlook<'_>, standing: Standing<'_>, has_lapsed: bool) -> St
     }
 }
 
-/// For each rule, how many of its cards the operator promoted and rejected.
-fn rule_record(outlook: &Outlook<'_>) -> FxHashMap<Id, (f64, f64)> {
-    let mut record: FxHashMap<Id, (f64, f64)> = FxHashMap::default();
-    for (_, ruling) in outlook.ledger.in_force() {
-        match (ruling.rule, &ruling.verdict) {
-            (Some(rule), Verdict::Promote { .. }) => record.entry(rule).or_default().0 += 1.0,
-            (Some(rule), Verdict::Reject) => record.entry(rule).or_default().1 += 1.0,
-            _ => {}
+/// How much the operator's past verdicts on a rule's cards weigh for or against its others.
+struct Trust<'a> {
+    /// How many were promoted and rejected, by the hash of the rule's id.
+    record: FxHashMap<Id, (f64, f64)>,
+    known: FxHashMap<&'a str, f64>,
+}
+
+impl<'a> Trust<'a> {
+    fn of(outlook: &Outlook<'_>) -> Self {
+        let mut record: FxHashMap<Id, (f64, f64)> = FxHashMap::default();
+        for (_, ruling) in outlook.ledger.in_force() {
+            match (ruling.rule, &ruling.verdict) {
+                (Some(rule), Verdict::Promote { .. }) => record.entry(rule).or_default().0 += 1.0,
+                (Some(rule), Verdict::Reject) => record.entry(rule).or_default().1 += 1.0,
+                _ => {}
+            }
         }
+        Self { record, known: FxHashMap::default() }
     }
-    record
+
+    fn in_rule(&mut self, rule: &'a str) -> f64 {
+        *self.known.entry(rule).or_insert_with(|| {
+            let (promoted, rejected) = self.record.get(&Id::of("rule", &[rule])).copied().unwrap_or_default();
+            0.5 + (promoted + 2.0) / (promoted + rejected + 4.0)
+        })
+    }
 }

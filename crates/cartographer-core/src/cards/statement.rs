@@ -47,15 +47,20 @@ pub(crate) struct Statement {
 /// Enough of a statement to rule out nearly all others without reading them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sketch {
-    fixed: Id,
-    bits: [u64; 4],
+    /// A restatement has the same.
+    pub(crate) fixed: Id,
+    pub(crate) words: WordBits,
 }
 
-impl Sketch {
+/// A bit for the hash of each word.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct WordBits([u64; 4]);
+
+impl WordBits {
     pub(crate) fn may_restate(&self, other: &Self) -> bool {
         let missing =
-            |a: &Self, b: &Self| a.bits.iter().zip(b.bits).map(|(a, b)| (a & !b).count_ones()).sum::<u32>();
-        self.fixed == other.fixed && (missing(self, other) <= 1 || missing(other, self) <= 1)
+            |a: &Self, b: &Self| a.0.iter().zip(b.0).map(|(a, b)| (a & !b).count_ones()).sum::<u32>();
+        missing(self, other) <= 1 || missing(other, self) <= 1
     }
 }
 
@@ -112,7 +117,7 @@ impl Statement {
             let bit = Id::of("word", &[word]).number() % 256;
             bits[(bit / 64) as usize] |= 1 << (bit % 64);
         }
-        Sketch { fixed: Id::of("fixed", &[&self.fixed.join(" ")]), bits }
+        Sketch { fixed: Id::of("fixed", &[&self.fixed.join(" ")]), words: WordBits(bits) }
     }
 
     /// One says what the other does, in the same order, and at most adds a little. No word may be
@@ -188,7 +193,8 @@ mod tests {
     fn merges(a: &str, b: &str) -> bool {
         let (a, b) = (Statement::read(a), Statement::read(b));
         assert_eq!(a.restates(&b), b.restates(&a));
-        a.restates(&b) && a.sketch().may_restate(&b.sketch())
+        let (ours, theirs) = (a.sketch(), b.sketch());
+        a.restates(&b) && ours.fixed == theirs.fixed && ours.words.may_restate(&theirs.words)
     }
 
     #[test]

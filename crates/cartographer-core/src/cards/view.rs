@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::{Card, Status};
 use crate::atlas::{Origin, Sighting, Source};
@@ -11,7 +12,7 @@ use crate::memory::{FactView, Related};
 use crate::signal::{Kind, Lines};
 use crate::text::{clean_line, file_name, shorten};
 use crate::time::{clock, day};
-use crate::{Error, Id, Outlook, Result};
+use crate::{Error, Id, ObjectId, Outlook, Result};
 
 /// Which cards. With no status, those that wait for the operator.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -78,7 +79,7 @@ pub struct CardDetail {
     pub context: Option<String>,
     /// Numbered lines around the quote.
     pub excerpt: Vec<(usize, String)>,
-    pub blob: Option<String>,
+    pub blob: Option<ObjectId>,
     pub fact: Option<FactView>,
     pub related: Vec<Related>,
     pub verdicts: Vec<String>,
@@ -86,8 +87,8 @@ pub struct CardDetail {
 
 /// Renames, copies and rebases repeat a source without anybody saying it again.
 pub(super) fn occurrences<'a>(sources: impl Iterator<Item = &'a Source>) -> usize {
-    let mut distinct: Vec<&str> =
-        sources.map(|source| source.blob.as_deref().unwrap_or(&source.key)).collect();
+    let mut distinct: SmallVec<[Result<ObjectId, &str>; 2]> =
+        sources.map(|source| source.blob.ok_or(source.key.as_str())).collect();
     distinct.sort_unstable();
     distinct.dedup();
     distinct.len().max(1)
@@ -251,7 +252,7 @@ impl<'a> Outlook<'a> {
     pub(crate) fn targets(&self, card: &Card) -> Vec<Target> {
         let place = |source: &Source| {
             Some(Place {
-                blob: source.blob.clone()?,
+                blob: source.blob?.to_string(),
                 lines: source.extent.unwrap_or(source.lines),
                 durable: card.kind.is_durable(),
             })
@@ -292,7 +293,7 @@ impl<'a> Outlook<'a> {
             sources.sort_by_key(|(_, source)| (!std::ptr::eq(*source, best), source.when, &source.path));
             view.sources.extend(sources.into_iter().map(|(sighting, source)| SourceView {
                 path: source.path.clone(),
-                commit: source.commit.clone(),
+                commit: source.commit.map(|commit| commit.to_string()),
                 lines: source.lines,
                 session: source.session.clone(),
                 project: source.project.clone(),
@@ -327,7 +328,7 @@ impl<'a> Outlook<'a> {
             card: self.card_view(card),
             context: lead.and_then(|lead| lead.signal.context.clone()),
             excerpt: Vec::new(),
-            blob: lead.and_then(|lead| self.best_source(lead)?.blob.clone()),
+            blob: lead.and_then(|lead| self.best_source(lead)?.blob),
             fact: self.fact_of(card).map(|kept| self.fact_view(kept)),
             related: self.related_facts(card),
             verdicts: operations

@@ -54,7 +54,7 @@ static ADDRESSED: LazyLock<Regex> =
 
 /// A name in capitals may be a crew member or a station. Only the whole bridge can tell, so such
 /// words are kept as hints for the roster.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Byline {

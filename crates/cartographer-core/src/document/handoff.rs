@@ -108,13 +108,19 @@ fn fullest_cell(row: &str) -> String {
 
 /// The relative paths and file names that `text` cites.
 pub(crate) fn cited_files(text: &str) -> Vec<String> {
+    const SPACES: [char; 2] = [' ', '\n'];
     let mut cited: Vec<String> = Vec::new();
-    let mut previous = "";
-    for word in text.split([' ', '\n']) {
+    let mut read_to = 0;
+    for dot in memchr::memchr_iter(b'.', text.as_bytes()) {
+        if dot < read_to || !text[dot + 1..].starts_with(char::is_alphabetic) {
+            continue;
+        }
+        let start = text[..dot].rfind(SPACES).map_or(0, |space| space + 1);
+        read_to = text[dot..].find(SPACES).map_or(text.len(), |length| dot + length);
+        let word = &text[start..read_to];
         // "Write RELAY/PLAN.md tomorrow" does not claim that it exists.
-        let before = std::mem::replace(&mut previous, word);
-        let is_path = word.len() > 4 && word.len() < 400 && word.trim_end_matches('.').contains('.');
-        if !is_path || NOT_THERE.iter().any(|verb| verb.eq_ignore_ascii_case(before)) {
+        let before = text[..start].rsplit(SPACES).nth(1).unwrap_or("");
+        if !(5..400).contains(&word.len()) || NOT_THERE.iter().any(|verb| verb.eq_ignore_ascii_case(before)) {
             continue;
         }
         for found in FILE.find_iter(word) {

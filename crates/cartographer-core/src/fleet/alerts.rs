@@ -8,7 +8,7 @@ use crate::ledger::{Verdict, Via};
 use crate::settings::path_set;
 use crate::text::count;
 use crate::time::{DAY, age};
-use crate::{BRIDGE_SETTINGS_FILE, Outlook, short_commit};
+use crate::{BRIDGE_SETTINGS_FILE, Outlook};
 
 impl Outlook<'_> {
     pub(super) fn alerts(&self, map: &FleetMap, conditions: &Conditions) -> Vec<Alert> {
@@ -168,7 +168,7 @@ impl Outlook<'_> {
                 .iter()
                 .filter_map(|commit| Some((commit, commit.paths.iter().find(|path| offends(commit, path))?)));
             let (commit, path) = offences.next()?;
-            let (id, earlier) = (short_commit(&commit.id), offences.count());
+            let (id, earlier) = (commit.id.short(), offences.count());
             let more = if earlier > 0 {
                 format!(" ({} this week)", count(earlier + 1, "such commit"))
             } else {

@@ -137,7 +137,7 @@ impl<'a> Outlook<'a> {
         let bylines = commit
             .map(|commit| &commit.byline)
             .into_iter()
-            .chain(work.documents.iter().map(|(_, facts)| &facts.byline));
+            .chain(work.documents.iter().map(|(_, facts)| &*facts.byline));
         let station = live
             .map(|session| session.station.as_str())
             .or_else(|| bylines.into_iter().find_map(|byline| roster.station(byline)));

@@ -16,8 +16,8 @@ pub use operation::{LEDGER_FOLDER, LedgerFile, Operation, Via};
 pub(crate) use operation::{Place, Ruling, Target, Verdict};
 pub use plan::{Intent, Outcome, Plan};
 
-use crate::Id;
 use crate::memory::Fact;
+use crate::{Id, ObjectId};
 
 /// A ruling by its operation and its position there.
 type Reference = (Id, usize);
@@ -38,7 +38,7 @@ pub struct Ledger {
     operations: BTreeMap<Id, Operation>,
     names: BTreeMap<Id, String>,
     history: FxHashMap<Id, Vec<Reference>>,
-    places: FxHashMap<String, Vec<(Place, Id)>>,
+    places: FxHashMap<ObjectId, Vec<(Place, Id)>>,
     facts: BTreeMap<Id, Kept>,
     dropped: BTreeSet<String>,
     /// Files that count for nothing here, and why.
@@ -80,12 +80,10 @@ impl Ledger {
                     if history.last() != Some(&(*id, position)) {
                         history.push((*id, position));
                     }
-                    if let Some(place) = &target.place {
-                        ledger
-                            .places
-                            .entry(place.blob.clone())
-                            .or_default()
-                            .push((place.clone(), target.sighting));
+                    if let Some(place) = &target.place
+                        && let Ok(blob) = place.blob.parse()
+                    {
+                        ledger.places.entry(blob).or_default().push((place.clone(), target.sighting));
                     }
                 }
             }
@@ -153,14 +151,18 @@ impl Ledger {
         standing
     }
 
+    pub(crate) fn knows(&self, sighting: Id) -> bool {
+        self.history.contains_key(&sighting)
+    }
+
     /// The sightings that were ruled on at this place.
     pub(crate) fn ruled_at(
         &self,
-        blob: &str,
+        blob: ObjectId,
         lines: crate::signal::Lines,
         durable: bool,
     ) -> impl Iterator<Item = Id> {
-        let places = self.places.get(blob).into_iter().flatten();
+        let places = self.places.get(&blob).into_iter().flatten();
         places
             .filter(move |(place, _)| place.durable == durable && place.lines.overlaps(lines))
             .map(|(_, id)| *id)

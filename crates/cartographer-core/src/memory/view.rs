@@ -136,7 +136,7 @@ impl<'a> Outlook<'a> {
         fact.quote.clone_from(&signal.quote);
         fact.source = Provenance {
             path: source.public_path(),
-            commit: source.commit.clone(),
+            commit: source.commit.map(|commit| commit.to_string()),
             lines: source.lines,
             crew: crew.map(str::to_owned),
             station: station.map(str::to_owned),

@@ -1,19 +1,23 @@
 //! The rules, compiled from the built-in packs and the user's settings.
 
+mod compiler;
 mod pack;
 mod pattern;
 mod share;
+mod sieve;
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
+use compiler::Compiler;
 use pack::{BUILT_IN, PLACES, RuleSource};
 pub(crate) use pack::{Pack, Place};
-use pattern::{Compiler, Pattern, Span, UNKNOWN, Word};
+use pattern::{Pattern, Span, UNKNOWN, Word};
+use sieve::Sieve;
 
 use crate::signal::{Kind, Phase};
-use crate::text::words::{Token, Words, class};
+use crate::text::words::{Words, class};
 use crate::{Error, Explain, Result, Settings};
 
 pub(crate) type Tokens = Words<Word>;
@@ -41,29 +45,11 @@ pub(crate) struct Hit<'a> {
     pub(crate) sentence: usize,
 }
 
-/// A pattern, by its rule and its position there.
-type Entry = (usize, usize);
-
-/// Patterns, filed by how a match can begin.
-#[derive(Default)]
-struct Shelf {
-    by_word: FxHashMap<Word, Vec<Entry>>,
-    /// With the token classes that they need; none is any.
-    by_class: Vec<(Option<u16>, Entry)>,
-}
-
-/// The patterns of one place.
-#[derive(Default)]
-struct Index {
-    at_start: Shelf,
-    anywhere: Shelf,
-}
-
 pub struct Rules {
     vocabulary: FxHashMap<String, Word>,
     rules: Vec<Rule>,
-    cues: [Index; PLACES],
-    doubts: [Index; PLACES],
+    cues: [Sieve; PLACES],
+    doubts: [Sieve; PLACES],
     terms: BTreeMap<String, Pattern>,
     off: Vec<String>,
     pub(crate) threshold: f64,
@@ -82,12 +68,14 @@ impl Rules {
             terms.insert(name.clone(), pattern);
         }
         let (mut rules, mut cues, mut doubts) =
-            (Vec::new(), <[Index; PLACES]>::default(), <[Index; PLACES]>::default());
+            (Vec::new(), <[Sieve; PLACES]>::default(), <[Sieve; PLACES]>::default());
         for source in pack.rule.iter().filter(|source| !settings.is_rule_off(&source.id)) {
             let rule = compile(source, &mut compiler).explain(format!("the rule `{}`", source.id), REMEDY)?;
-            let indexes = if rule.kind.is_some() { &mut cues } else { &mut doubts };
+            let sieves = if rule.kind.is_some() { &mut cues } else { &mut doubts };
             for place in &source.on {
-                indexes[*place as usize].file(rules.len(), &rule);
+                for (position, pattern) in rule.patterns.iter().enumerate() {
+                    sieves[*place as usize].add((rules.len(), position), pattern);
+                }
             }
             rules.push(rule);
         }
@@ -153,7 +141,7 @@ impl Rules {
         pattern.zip(spans(text).next()).is_some_and(|(pattern, span)| pattern.match_at(span, 0).is_some())
     }
 
-    fn hits(&self, index: &Index, place: Place, text: &Tokens) -> Vec<Hit<'_>> {
+    fn hits(&self, sieve: &Sieve, place: Place, text: &Tokens) -> Vec<Hit<'_>> {
         let mut hits: Vec<Hit<'_>> = Vec::new();
         // A document quotes the operator at length; what the operator quotes is somebody else's.
         let unsaid = match place {
@@ -163,22 +151,17 @@ impl Rules {
         };
         let sentences = if place == Place::Label { 1 } else { usize::MAX };
         for (sentence, span) in spans(text).enumerate().take(sentences) {
-            let earlier = hits.len();
-            for (at, token) in span.tokens.iter().enumerate() {
-                if token.class & unsaid != 0 {
-                    continue;
-                }
-                let at_start = (at == 0).then(|| index.at_start.candidates(token)).into_iter().flatten();
-                for (rule, pattern) in at_start.chain(index.anywhere.candidates(token)) {
-                    let rule = &self.rules[rule];
-                    if let Some(end) = rule.patterns[pattern].match_at(span, at)
-                        && !hits[earlier..].iter().any(|hit| std::ptr::eq(hit.rule, rule))
-                        && rule.conditions_hold(text, sentence, end)
-                    {
-                        hits.push(Hit { rule, sentence });
-                    }
-                }
-            }
+            let first_match = |(number, position): (usize, usize)| {
+                let (rule, pattern) = (&self.rules[number], &self.rules[number].patterns[position]);
+                let mut said = pattern.beginnings(span).filter(|at| span.tokens[*at].class & unsaid == 0);
+                let holds = |end| rule.conditions_hold(text, sentence, end);
+                Some((number, said.find(|at| pattern.match_at(span, *at).is_some_and(holds))?))
+            };
+            let mut matches: Vec<(usize, usize)> = sieve.candidates(span).filter_map(first_match).collect();
+            matches.sort_unstable();
+            matches.dedup_by_key(|(number, _)| *number);
+            matches.sort_by_key(|(_, at)| *at);
+            hits.extend(matches.into_iter().map(|(number, _)| Hit { rule: &self.rules[number], sentence }));
         }
         hits
     }
@@ -201,30 +184,6 @@ impl Rule {
             && (self.then.is_empty()
                 || any(&self.then, own, end)
                 || onward.any(|span| any(&self.then, span, 0)))
-    }
-}
-
-impl Shelf {
-    fn candidates(&self, token: &Token<Word>) -> impl Iterator<Item = Entry> {
-        let by_word = (token.word != UNKNOWN).then(|| self.by_word.get(&token.word)).flatten();
-        let by_class = self
-            .by_class
-            .iter()
-            .filter(|(classes, _)| classes.is_none_or(|classes| token.class & classes != 0));
-        by_word.into_iter().flatten().chain(by_class.map(|(_, entry)| entry)).copied()
-    }
-}
-
-impl Index {
-    fn file(&mut self, number: usize, rule: &Rule) {
-        for (position, pattern) in rule.patterns.iter().enumerate() {
-            let (starts, entry) = (pattern.starts(), (number, position));
-            let shelf = if pattern.is_anchored() { &mut self.at_start } else { &mut self.anywhere };
-            starts.words.iter().for_each(|word| shelf.by_word.entry(*word).or_default().push(entry));
-            if starts.anything || starts.classes != 0 {
-                shelf.by_class.push(((!starts.anything).then_some(starts.classes), entry));
-            }
-        }
     }
 }
 

@@ -10,15 +10,12 @@ const SNIFFED_BYTES: usize = 8000;
 
 /// Clean text with `\n` line ends, or `None` for a binary file.
 pub fn decode(bytes: &[u8]) -> Option<String> {
-    let mut text = match utf16(bytes) {
-        Some(encoding) => encoding.decode(bytes).0.into_owned(),
-        None => eight_bit(bytes),
-    };
+    let mut text =
+        utf16(bytes).map_or_else(|| eight_bit(bytes), |encoding| encoding.decode(bytes).0.into_owned());
     // A crash pads a file with NULs and an export leaves a stray one; neither makes it binary.
-    let head =
-        &text.trim_end_matches('\0').as_bytes()[..text.trim_end_matches('\0').len().min(SNIFFED_BYTES)];
-    let controls = head.iter().filter(|byte| **byte < b'\t').count();
-    if head.contains(&0) && controls > 1 && controls * 50 > head.len() {
+    let head = &text.as_bytes()[..text.trim_end_matches('\0').len().min(SNIFFED_BYTES)];
+    let controls = || head.iter().filter(|byte| **byte < b'\t').count();
+    if head.contains(&0) && controls() > (head.len() / 50).max(1) {
         return None;
     }
     if text.contains('\r') {
@@ -67,7 +64,8 @@ fn eight_bit(bytes: &[u8]) -> String {
 fn repair_mojibake(text: &str) -> String {
     let mut repaired = String::with_capacity(text.len());
     let mut rest = text;
-    while let Some(start) = rest.bytes().position(|byte| !byte.is_ascii()) {
+    while !rest.is_empty() {
+        let start = Encoding::ascii_valid_up_to(rest.as_bytes());
         repaired.push_str(&rest[..start]);
         rest = &rest[start..];
         let Some((meant, length)) = misread(rest).or_else(|| rest.chars().next().map(|c| (c, c.len_utf8())))

@@ -33,10 +33,16 @@ fn is_live(c: char) -> bool {
 /// Removes terminal escapes and direction overrides. Every line keeps its number.
 pub fn inert(text: &str) -> Cow<'_, str> {
     // Every live character begins with one of these bytes, and bytes are far quicker to scan.
-    let is_suspect = |byte: u8| {
-        (byte < 0x20 && byte != b'\n' && byte != b'\t') || matches!(byte, 0x7f | 0xc2 | 0xe2 | 0xef)
+    const CHUNK: usize = 64;
+    let is_suspect = |byte: u8| matches!(byte, ..b'\t' | 0x0b..b' ' | 0x7f | 0xc2 | 0xe2 | 0xef);
+    let has_live = |(chunk, bytes): (usize, &[u8])| {
+        // Without an early exit the compiler checks a whole chunk at once.
+        bytes.iter().fold(false, |any, byte| any | is_suspect(*byte))
+            && (chunk * CHUNK..)
+                .zip(bytes)
+                .any(|(at, byte)| is_suspect(*byte) && text[at..].starts_with(is_live))
     };
-    if !text.bytes().enumerate().any(|(at, byte)| is_suspect(byte) && text[at..].starts_with(is_live)) {
+    if !text.as_bytes().chunks(CHUNK).enumerate().any(has_live) {
         return Cow::Borrowed(text);
     }
     Cow::Owned(TERMINAL_ESCAPE.replace_all(text, "").replace(is_live, ""))

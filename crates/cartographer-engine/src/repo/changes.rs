@@ -9,7 +9,7 @@ use cartographer_core::text::{clean_line, decode};
 use cartographer_core::{Explain, Result};
 use git2::{Commit, Odb, Oid};
 
-use super::{DAMAGE_REMEDY, Repo, TRAILER, Tips};
+use super::{DAMAGE_REMEDY, Repo, TRAILER, Tips, object_id};
 use crate::files::is_under;
 
 const MAX_DEPTH: usize = 64;
@@ -103,12 +103,8 @@ impl Repo {
         Ok(changed)
     }
 
-    fn tree_id(&self, commit: Oid) -> Result<Oid> {
-        Ok(self
-            .git
-            .find_commit(commit)
-            .explain(format!("cannot read commit {commit}"), DAMAGE_REMEDY)?
-            .tree_id())
+    pub(crate) fn tree_id(&self, commit: Oid) -> Result<Oid> {
+        Ok(self.commit(commit)?.tree_id())
     }
 
     /// What the commit changed. A merge changed only what none of its parents has, and any ledger
@@ -159,7 +155,7 @@ impl Repo {
         let bytes = commit.message_raw_bytes();
         let message = decode(&bytes[..bytes.len().min(MAX_MESSAGE_BYTES)]).unwrap_or_default();
         let mut facts = CommitFacts::default();
-        facts.id = commit.id().to_string();
+        facts.id = object_id(commit.id());
         facts.at = jiff::Timestamp::from_second(commit.author().when().seconds()).unwrap_or_default();
         facts.author =
             cartographer_core::text::shorten(&decode(commit.author().name_bytes()).unwrap_or_default(), 64);

@@ -62,11 +62,9 @@ impl<'a> CommitLock<'a> {
         let Some(steps) = files::load::<Vec<Step>>(&journal) else { return files::remove(&journal) };
         self.clear_own_index_lock();
         let repo = Repo::open(self.home)?;
-        let in_head = |step: &Step| repo.head().and_then(|head| repo.file_at(head, &step.path));
-        let undone: Vec<&Step> = steps
-            .iter()
-            .filter(|step| in_head(step).as_deref() != step.after.as_deref().map(str::as_bytes))
-            .collect();
+
+        let undone: Vec<&Step> =
+            steps.iter().filter(|step| !repo.is_committed(&step.path, step.after.as_deref())).collect();
         for step in &undone {
             self.put(&step.path, step.before.as_deref())?;
         }
@@ -75,7 +73,7 @@ impl<'a> CommitLock<'a> {
             |path: &&str| repo.git.index().map_or(true, |index| index.get_path(path.as_ref(), 0).is_some());
         let announced: Vec<&str> = undone
             .iter()
-            .filter(|step| in_head(step).is_none())
+            .filter(|step| repo.is_committed(&step.path, None))
             .map(|step| step.path.as_str())
             .filter(is_indexed)
             .collect();
@@ -134,10 +132,7 @@ impl<'a> CommitLock<'a> {
         files::save(&Self::journal(self.home), &steps)?;
         let committed = self.attempt(&repo, proposed);
         // Another writer's `git add -A` may have taken the files along, which is as good.
-        let has_landed = steps.iter().all(|step| {
-            repo.head().and_then(|head| repo.file_at(head, &step.path)).as_deref()
-                == step.after.as_deref().map(str::as_bytes)
-        });
+        let has_landed = steps.iter().all(|step| repo.is_committed(&step.path, step.after.as_deref()));
         match committed {
             Err(refusal) if !has_landed => self.recover().and(Err(refusal)),
             _ => files::remove(&Self::journal(self.home))

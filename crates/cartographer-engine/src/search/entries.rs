@@ -2,10 +2,11 @@
 
 use cartographer_core::atlas::DocumentFacts;
 use cartographer_core::document::name_words;
-use cartographer_core::{Id, Outlook};
+use cartographer_core::{Id, ObjectId, Outlook};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::Texts;
-use crate::repo::Repo;
+use crate::repo::{Repo, oid};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Subject {
@@ -25,16 +26,16 @@ pub(super) struct Content {
 #[derive(Clone)]
 enum Body {
     Text(String),
-    Blob(String),
+    Blob(ObjectId),
 }
 
 impl Content {
     pub(super) fn body(&self, repo: &Repo) -> Option<String> {
         match &self.body {
             Body::Text(text) => Some(text.clone()),
-            Body::Blob(blob) => {
-                repo.text(blob).map(|text| cartographer_core::text::without_own_output(&text).into_owned())
-            }
+            Body::Blob(blob) => repo
+                .text(oid(*blob))
+                .map(|text| cartographer_core::text::without_own_output(&text).into_owned()),
         }
     }
 
@@ -44,11 +45,15 @@ impl Content {
     }
 }
 
+/// What should be indexed, by key.
+pub(super) type Subjects = FxHashMap<u64, Subject>;
+pub(super) type Keys = FxHashSet<u64>;
+
 fn key(parts: &[&str]) -> u64 {
     Id::of("search/1", parts).number()
 }
 
-pub(super) fn is_searchable(facts: &DocumentFacts) -> bool {
+fn is_searchable(facts: &DocumentFacts) -> bool {
     !facts.passed_over && facts.unread.is_none()
 }
 
@@ -57,14 +62,17 @@ pub(super) fn all<'a>(outlook: &'a Outlook<'_>) -> impl Iterator<Item = (u64, Su
     let facts = outlook.ledger.facts().map(|kept| &kept.fact).map(|fact| {
         (key(&[&fact.id.to_string(), &fact.title, &fact.text, &fact.quote]), Subject::Fact(fact.id))
     });
-    let documents = outlook.atlas.documents.iter().filter(|(_, facts)| is_searchable(facts));
-    let documents =
-        documents.map(|(path, facts)| (key(&[path, &facts.blob]), Subject::Document(path.as_str().into())));
-    facts.chain(documents).chain(
+    facts.chain(documents(outlook)).chain(
         outlook
             .cards_without_document()
             .map(|(card, quote)| (key(&[&card.id.to_string(), quote]), Subject::Card(card.id))),
     )
+}
+
+pub(super) fn documents<'a>(outlook: &'a Outlook<'_>) -> impl Iterator<Item = (u64, Subject)> + 'a {
+    let searchable = outlook.atlas.documents.iter().filter(|(_, facts)| is_searchable(facts));
+    searchable
+        .map(|(path, facts)| (key(&[path, &facts.blob.to_string()]), Subject::Document(path.as_str().into())))
 }
 
 impl Subject {
@@ -90,7 +98,7 @@ impl Subject {
                 Content {
                     title: format!("{}\n{}", facts.title, name_words(path).join(" ")),
                     signals,
-                    body: Body::Blob(facts.blob.clone()),
+                    body: Body::Blob(facts.blob),
                 }
             }
             Self::Card(id) => {

@@ -6,21 +6,20 @@ use cartographer_core::atlas::DocumentFacts;
 use cartographer_core::cards::Status;
 use cartographer_core::extract::Role;
 use cartographer_core::signal::Kind;
-use cartographer_core::text::{file_name, shorten};
+use cartographer_core::text::file_name;
 use cartographer_core::time::day;
 use cartographer_core::{Error, Explain, Id, Outlook, Result};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::entries::Subject;
+use super::snippet::snippet;
 use super::stems::Stems;
 use super::{Search, TextIndex};
 use crate::Home;
 use crate::repo::Repo;
 
 const CANDIDATES: usize = 300;
-const SNIPPET_CHARS: usize = 220;
-const SNIPPET_SOURCE_BYTES: usize = 200 << 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -263,41 +262,4 @@ fn add_links(outlook: &Outlook<'_>, hits: &mut [Hit]) {
             replaced.for_each(|hit| hit.superseded_by.push(path.clone()));
         }
     }
-}
-
-/// The paragraph or item with the most of the query's words, from the first of them on.
-fn snippet(body: &str, stems: &[String], stemmer: &mut Stems) -> String {
-    let body = &body[..body.floor_char_boundary(SNIPPET_SOURCE_BYTES)];
-    let passages = body
-        .split("\n\n")
-        .flat_map(|block| block.split("\n- "))
-        .filter(|passage| passage.contains(char::is_alphabetic));
-    let mut matches = |text: &str| {
-        let own = stemmer.of(text);
-        stems.iter().filter(|stem| own.contains(stem)).count()
-    };
-    // The title is shown anyway, so prose wins a tie with it.
-    let scored = passages.enumerate().map(|(index, passage)| {
-        (
-            (2 * matches(passage)).saturating_sub(if passage.starts_with('#') { 3 } else { 0 }),
-            !passage.starts_with('#'),
-            std::cmp::Reverse(index),
-            passage,
-        )
-    });
-    let words: Vec<&str> = scored
-        .max()
-        .map_or("", |(.., passage)| passage)
-        .split_whitespace()
-        .filter(|word| !word.trim_matches(['#', '>', '-', '|']).is_empty())
-        .collect();
-    let start = words
-        .iter()
-        .position(|word| matches(word) > 0)
-        .filter(|first| *first > 14)
-        .map_or(0, |first| first - 8);
-    shorten(
-        &format!("{}{}", if start > 0 { "…" } else { "" }, words[start..].join(" ").replace("**", "")),
-        SNIPPET_CHARS,
-    )
 }

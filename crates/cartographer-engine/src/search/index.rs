@@ -1,6 +1,5 @@
 //! The BM25 index. Each entry's key is a hash of its content, so the index itself says what it lacks.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use tantivy::collector::TopDocs;
@@ -9,6 +8,7 @@ use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextField
 use tantivy::tokenizer::TextAnalyzer;
 use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, Term};
 
+use super::entries::Keys;
 use super::stems::Stems;
 
 const TOKENIZER: &str = "stems";
@@ -16,6 +16,8 @@ const KEY: &str = "key";
 /// Each field with the weight of a match in it.
 const FIELDS: [(&str, f32); 3] = [("title", 0.6), ("signals", 0.35), ("body", 1.0)];
 const WRITER_BYTES: usize = 40 << 20;
+/// The writer queues text without limit, so it is drained after this much.
+const QUEUED_BYTES: usize = 16 << 20;
 
 /// One entry's text, in the order of the fields.
 pub(super) type Texts = [String; 3];
@@ -47,14 +49,14 @@ impl TextIndex {
     }
 
     /// The keys in the index at `folder`, or `None` if it is damaged. `must_verify` reads every byte.
-    pub(super) fn keys_in(folder: &Path, must_verify: bool) -> Option<HashSet<u64>> {
+    pub(super) fn keys_in(folder: &Path, must_verify: bool) -> Option<Keys> {
         let is_sound =
             |it: &Self| !must_verify || it.index.validate_checksum().is_ok_and(|damaged| damaged.is_empty());
         crate::panics::contained(|| Self::open(folder).ok().filter(is_sound)?.keys().ok())?
     }
 
-    pub(super) fn keys(&self) -> tantivy::Result<HashSet<u64>> {
-        let mut keys = HashSet::new();
+    pub(super) fn keys(&self) -> tantivy::Result<Keys> {
+        let mut keys = Keys::default();
         for segment in self.searcher()?.segment_readers() {
             let column = segment.fast_fields().u64(KEY)?;
             keys.extend(segment.doc_ids_alive().filter_map(|document| column.first(document)));
@@ -71,7 +73,13 @@ impl TextIndex {
         for key in remove {
             writer.delete_term(Term::from_field_u64(self.key, *key));
         }
+        let mut queued = 0;
         for (key, texts) in add {
+            if queued > QUEUED_BYTES {
+                writer.commit()?;
+                queued = 0;
+            }
+            queued += texts.iter().map(String::len).sum::<usize>();
             let mut document = TantivyDocument::default();
             document.add_u64(self.key, key);
             self.fields.iter().zip(texts).for_each(|(field, text)| document.add_text(*field, text));

@@ -7,9 +7,9 @@ mod hits;
 mod index;
 #[cfg(feature = "semantic")]
 mod semantic;
+mod snippet;
 mod stems;
 
-use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -17,7 +17,7 @@ use std::time::Duration;
 use cartographer_core::fleet::IndexCoverage;
 use cartographer_core::{Error, Explain, Outlook, Result};
 
-use entries::{Content, Subject};
+use entries::{Content, Keys, Subject, Subjects};
 pub use hits::{Hit, Query};
 use index::TextIndex;
 
@@ -25,27 +25,33 @@ use crate::Home;
 use crate::files::DISK_REMEDY;
 use crate::repo::Repo;
 
-/// The most entries in one commit of the index, which bounds the memory that they wait in.
-const BATCH: usize = 1000;
+/// The most entries in one job, which bounds the memory that their titles and quotes wait in.
+const BATCH: usize = 4000;
+/// During a long walk the documents are listed again once they have grown by this many, or this share.
+const NEW_DOCUMENTS: usize = 300;
+const NEW_SHARE: usize = 50;
 /// An update of up to this many entries is worth waiting for.
 const SMALL_JOB: usize = 200;
 
 struct Job {
     size: usize,
-    outcome: Receiver<Result<HashSet<u64>>>,
+    outcome: Receiver<Result<Keys>>,
 }
 
 pub(crate) struct Search {
     folder: PathBuf,
-    /// What should be indexed, by key.
-    subjects: HashMap<u64, Subject>,
-    /// What is; `None` until the index has been asked.
-    indexed: Option<HashSet<u64>>,
+    subjects: Subjects,
+    /// A long walk has brought documents that `subjects` lacks.
+    has_new_documents: bool,
+    /// How many of `subjects` are not in `indexed`.
+    unindexed: usize,
+    /// What is indexed; `None` until the index has been asked.
+    indexed: Option<Keys>,
     /// Keys that were tried since the last doubt, so that an unreadable blob is not tried forever.
-    tried: HashSet<u64>,
+    tried: Keys,
     must_verify: bool,
     job: Option<Job>,
-    ended: Option<Result<HashSet<u64>>>,
+    ended: Option<Result<Keys>>,
     failure: Option<Error>,
     #[cfg(feature = "semantic")]
     semantic: semantic::Semantic,
@@ -55,9 +61,11 @@ impl Search {
     pub(crate) fn new(home: &Home) -> Self {
         Self {
             folder: home.state.join("search"),
-            subjects: HashMap::new(),
+            subjects: Subjects::default(),
+            has_new_documents: false,
+            unindexed: 0,
             indexed: None,
-            tried: HashSet::new(),
+            tried: Keys::default(),
             must_verify: false,
             job: None,
             ended: None,
@@ -70,7 +78,7 @@ impl Search {
     /// Asks for the index to be checked against its checksums and the bridge.
     pub(crate) fn doubt(&mut self) {
         (self.must_verify, self.failure) = (true, None);
-        self.tried = HashSet::new();
+        self.tried = Keys::default();
         #[cfg(feature = "semantic")]
         self.semantic.doubt();
     }
@@ -79,9 +87,14 @@ impl Search {
     pub(crate) fn discard(&mut self) -> bool {
         if self.job.is_none() {
             let _ = std::fs::remove_dir_all(&self.folder);
-            (self.indexed, self.failure, self.tried) = (None, None, HashSet::new());
+            (self.indexed, self.failure, self.tried) = (None, None, Keys::default());
         }
         self.job.is_none()
+    }
+
+    /// Lets the index keep pace with a walk that has come to this many documents.
+    pub(crate) fn note_backlog(&mut self, documents: usize) {
+        self.has_new_documents |= documents > self.subjects.len() + NEW_DOCUMENTS.max(documents / NEW_SHARE);
     }
 
     /// Takes in the last update and starts the next. `has_changed` says that the entries may have.
@@ -93,11 +106,21 @@ impl Search {
             Some(Err(error)) => (self.indexed, self.failure) = (None, Some(error)),
             None => {}
         }
+        let has_grown = self.job.is_none() && std::mem::take(&mut self.has_new_documents);
         if has_changed {
-            self.subjects = entries::all(outlook).collect();
+            self.subjects.clear();
+            self.subjects.extend(entries::all(outlook));
+        } else if has_grown {
+            // Listing the cards too would rank them all each time, so they wait for the walk's end.
+            self.subjects.retain(|_, subject| !matches!(subject, Subject::Document(_)));
+            self.subjects.extend(entries::documents(outlook));
         }
-        if self.job.is_none() && self.failure.is_none() && (has_changed || has_ended) {
-            self.failure = self.start_job(outlook, home).err();
+        if has_changed || has_ended || has_grown {
+            if self.job.is_none() && self.failure.is_none() {
+                self.failure = self.start_job(outlook, home).err();
+            }
+            let is_indexed = |key: &&u64| self.indexed.as_ref().is_some_and(|indexed| indexed.contains(key));
+            self.unindexed = self.subjects.len() - self.subjects.keys().filter(is_indexed).count();
         }
         #[cfg(feature = "semantic")]
         if self.job.is_none() {
@@ -163,22 +186,12 @@ impl Search {
         self.job.as_ref().is_none_or(|job| job.size <= SMALL_JOB)
     }
 
-    /// How many of the entries are indexed, and how many there are.
-    pub(crate) fn coverage(&self) -> (usize, usize) {
-        (
-            self.indexed
-                .as_ref()
-                .map_or(0, |indexed| self.subjects.keys().filter(|key| indexed.contains(key)).count()),
-            self.subjects.len(),
-        )
-    }
-
     /// Entries that work under way has yet to get to.
     pub(crate) fn backlog(&self) -> usize {
-        let (indexed, total) = if self.is_working() { self.coverage() } else { (0, 0) };
+        let backlog = if self.is_working() { self.unindexed } else { 0 };
         #[cfg(feature = "semantic")]
-        let total = total + self.semantic.backlog();
-        total - indexed
+        let backlog = backlog + self.semantic.backlog();
+        backlog
     }
 
     pub(crate) fn report(&self, outlook: &Outlook<'_>, is_current: bool) -> Vec<IndexCoverage> {

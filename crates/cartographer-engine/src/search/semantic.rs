@@ -11,7 +11,7 @@ use cartographer_core::fleet::IndexCoverage;
 use cartographer_core::{Error, Id, Outlook, Result};
 
 use super::embedder::Embedder;
-use super::entries::{Content, Subject};
+use super::entries::{Content, Subjects};
 use crate::repo::Repo;
 use crate::{Home, files};
 
@@ -69,7 +69,7 @@ impl Semantic {
         &mut self,
         outlook: &Outlook<'_>,
         home: &Home,
-        subjects: &HashMap<u64, Subject>,
+        subjects: &Subjects,
         has_changed: bool,
     ) -> Result<()> {
         if self.model != home.settings.search.model {
@@ -129,12 +129,7 @@ impl Semantic {
     }
 
     /// Entries by their best passage. Empty until there is a model and something embedded.
-    pub(super) fn search(
-        &self,
-        query: &str,
-        subjects: &HashMap<u64, Subject>,
-        limit: usize,
-    ) -> Vec<(u64, f32)> {
+    pub(super) fn search(&self, query: &str, subjects: &Subjects, limit: usize) -> Vec<(u64, f32)> {
         let embedded: Vec<u64> =
             self.embedded().into_iter().filter(|key| subjects.contains_key(key)).collect();
         let embedder =

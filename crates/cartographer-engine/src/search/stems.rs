@@ -1,7 +1,7 @@
 //! Words to stems, for the index, the query and the snippet alike.
 
-use std::collections::HashMap;
-
+use compact_str::CompactString;
+use rustc_hash::FxHashMap;
 use tantivy::tokenizer::{
     AsciiFoldingFilter, Language, LowerCaser, RawTokenizer, Stemmer, TextAnalyzer, Token, TokenStream,
     Tokenizer,
@@ -18,7 +18,7 @@ const REMEMBERED_WORDS: usize = 100_000;
 #[derive(Clone)]
 pub(super) struct Stems {
     stemmer: TextAnalyzer,
-    known: HashMap<Box<str>, Box<str>, rustc_hash::FxBuildHasher>,
+    known: FxHashMap<CompactString, CompactString>,
     token: Token,
 }
 
@@ -29,7 +29,7 @@ impl Default for Stems {
             .filter(AsciiFoldingFilter)
             .filter(Stemmer::new(Language::English))
             .build();
-        Self { stemmer, known: HashMap::default(), token: Token::default() }
+        Self { stemmer, known: FxHashMap::default(), token: Token::default() }
     }
 }
 

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Instant;
 
 use cartographer_core::alert::{Alert, AlertKind};
-use cartographer_core::{BRIDGE_SETTINGS_FILE, Id, Result};
+use cartographer_core::{BRIDGE_SETTINGS_FILE, Id, ObjectId, Result};
 use git2::Oid;
 
 use super::Service;
 use super::intake::{Intake, Scope};
 use crate::home::LAST_GOOD_FILE;
-use crate::repo::{Repo, Tips};
+use crate::repo::{Repo, Tips, object_id, oid};
 use crate::verdicts::{Fingerprint, Verdicts};
 use crate::{clock, files};
 
@@ -29,8 +29,8 @@ impl Walk {
     }
 }
 
-fn names(tips: &Tips) -> Vec<String> {
-    tips.all().map(|tip| tip.to_string()).collect()
+fn names(tips: &Tips) -> Vec<ObjectId> {
+    tips.all().map(object_id).collect()
 }
 
 impl Service {
@@ -47,11 +47,11 @@ impl Service {
         while let Some(commit) = walk.commits.pop_front() {
             let parents = intake.take(self, commit, Scope::Everything)?;
             for parent in parents {
-                self.marks.now.read.remove(&parent.to_string());
+                self.marks.now.read.remove(&object_id(parent));
             }
-            self.marks.now.read.insert(commit.to_string());
+            self.marks.now.read.insert(object_id(commit));
             if Instant::now() >= deadline && !walk.commits.is_empty() {
-                self.stale.search |= self.atlas.documents.values().len() > self.search.coverage().0 + 500;
+                self.search.note_backlog(self.atlas.documents.values().len());
                 self.walk = Some(walk);
                 return Ok(());
             }
@@ -87,10 +87,7 @@ impl Service {
             let touches = self.marks.touches.iter();
             touches
                 .filter_map(|(path, touch)| {
-                    Some((
-                        cartographer_core::text::file_name(path).to_owned(),
-                        touch.original.as_ref()?.parse().ok()?,
-                    ))
+                    Some((cartographer_core::text::file_name(path).to_owned(), oid(touch.original?)))
                 })
                 .collect()
         };
@@ -125,7 +122,7 @@ impl Service {
         if cursors.recipe == recipe && cursors.tips.as_ref() == Some(&names(&tips)) && again.is_empty() {
             return Ok(None);
         }
-        let mut known: Vec<Oid> = cursors.read.iter().filter_map(|commit| commit.parse().ok()).collect();
+        let mut known: Vec<Oid> = cursors.read.iter().copied().map(oid).collect();
         // Reading a commit twice changes nothing, so any doubt is settled by reading them all.
         if cursors.recipe != recipe || known.iter().any(|commit| repo.git.find_commit(*commit).is_err()) {
             (cursors.recipe, cursors.read, cursors.missing) = (recipe, BTreeSet::new(), BTreeMap::new());
@@ -135,8 +132,8 @@ impl Service {
             self.marks.touches.retain(|_, _| false);
         }
         self.marks.now.tips = None;
-        let abandoned: BTreeSet<String> =
-            repo.commits(known.iter().copied(), tips.all())?.iter().map(Oid::to_string).collect();
+        let abandoned: BTreeSet<ObjectId> =
+            repo.commits(known.iter().copied(), tips.all())?.into_iter().map(object_id).collect();
         if !abandoned.is_empty() {
             self.atlas.commits.retain(|commit, _| !abandoned.contains(commit));
             self.marks.touches.retain(|_, touch| !abandoned.contains(&touch.commit));
@@ -153,10 +150,7 @@ impl Service {
             && let Ok(odb) = repo.git.odb()
         {
             self.marks.now.missing.retain(|object, commit| {
-                let Ok((object, commit)) = object.parse().and_then(|object| Ok((object, commit.parse()?)))
-                else {
-                    return false;
-                };
+                let (object, commit) = (oid(*object), oid(*commit));
                 let is_back = if object == commit {
                     repo.git.find_commit(commit).is_ok_and(|commit| repo.changes(&commit).is_ok())
                 } else {
@@ -174,11 +168,11 @@ impl Service {
         let upstream = repo.upstream().map(|upstream| upstream.to_string()).zip(tips.upstream);
         let before = std::mem::replace(
             &mut self.marks.now.upstream,
-            upstream.clone().map(|(name, tip)| (name, tip.to_string())),
+            upstream.clone().map(|(name, tip)| (name, object_id(tip))),
         );
-        let was_forced = before.zip(upstream).is_some_and(|((was, old), (name, tip))| {
-            was == name && old.parse().is_ok_and(|old| !repo.contains(tip, old))
-        });
+        let was_forced = before
+            .zip(upstream)
+            .is_some_and(|((was, old), (name, tip))| was == name && !repo.contains(tip, oid(old)));
         let is_unrelated = !known.is_empty()
             && tips.head.is_some_and(|head| known.iter().all(|old| repo.git.merge_base(head, *old).is_err()));
         if was_forced || is_unrelated {
@@ -201,7 +195,7 @@ impl Service {
         view.retain(|path, _| self.is_source(path));
         self.atlas.documents.retain(|path, _| view.contains_key(path));
         view.retain(|path, blob| {
-            self.atlas.documents.get(path).is_none_or(|facts| facts.blob.parse() != Ok(*blob))
+            self.atlas.documents.get(path).is_none_or(|facts| facts.blob != object_id(*blob))
         });
         if !view.is_empty() {
             for commit in repo.commits(tips.all(), [])?.into_iter().rev() {
@@ -231,7 +225,7 @@ impl Service {
             .commits
             .values()
             .filter(|commit| since.is_some_and(|since| commit.at.as_second() >= since));
-        let later: Vec<Oid> = later.filter_map(|commit| commit.id.parse().ok()).collect();
+        let later: Vec<Oid> = later.map(|commit| oid(commit.id)).collect();
         if !later.is_empty() {
             let mut intake = Intake::new(repo, self.rules()?, watchlist.clone());
             later.into_iter().try_for_each(|commit| intake.take(self, commit, Scope::Relapses).map(drop))?;

@@ -1,6 +1,6 @@
 //! Hands one commit's documents to the atlas.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use cartographer_core::atlas::{Change, CommitFacts, Version, Watch};
@@ -9,14 +9,15 @@ use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
 use cartographer_core::relapse::{Retired, Watchlist};
 use cartographer_core::text::file_name;
-use cartographer_core::{Explain, Result, Rules};
+use cartographer_core::{ObjectId, Result, Rules};
 use git2::Oid;
 
 use super::Service;
 use crate::files::is_under;
-use crate::repo::{Changed, DAMAGE_REMEDY, Repo};
+use crate::repo::{Changed, Repo, object_id};
 
 const MAX_MISSING: usize = 1000;
+const FILES_COMPARED: usize = 50;
 /// The last version of a file above this size is kept at hand, since it may be a journal.
 const JOURNAL_BYTES: usize = 16 << 10;
 const KEPT_JOURNALS: usize = 8;
@@ -47,10 +48,9 @@ impl<'a> Intake<'a> {
 
     /// Gives the commit's parents.
     pub(super) fn take(&mut self, service: &mut Service, id: Oid, mut scope: Scope<'_>) -> Result<Vec<Oid>> {
-        let commit =
-            self.repo.git.find_commit(id).explain(format!("cannot read commit {id}"), DAMAGE_REMEDY)?;
+        let commit = self.repo.commit(id)?;
         let Ok(changed) = self.repo.changes(&commit) else {
-            service.note_missing(id, &id.to_string());
+            service.note_missing(id, object_id(id));
             return Ok(commit.parent_ids().collect());
         };
         let (facts, message) = Repo::describe(&commit, &changed);
@@ -95,18 +95,10 @@ impl<'a> Intake<'a> {
         }
         if let Some(watch) = watch {
             removed.iter().for_each(|gone| service.atlas.note_mended(&gone.path, ""));
+            let said = watchlist.find(&rules, "", &message, "");
+            let phrases = said.iter().map(|found| found.retired.phrase.to_lowercase()).collect();
             // A commit that changes uses of a phrase, to mend them or not, is judged by those alone.
-            let is_in_files = |found: &cartographer_core::relapse::Found<'_>| {
-                documents.iter().take(50).any(|change| {
-                    let uses = |blob: Option<Oid>| {
-                        blob.and_then(|blob| repo.text(&blob.to_string())).map_or(0, |text| {
-                            text.to_lowercase().matches(&found.retired.phrase.to_lowercase()).count()
-                        })
-                    };
-                    uses(change.new) != uses(change.old)
-                })
-            };
-            if !watchlist.find(&rules, "", &message, "").iter().all(is_in_files) {
+            if !self.changes_uses_of_all(phrases, &documents) {
                 service.atlas.watch_message(watch, &facts, &message);
             }
         }
@@ -122,6 +114,16 @@ impl<'a> Intake<'a> {
         Ok(commit.parent_ids().collect())
     }
 
+    fn changes_uses_of_all(&self, mut phrases: BTreeSet<String>, changes: &[&Changed]) -> bool {
+        let mut changes = changes.iter().take(FILES_COMPARED);
+        while let Some(change) = changes.next().filter(|_| !phrases.is_empty()) {
+            let [old, new] = [change.old, change.new]
+                .map(|blob| blob.and_then(|blob| self.repo.text(blob)).unwrap_or_default().to_lowercase());
+            phrases.retain(|phrase| old.matches(phrase).count() == new.matches(phrase).count());
+        }
+        phrases.is_empty()
+    }
+
     fn take_change(
         &mut self,
         service: &mut Service,
@@ -134,20 +136,20 @@ impl<'a> Intake<'a> {
         let Some(new) = changed.new else { return };
         let old = moved
             .map_or(changed.old, |moved| moved.old)
-            .and_then(|old| Some((old.to_string(), self.bytes(old).ok()?)));
-        let blob = new.to_string();
+            .and_then(|old| Some((object_id(old), self.bytes(old).ok()?)));
+        let blob = object_id(new);
         let bytes = match self.bytes(new) {
             Ok(bytes) => bytes,
             Err(_) if !is_read => return,
             Err(Unread::TooLarge) => {
-                return service.atlas.leave_unread(facts, &changed.path, &blob, &Refusal::TooLarge);
+                return service.atlas.leave_unread(facts, &changed.path, blob, &Refusal::TooLarge);
             }
             Err(Unread::Missing) => {
-                service.note_missing(new, &facts.id);
+                service.note_missing(new, facts.id);
                 return service.atlas.leave_unread(
                     facts,
                     &changed.path,
-                    &blob,
+                    blob,
                     &"its object is missing from the repository",
                 );
             }
@@ -155,8 +157,8 @@ impl<'a> Intake<'a> {
         let mut change = Change::new(
             facts,
             &changed.path,
-            Version::new(&blob, &bytes),
-            old.as_ref().map(|(blob, bytes)| Version::new(blob, bytes)),
+            Version::new(blob, &bytes),
+            old.as_ref().map(|(blob, bytes)| Version::new(*blob, bytes)),
         );
         change.moved_from = moved.map(|moved| moved.path.as_str());
         if is_read {
@@ -192,9 +194,9 @@ impl Service {
         self.home.is_document(path) && !is_own
     }
 
-    fn note_missing(&mut self, object: Oid, commit: &str) {
+    fn note_missing(&mut self, object: Oid, commit: ObjectId) {
         if self.marks.now.missing.len() < MAX_MISSING {
-            self.marks.now.missing.insert(object.to_string(), commit.to_string());
+            self.marks.now.missing.insert(object_id(object), commit);
         }
     }
 }

@@ -5,19 +5,15 @@ use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
 use cartographer_core::alert::{Alert, AlertKind};
-use cartographer_core::atlas::CommitFacts;
 use cartographer_core::ledger::{LEDGER_FOLDER, LedgerFile};
 use cartographer_core::memory::{INDEX_FILE, MEMORY_FOLDER, is_sealed};
 use cartographer_core::text::{clean_line, count, file_name};
-use cartographer_core::{Id, short_commit};
-use git2::{Commit, Oid};
+use cartographer_core::{Id, ObjectId};
 use serde::{Deserialize, Serialize};
 
 use super::Service;
-use super::marks::Touch;
-
 use crate::files::{self, is_under};
-use crate::repo::{Changed, CommitLock, Repo};
+use crate::repo::{CommitLock, Repo};
 
 const LISTED_BREACHES: usize = 3;
 /// A lock that stands longer than this is stale, and must not hide anything.
@@ -37,7 +33,7 @@ pub struct Breach {
     pub path: String,
     pub(super) change: Tampering,
     /// `None` for a change that is only in the work tree.
-    pub commit: Option<String>,
+    pub commit: Option<ObjectId>,
     pub author: Option<String>,
     pub fact: Option<Id>,
 }
@@ -50,77 +46,22 @@ impl std::fmt::Display for Breach {
             self.path,
             format!("{:?}", self.change).to_lowercase()
         )?;
-        match self.commit.as_deref().zip(self.author.as_deref()) {
-            Some((commit, author)) => write!(out, "in commit {} by {author}", short_commit(commit)),
+        match self.commit.zip(self.author.as_deref()) {
+            Some((commit, author)) => write!(out, "in commit {} by {author}", commit.short()),
             None => write!(out, "in the work tree"),
         }
     }
 }
 
-fn is_ledger_file(path: &str) -> bool {
+pub(super) fn is_ledger_file(path: &str) -> bool {
     path.strip_prefix(LEDGER_FOLDER).is_some_and(|rest| rest.rfind('/') == Some(0) && rest.ends_with(".json"))
 }
 
-fn is_memory_file(path: &str) -> bool {
+pub(super) fn is_memory_file(path: &str) -> bool {
     is_under(path, MEMORY_FOLDER) && !file_name(path).starts_with('.')
 }
 
 impl Service {
-    /// Remembers a commit that leaves these files other than the product would, and forgets it
-    /// when a later one puts them right.
-    pub(super) fn note_touches(
-        &mut self,
-        repo: &Repo,
-        commit: &Commit<'_>,
-        facts: &CommitFacts,
-        changed: &[Changed],
-    ) {
-        let bytes = |blob: Option<Oid>| Some(repo.git.find_blob(blob?).ok()?.content().to_vec());
-        for change in
-            changed.iter().filter(|change| is_ledger_file(&change.path) || is_memory_file(&change.path))
-        {
-            let (path, name) = (&change.path, file_name(&change.path));
-            let earlier = self.marks.touches.remove(path);
-            let is_intact = |blob| bytes(blob).is_some_and(|bytes| LedgerFile::new(name, &bytes).is_intact());
-            let original = earlier.as_ref().and_then(|touch| touch.original.clone()).or(change
-                .old
-                .filter(|_| is_ledger_file(path) && is_intact(change.old))
-                .map(|blob| blob.to_string()));
-            let was_added = earlier.as_ref().map_or(change.old.is_none(), |touch| touch.was_added);
-            let is_sound = match bytes(change.new) {
-                Some(new) if is_ledger_file(path) => {
-                    is_intact(change.new)
-                        || (original.is_none() && LedgerFile::new(name, &new).newer_version().is_some())
-                }
-                None if is_ledger_file(path) => original.is_none(),
-                Some(new) if is_sealed(path, &new) => true,
-                Some(_) => {
-                    let has_ledger = commit
-                        .parent_ids()
-                        .chain([commit.id()])
-                        .any(|id| repo.entry_at(id, LEDGER_FOLDER).is_some());
-                    if !has_ledger && self.verdicts.ledger.began().is_none_or(|began| facts.at <= began)
-                        || facts.is_root && was_added && !self.is_rendered_name(path)
-                    {
-                        self.survey.folder.foreign.insert(path.clone());
-                    }
-                    self.survey.folder.foreign.contains(path)
-                }
-                None => facts.is_own || was_added || self.survey.folder.foreign.contains(path),
-            };
-            if !is_sound {
-                let (commit, author, blob) =
-                    (facts.id.clone(), facts.author.clone(), change.new.map(|blob| blob.to_string()));
-                self.marks.touches.insert(path.clone(), Touch { commit, author, was_added, blob, original });
-            }
-        }
-    }
-
-    fn is_rendered_name(&self, path: &str) -> bool {
-        self.survey.folder.written.contains(path)
-            || self.verdicts.ledger.facts().any(|kept| kept.fact.path() == path)
-    }
-
     /// Looks again, unless git is rewriting the work tree and it would be caught half way.
     pub(super) fn inspect(&mut self, repo: &Repo, insist: bool) -> bool {
         let is_busy =
@@ -146,7 +87,7 @@ impl Service {
 
     fn breach(&self, path: &str, change: Tampering, fact: Option<Id>) -> (String, Breach) {
         let touch = self.marks.touches.get(path);
-        let (commit, author) = touch.map(|touch| (touch.commit.clone(), touch.author.clone())).unzip();
+        let (commit, author) = touch.map(|touch| (touch.commit, touch.author.clone())).unzip();
         (path.to_owned(), Breach { path: clean_line(path), change, commit, author, fact })
     }
 
@@ -175,8 +116,7 @@ impl Service {
                 let is_later_format = || {
                     file.newer_version().is_some()
                         && repo
-                            .head()
-                            .and_then(|head| repo.file_at(head, &file.path()))
+                            .file_in_head(&file.path())
                             .is_none_or(|bytes| LedgerFile::new(&file.name, &bytes) == file)
                 };
                 if is_ledger_file(&file.path()) && !file.is_intact() && !is_later_format() {
@@ -287,15 +227,5 @@ impl Service {
             )
         }));
         alerts
-    }
-}
-
-impl Touch {
-    fn tampering(&self) -> Tampering {
-        match (&self.blob, self.was_added) {
-            (None, _) => Tampering::Removed,
-            (Some(_), true) => Tampering::Added,
-            (Some(_), false) => Tampering::Edited,
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use cartographer_core::ObjectId;
 use cartographer_core::alert::Alert;
 use cartographer_core::atlas::{Stored, Table};
 use cartographer_core::fleet::Remote;
@@ -16,12 +17,12 @@ pub(super) struct Cursors {
     /// The settings and the depth of history that the commits were read under.
     pub(super) recipe: String,
     /// These commits and all their ancestors have been read.
-    pub(super) read: BTreeSet<String>,
+    pub(super) read: BTreeSet<ObjectId>,
     /// The tips that the documents were last reconciled with.
-    pub(super) tips: Option<Vec<String>>,
-    pub(super) upstream: Option<(String, String)>,
+    pub(super) tips: Option<Vec<ObjectId>>,
+    pub(super) upstream: Option<(String, ObjectId)>,
     /// For each object that was missing, the commit to read again when it is back.
-    pub(super) missing: BTreeMap<String, String>,
+    pub(super) missing: BTreeMap<ObjectId, ObjectId>,
     /// The retired phrases that recent commits have been searched for.
     pub(super) watched: BTreeSet<String>,
     pub(super) projects: String,
@@ -55,12 +56,12 @@ pub(super) struct Tail {
 /// The last commit that left a ledger file or a memory file other than the product would.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Touch {
-    pub(super) commit: String,
+    pub(super) commit: ObjectId,
     pub(super) author: String,
     pub(super) was_added: bool,
-    pub(super) blob: Option<String>,
+    pub(super) blob: Option<ObjectId>,
     /// The blob of a ledger file as its operation wrote it.
-    pub(super) original: Option<String>,
+    pub(super) original: Option<ObjectId>,
 }
 
 #[derive(Default)]

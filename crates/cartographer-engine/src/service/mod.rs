@@ -12,6 +12,7 @@ mod proposal;
 mod queries;
 mod repair;
 mod survey;
+mod touches;
 mod transcripts;
 
 use std::cell::{OnceCell, RefCell};

@@ -37,9 +37,7 @@ impl Service {
                 .map(|(name, blob)| (format!("{MEMORY_FOLDER}/{name}"), blob));
             wanted.extend(
                 drawn
-                    .filter(|(path, blob)| {
-                        repo.git.find_blob(*blob).is_ok_and(|blob| is_sealed(path, blob.content()))
-                    })
+                    .filter(|(path, blob)| repo.bytes(*blob).is_some_and(|bytes| is_sealed(path, &bytes)))
                     .map(|(path, _)| (path, None)),
             );
             wanted.extend(self.wanted_files().into_iter().map(|(path, content)| (path, Some(content))));
@@ -57,10 +55,7 @@ impl Service {
             }
         }
         wanted.extend(verdicts.iter().map(|file| (file.path(), Some(file.content.clone()))));
-        wanted.retain(|path, content| {
-            repo.head().and_then(|head| repo.file_at(head, path)).as_deref()
-                != content.as_deref().map(str::as_bytes)
-        });
+        wanted.retain(|path, content| !repo.is_committed(path, content.as_deref()));
         self.survey.folder.mended.retain(|path| wanted.contains_key(path));
         self.survey.folder.save(&self.home)?;
 

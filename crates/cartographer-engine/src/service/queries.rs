@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Hint, Progress, Service};
 use crate::clock;
-use crate::repo::Repo;
+use crate::repo::{Repo, oid};
 use crate::search::{Hit, Query};
 
 /// Commits that keep arriving are no reason to refuse.
@@ -95,7 +95,7 @@ impl Service {
     pub(crate) fn show(&mut self, id: String) -> Result<CardDetail> {
         let outlook = self.outlook();
         let mut detail = outlook.card_detail(outlook.card_named(&id)?);
-        let text = detail.blob.as_ref().and_then(|blob| Repo::open(&self.home).ok()?.text(blob));
+        let text = detail.blob.and_then(|blob| Repo::open(&self.home).ok()?.text(oid(blob)));
         if let Some((text, source)) = text.zip(detail.card.sources.first()) {
             let around = source.lines.0.saturating_sub(EXCERPT_LINES)..=source.lines.1 + EXCERPT_LINES;
             detail.excerpt = (1..)

@@ -3,13 +3,13 @@
 use cartographer_core::ledger::{Intent, LEDGER_FOLDER, LedgerFile, Via};
 use cartographer_core::memory::is_sealed;
 use cartographer_core::text::{decode, file_name};
-use cartographer_core::{Error, Result};
+use cartographer_core::{Error, ObjectId, Result};
 
 use super::integrity::Tampering;
 use super::{Breach, Service};
 use crate::clock;
 use crate::files::{self, is_under};
-use crate::repo::Repo;
+use crate::repo::{Repo, oid};
 
 impl Service {
     pub(crate) fn verify(&mut self) -> Result<Vec<Breach>> {
@@ -41,9 +41,7 @@ impl Service {
         }
         breaches.retain(|breach| names.is_empty() || names.iter().any(|name| is_named(breach, name)));
         let repo = Repo::open(&self.home)?;
-        let is_pulled = |commit: &String| {
-            commit.parse().ok().zip(repo.head()).is_some_and(|(commit, head)| repo.contains(head, commit))
-        };
+        let is_pulled = |commit: &ObjectId| repo.head().is_some_and(|head| repo.contains(head, oid(*commit)));
         if let Some(breach) = breaches.iter().find(|breach| !breach.commit.iter().all(is_pulled)) {
             return Err(Error::new(
                 format!("{breach}, which this clone has not pulled"),
@@ -51,7 +49,7 @@ impl Service {
             ));
         }
         for breach in &breaches {
-            let committed = || blob_bytes(&repo, self.marks.touches.get(&breach.path)?.blob.as_ref()?);
+            let committed = || repo.bytes(oid(self.marks.touches.get(&breach.path)?.blob?));
             let altered = files::read_regular(&self.home.render_root().join(&breach.path))
                 .filter(|bytes| !is_sealed(&breach.path, bytes))
                 .or_else(committed);
@@ -74,10 +72,9 @@ impl Service {
     }
 
     fn put_right(&mut self, repo: &Repo, path: &str) -> Result<()> {
-        let in_head = repo.head().and_then(|head| repo.file_at(head, path));
+        let in_head = repo.file_in_head(path);
         let content = if is_under(path, LEDGER_FOLDER) {
-            let original =
-                self.marks.touches.get(path).and_then(|touch| blob_bytes(repo, touch.original.as_ref()?));
+            let original = self.marks.touches.get(path).and_then(|touch| repo.bytes(oid(touch.original?)));
             let file = original.or(in_head.clone()).map(|bytes| LedgerFile::new(file_name(path), &bytes));
             let file = file.filter(|file| file.is_intact() && !self.verdicts.ledger.is_dropped(&file.name));
             file.as_ref()
@@ -102,10 +99,6 @@ impl Service {
         }
         Ok(())
     }
-}
-
-fn blob_bytes(repo: &Repo, id: &str) -> Option<Vec<u8>> {
-    Some(repo.git.find_blob(id.parse().ok()?).ok()?.content().to_vec())
 }
 
 /// The operation that makes a breach the truth. An index is only ever redrawn.

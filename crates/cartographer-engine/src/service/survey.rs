@@ -14,7 +14,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Service;
 use super::memory::Folder;
-use crate::repo::{Contact, DAMAGE_REMEDY, Repo, Tips};
+use crate::repo::{Contact, DAMAGE_REMEDY, Repo, Tips, oid};
 use crate::{Home, clock};
 
 pub(super) const MAP_FILES: [&str; 2] = ["STATUS/AUTOMAP.md", "STATUS/AUTOMAP.html"];
@@ -119,7 +119,7 @@ impl Service {
             }
             distances.insert(stated.id(), (head, behind));
             // The commit that brought the handoff is bound to be later than the one it states.
-            Some(behind.saturating_sub(usize::from(behind == 1 && head.to_string() == facts.commit)))
+            Some(behind.saturating_sub(usize::from(behind == 1 && head == oid(facts.commit))))
         });
         // A shallow clone cannot tell an unknown commit from an old one.
         check.commits_behind = check.commits_behind.or(repo.git.is_shallow().then_some(0));
@@ -193,8 +193,7 @@ impl Service {
                 .map(|(alert, _)| alert.clone()),
         );
         if !cursors.missing.is_empty() && !repo.is_some_and(Repo::is_partial) {
-            let commits: Vec<&str> =
-                cursors.missing.values().map(|commit| cartographer_core::short_commit(commit)).collect();
+            let commits: Vec<String> = cursors.missing.values().map(|commit| commit.short()).collect();
             alerts.push(Alert::new(
                 AlertKind::Unread,
                 "missing",

@@ -1,0 +1,45 @@
+//! The words that are shown with a hit.
+
+use cartographer_core::text::shorten;
+
+use super::stems::Stems;
+
+const SNIPPET_CHARS: usize = 220;
+const SNIPPET_SOURCE_BYTES: usize = 200 << 10;
+
+/// The paragraph or item with the most of the query's words, from the first of them on.
+pub(super) fn snippet(body: &str, stems: &[String], stemmer: &mut Stems) -> String {
+    let body = &body[..body.floor_char_boundary(SNIPPET_SOURCE_BYTES)];
+    let passages = body
+        .split("\n\n")
+        .flat_map(|block| block.split("\n- "))
+        .filter(|passage| passage.contains(char::is_alphabetic));
+    let mut matches = |text: &str| {
+        let own = stemmer.of(text);
+        stems.iter().filter(|stem| own.contains(stem)).count()
+    };
+    // The title is shown anyway, so prose wins a tie with it.
+    let scored = passages.enumerate().map(|(index, passage)| {
+        (
+            (2 * matches(passage)).saturating_sub(if passage.starts_with('#') { 3 } else { 0 }),
+            !passage.starts_with('#'),
+            std::cmp::Reverse(index),
+            passage,
+        )
+    });
+    let words: Vec<&str> = scored
+        .max()
+        .map_or("", |(.., passage)| passage)
+        .split_whitespace()
+        .filter(|word| !word.trim_matches(['#', '>', '-', '|']).is_empty())
+        .collect();
+    let start = words
+        .iter()
+        .position(|word| matches(word) > 0)
+        .filter(|first| *first > 14)
+        .map_or(0, |first| first - 8);
+    shorten(
+        &format!("{}{}", if start > 0 { "…" } else { "" }, words[start..].join(" ").replace("**", "")),
+        SNIPPET_CHARS,
+    )
+}
