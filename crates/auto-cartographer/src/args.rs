@@ -8,7 +8,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, Parser, Subcommand};
 
 use crate::agents::hook::HookArgs;
-use crate::commands::{briefings, cards, files, fleet, memory, verdicts};
+use crate::commands::{briefings, cards, check, extract, log, memory, search, verdicts};
 use crate::setup::{demo, init, manual};
 
 /// Turns an agent fleet's corrections into permanent memory, briefings and a live map.
@@ -126,7 +126,7 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Memory(memory::MemoryCommand),
     /// Search memories, cards and documents with plain words
-    Search(memory::SearchArgs),
+    Search(search::SearchArgs),
     /// Exit 1 if memory or the ledger changed without an operation
     Verify,
     /// Redraw and print the fleet map
@@ -153,7 +153,7 @@ pub(crate) enum Command {
         until: String,
     },
     /// Print the session log
-    Log(fleet::LogArgs),
+    Log(log::LogArgs),
     /// Make one pass over all sources, then draw the map
     Scan {
         /// Do not contact the remote
@@ -173,13 +173,13 @@ pub(crate) enum Command {
     /// Draft an agent's handoff
     Sheet(briefings::SheetArgs),
     /// Find retired phrases in use; exit 1 on a relapse
-    Check(files::CheckArgs),
+    Check(check::CheckArgs),
     /// Handle a Claude Code hook event, or install the hooks
     Hook(HookArgs),
     /// Serve the agents' tools over MCP, on standard input and output
     Mcp,
     /// Print the signals in documents and transcripts; needs no bridge
-    Extract(files::ExtractArgs),
+    Extract(extract::ExtractArgs),
     /// List the current documents, and whom each is attributed to
     Documents {
         /// Only those that were skipped, with the reason

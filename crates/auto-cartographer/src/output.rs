@@ -87,3 +87,15 @@ pub(crate) fn confirm(question: &str) -> bool {
 pub(crate) fn indented(text: &str, prefix: &str) -> String {
     text.lines().map(|line| format!("{prefix}{line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
 }
+
+/// Prints a line for each item, or `empty`.
+pub(crate) fn rows<T>(items: &[T], empty: &str, row: impl Fn(&T) -> String) {
+    say!(
+        "{}",
+        if items.is_empty() {
+            empty.to_owned()
+        } else {
+            items.iter().map(row).collect::<Vec<_>>().join("\n")
+        }
+    );
+}

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::signal::words;
 use crate::text::{clean_line, shorten};
+use crate::word_enum::words;
 
 words! {
     /// In order of rank.

@@ -24,6 +24,7 @@ pub mod signal;
 pub mod text;
 pub mod time;
 pub mod transcript;
+mod word_enum;
 
 pub use error::{Error, Explain, Result};
 pub use id::{Id, ObjectId, short_commit};

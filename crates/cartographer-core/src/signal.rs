@@ -5,34 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-
-/// Declares an enum of plain words that are spelled the same in JSON, TOML, flags and prose.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $word:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        #[non_exhaustive]
-        pub enum $name { $($(#[$about])* #[serde(rename = $word)] $variant,)* }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                out.pad(match self { $(Self::$variant => $word,)* })
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                match text.to_lowercase().as_str() {
-                    $($word => Ok(Self::$variant),)*
-                    _ => Err(format!("use one of: {}", [$($word),*].join(", "))),
-                }
-            }
-        }
-    };
-}
-pub(crate) use words;
+use crate::word_enum::words;
 
 words! {
     Kind {

@@ -8,7 +8,7 @@ use cartographer_core::text::count;
 use cartographer_core::{Error, Explain, Result};
 use serde::de::DeserializeOwned;
 
-use crate::protocol::{Circumstances, MAX_REQUEST_BYTES, Response, TEST_FETCH, VERSION_REMEDY};
+use crate::protocol::{Circumstances, Request, Response, TEST_FETCH, VERSION_REMEDY};
 use crate::repo::{Contact, fetch};
 use crate::{Home, Progress, Service, socket};
 
@@ -57,13 +57,21 @@ impl Client {
     /// Why the last answer may be less than the whole truth.
     pub fn caveats(&self) -> Vec<String> {
         let Circumstances { unread, settings, fault } = &self.circumstances;
-        let has_other_settings = settings.is_some_and(|digest| digest != self.home.settings_digest());
+        let with_fix = |what: &str, remedy: &str| format!("{what}\n  fix: {remedy}");
+        let broken_file = |error: &Error| {
+            with_fix(&format!("the bridge's last good settings stay in force: {error}"), &error.remedy)
+        };
+        let backlog = count(unread.commits, "commit");
+        let other_settings = with_fix(
+            "the daemon answered under its own settings, which differ from these",
+            "`systemctl --user reload automapd`, or send it SIGHUP",
+        );
         let caveats = [
-fault.as_ref().map(|fault| format!("{}\n  fix: {}", fault.message, fault.remedy)),
-self.home.bridge_file_error.as_ref().map(|error| format!("the bridge's last good settings stay in force: {error}\n  fix: {}", error.remedy)),
-(unread.commits > 0).then(|| format!("{} still to be read, so this may be incomplete", count(unread.commits, "commit"))),
-has_other_settings.then(|| "the daemon answered under its own settings, which differ from these\n  fix: `systemctl --user reload automapd`, or send it SIGHUP".into()),
-];
+            fault.as_ref().map(|fault| with_fix(&fault.message, &fault.remedy)),
+            self.home.bridge_file_error.as_ref().map(broken_file),
+            (unread.commits > 0).then(|| format!("{backlog} still to be read, so this may be incomplete")),
+            settings.filter(|digest| *digest != self.home.settings_digest).map(|_| other_settings),
+        ];
         caveats.into_iter().flatten().collect()
     }
 
@@ -96,24 +104,18 @@ has_other_settings.then(|| "the daemon answered under its own settings, which di
         }
     }
 
-    pub(crate) fn exchange<T: DeserializeOwned>(&mut self, request: &str) -> Result<T> {
-        if request.len() > MAX_REQUEST_BYTES {
-            return Err(Error::new(
-                "the request is larger than the limit of 4 MiB",
-                "give fewer cards or less text at a time",
-            ));
-        }
-        let started = Instant::now();
+    pub(crate) fn exchange<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
+        let (line, started) = (request.line()?, Instant::now());
         let response = loop {
             if let Some(service) = &mut self.local {
-                break service.answer(request.as_bytes());
+                break service.answer(line.as_bytes());
             }
-            match socket::connect(&self.home).map(|stream| ask(stream, request)) {
+            match socket::connect(&self.home).map(|stream| ask(stream, &line)) {
                 Some(Ok(response)) => break response,
-                // It stopped meanwhile. Every verdict but undo can safely be given twice.
+                // It stopped meanwhile.
                 Some(Err(error))
                     if error.kind() != std::io::ErrorKind::WouldBlock
-                        && !request.contains(r#""intent":{"Undo""#)
+                        && request.is_repeatable()
                         && started.elapsed() < ANSWER_LIMIT => {}
                 Some(Err(error)) => {
                     return Err(error).explain(
@@ -121,7 +123,7 @@ has_other_settings.then(|| "the daemon answered under its own settings, which di
                         "see `automap log` for what was done, and restart the daemon",
                     );
                 }
-                None => self.open_locally(request.contains(r#""request":{"scan""#))?,
+                None => self.open_locally(matches!(request, Request::scan { .. }))?,
             }
             if self.local.is_none() {
                 if started.elapsed() > Duration::from_secs(2) {

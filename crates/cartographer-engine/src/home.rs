@@ -6,31 +6,19 @@ use std::path::{Path, PathBuf};
 
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
-use cartographer_core::text::{clean_line, decode, slug};
+use cartographer_core::text::{clean_line, slug};
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Explain, Id, Result, Rules, Settings};
 use etcetera::BaseStrategy;
-use etcetera::base_strategy::Xdg;
 
 use crate::files::{self, DISK_REMEDY};
+use crate::options::{Options, absolute, directories, settings_text};
 use crate::repo::Repo;
 use crate::schedule::Schedule;
 
-/// `AUTOMAP__MAP__SCHEDULE` sets `[map] schedule`.
-const SETTING_PREFIX: &str = "AUTOMAP__";
 /// Says which repository a state folder belongs to.
 const OWNER_FILE: &str = "bridge";
 
 pub(crate) const LAST_GOOD_FILE: &str = "bridge-settings.toml";
-
-/// What the flags, or their environment variables, say.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    pub bridge: Option<PathBuf>,
-    pub config: Option<PathBuf>,
-    pub state_dir: Option<PathBuf>,
-    pub station: Option<String>,
-}
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -46,6 +34,8 @@ pub struct Home {
     pub(crate) outbox: PathBuf,
     pub station: String,
     pub settings: Settings,
+    /// Tells whether two processes would answer alike.
+    pub(crate) settings_digest: Id,
     pub schedule: Schedule,
     /// Keys that the bridge's own file may not set.
     pub ignored_keys: Vec<String>,
@@ -53,94 +43,6 @@ pub struct Home {
     pub bridge_file_error: Option<Error>,
     /// The user's file as it was read, so that a change to the bridge's file reloads only that.
     user_text: String,
-}
-
-fn directories() -> Result<Xdg> {
-    Xdg::new().explain("cannot find the home folder", "set HOME")
-}
-
-/// `~` is the home folder; any other relative path starts from `base`.
-fn expand(path: &Path, base: &Path) -> PathBuf {
-    match (path.strip_prefix("~"), etcetera::home_dir()) {
-        (Ok(rest), Ok(home)) => home.join(rest),
-        _ => base.join(path),
-    }
-}
-
-fn absolute(path: &Path) -> PathBuf {
-    expand(path, &std::env::current_dir().unwrap_or_default())
-}
-
-impl Options {
-    pub fn config_path(&self) -> Result<PathBuf> {
-        self.config
-            .as_deref()
-            .map(absolute)
-            .map_or_else(|| Ok(directories()?.config_dir().join("automap/config.toml")), Ok)
-    }
-
-    fn user_text(&self) -> Result<String> {
-        let Ok(path) = self.config_path() else { return Ok(String::new()) };
-        match fs::read(&path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound && self.config.is_none() => {
-                Ok(String::new())
-            }
-            bytes => Ok(settings_text(&bytes.explain(
-                format!("cannot read the settings {}", path.display()),
-                "check the path given to --config",
-            )?)),
-        }
-    }
-
-    /// The user's file and the environment, over `base`.
-    fn over(&self, base: &Settings, user_text: &str) -> Result<Settings> {
-        let path = self.config_path().unwrap_or_default();
-        let mut settings = base.with(user_text, &path.display().to_string())?;
-        for (name, value) in std::env::vars_os()
-            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-        {
-            let Some(key) = name.strip_prefix(SETTING_PREFIX) else { continue };
-            let value = value.parse::<toml::Value>().unwrap_or(toml::Value::String(value));
-            settings = settings.with(
-                &format!("{} = {value}", key.to_lowercase().replace("__", ".")),
-                &format!("the variable {name}"),
-            )?;
-        }
-        if let Some(station) = &self.station {
-            settings =
-                settings.with(&format!("station = {}", toml::Value::from(station.as_str())), "--station")?;
-        }
-        let folder = path.parent().unwrap_or(Path::new("/"));
-        let sessions = &mut settings.sessions;
-        for path in sessions
-            .paths
-            .iter_mut()
-            .chain(&mut sessions.projects)
-            .chain(&mut settings.bridge)
-            .chain(&mut settings.state_dir)
-        {
-            *path = expand(path, folder);
-        }
-        sessions.crew_by_folder =
-            sessions.crew_by_folder.iter().map(|(path, crew)| (expand(path, folder), crew.clone())).collect();
-        Ok(settings)
-    }
-
-    /// The settings for a command that needs no bridge; with one at hand, its rules apply too.
-    pub fn settings(&self) -> Result<Settings> {
-        let own = self.over(&Settings::default(), &self.user_text()?)?;
-        let has_bridge =
-            self.bridge.is_some() || Repo::discover(own.bridge.as_deref().unwrap_or(Path::new("."))).is_ok();
-        if has_bridge { Ok(Home::find(self)?.settings) } else { Ok(own) }
-    }
-}
-
-/// A settings file may hold a token, which must not be masked as a document's would be.
-fn settings_text(bytes: &[u8]) -> String {
-    std::str::from_utf8(bytes).map_or_else(
-        |_| decode(bytes).unwrap_or_default(),
-        |text| text.trim_start_matches('\u{feff}').to_owned(),
-    )
 }
 
 /// The bridge's own settings over the defaults, and the keys that it may not set.
@@ -157,6 +59,11 @@ fn bridge_layer(bytes: &[u8], origin: &str) -> Result<(Settings, Vec<String>)> {
     usable
         .map(|_| (settings, ignored))
         .map_err(|error| Error::new(format!("bad setting in {origin}: {error}"), error.remedy.clone()))
+}
+
+fn digest(mut settings: Settings) -> Id {
+    (settings.bridge, settings.state_dir, settings.station) = (None, None, None);
+    Id::of("settings", &[&settings.to_toml()])
 }
 
 impl Home {
@@ -219,6 +126,7 @@ impl Home {
             bridge_file_error: read.err(),
             station: settings.station.clone().unwrap_or(host),
             schedule: settings.map.schedule.parse()?,
+            settings_digest: digest(settings.clone()),
             is_bare: repo.is_bare(),
             bridge,
             git_dir,
@@ -268,13 +176,6 @@ impl Home {
 
     pub fn has_ledger(&self) -> bool {
         self.bridge.join(LEDGER_FOLDER).exists()
-    }
-
-    /// Tells whether two processes would answer alike.
-    pub(crate) fn settings_digest(&self) -> Id {
-        let mut settings = self.settings.clone();
-        (settings.bridge, settings.state_dir, settings.station) = (None, None, None);
-        Id::of("settings", &[&settings.to_toml()])
     }
 
     pub fn is_curator(&self) -> bool {

@@ -7,7 +7,7 @@ use cartographer_core::cards::{CardDetail, CardView, Filter};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
-use cartographer_core::{DocumentView, Error, Id, Result};
+use cartographer_core::{DocumentView, Error, Explain, Id, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -25,21 +25,20 @@ macro_rules! requests {
     ($($visibility:vis fn $name:ident($($argument:ident: $type:ty),*) -> $reply:ty;)*) => {
         #[derive(Serialize, Deserialize)]
         #[expect(non_camel_case_types, reason = "each is named after its method")]
-        enum Request { $($name { $($argument: $type),* },)* }
+        pub(crate) enum Request { $($name { $($argument: $type),* },)* }
 
         impl Service {
             fn dispatch(&mut self, request: Request) -> Vec<u8> {
                 match request { $(Request::$name { $($argument),* } => {
                     let result: Result<$reply> = self.$name($($argument),*);
-                    respond(result, Circumstances { unread: self.progress(), settings: Some(self.home().settings_digest()), fault: self.grave_fault() })
+                    respond(result, Circumstances { unread: self.progress(), settings: Some(self.home().settings_digest), fault: self.grave_fault() })
                 })* }
             }
         }
 
         impl Client {$(
             $visibility fn $name(&mut self, $($argument: $type),*) -> Result<$reply> {
-                let line = serde_json::to_string(&Envelope { version: VERSION, request: Request::$name { $($argument),* } });
-                self.exchange(&line.map_err(|cause| Error::new(format!("cannot send the request: {cause}"), "use paths that are valid UTF-8"))?)
+                self.exchange(&Request::$name { $($argument),* })
             }
         )*}
     };
@@ -68,6 +67,23 @@ requests! {
     pub fn lace(crew: String) -> Vec<Check>;
     pub fn sheet(crew: String) -> (String, String);
     pub fn hook(call: HookCall) -> Option<String>;
+}
+
+impl Request {
+    pub(crate) fn line(&self) -> Result<String> {
+        let line = serde_json::to_string(&Envelope { version: VERSION, request: self })
+            .explain("cannot send the request", "use paths that are valid UTF-8")?;
+        if line.len() > MAX_REQUEST_BYTES { Err(too_large()) } else { Ok(line) }
+    }
+
+    /// Whether it may be sent again when its answer was lost. A second undo would go further back.
+    pub(crate) fn is_repeatable(&self) -> bool {
+        !matches!(self, Self::record { intent: Intent::Undo { .. }, .. })
+    }
+}
+
+pub fn too_large() -> Error {
+    Error::new("the request is larger than the limit of 4 MiB", "give fewer cards or less text at a time")
 }
 
 #[derive(Serialize, Deserialize)]

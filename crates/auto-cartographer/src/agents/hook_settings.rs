@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::{Map, Value, json};
 
 use crate::output::{Done, Output, confirm, say};
-use crate::setup::{claude_folder, own_program, place_arguments};
+use crate::setup::{claude_folder, own_program, place_arguments, read_settings};
 
 const EVENTS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PreCompact", "SessionEnd"];
 const VERDICT_COMMANDS: [&str; 11] = [
@@ -65,13 +65,7 @@ impl SettingsFile {
         let path = self.settings.clone().unwrap_or_else(|| claude_folder().join("settings.json"));
         // Settings are often a link into a dotfiles repository, and must stay one.
         let path = path.canonicalize().or_else(|_| std::path::absolute(&path)).unwrap_or(path);
-        let text = match std::fs::read_to_string(&path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
-            text => text.explain(
-                format!("cannot read {}", path.display()),
-                "check its permissions, and that it is UTF-8",
-            )?,
-        };
+        let text = read_settings(&path)?.unwrap_or_default();
         let text =
             Some(text.trim_start_matches('\u{feff}').trim()).filter(|text| !text.is_empty()).unwrap_or("{}");
         let before: Map<String, Value> = serde_json::from_str(text).explain(

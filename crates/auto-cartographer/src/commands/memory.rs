@@ -1,19 +1,17 @@
-//! `memory …`, `search` and `verify`.
+//! `memory …` and `verify`.
 
 use cartographer_core::Result;
 use cartographer_core::atlas::Use;
 use cartographer_core::ledger::{FactState, Intent};
 use cartographer_core::memory::FactView;
-use cartographer_core::signal::Kind;
 use cartographer_core::text::count;
-use cartographer_core::time::{Direction, clock, day};
-use cartographer_engine::{Client, Hit, Query};
+use cartographer_core::time::{clock, day};
+use cartographer_engine::Client;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::verdicts::{commit, rule, via};
-use super::when;
-use crate::output::{Done, Output, print, say};
+use crate::output::{Done, Output, print, rows, say};
 
 #[derive(Args)]
 pub(crate) struct Facts {
@@ -67,43 +65,11 @@ pub(crate) enum MemoryCommand {
     Restore(Breaches),
 }
 
-#[derive(Args)]
-pub(crate) struct SearchArgs {
-    /// Plain words; punctuation has no meaning
-    #[arg(required = true)]
-    query: Vec<String>,
-    /// The most rows
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    limit: usize,
-    /// Only hits of these types
-    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', value_parser = ["memory", "document", "card"])]
-    types: Vec<String>,
-    /// Only hits that hold a correction, or a decision
-    #[arg(long)]
-    kind: Option<Kind>,
-    /// Only what this crew member wrote
-    #[arg(long, value_name = "NAME")]
-    crew: Option<String>,
-    /// Only what is in this folder of the bridge
-    #[arg(long, value_name = "PATH")]
-    folder: Option<String>,
-    /// Only what is dated since then
-    #[arg(long, value_name = "WHEN")]
-    since: Option<String>,
-    /// Also retired facts and rejected cards
-    #[arg(long)]
-    all: bool,
-}
-
 fn fact_row(view: &FactView) -> String {
     let fact = &view.kept.fact;
-    let state = if view.kept.state == FactState::Current {
-        "expired or contested".into()
-    } else {
-        view.kept.state.to_string()
-    };
+
     let notes = [
-        (!view.in_force).then_some(state),
+        (!view.in_force).then(|| view.kept.why_not_in_force()),
         fact.pinned.then(|| "pinned".into()),
         (view.scope != "all crew").then(|| view.scope.clone()),
         view.caution.clone(),
@@ -111,18 +77,6 @@ fn fact_row(view: &FactView) -> String {
     let retired = fact.retires.iter().map(|phrase| format!("retires \"{phrase}\""));
     let notes: String = notes.into_iter().flatten().chain(retired).map(|note| format!(" [{note}]")).collect();
     format!("{}  {:<9} {}  {}{notes}", fact.id.short(), fact.fact_type, day(fact.confirmed), fact.title)
-}
-
-/// Prints a line for each item, or `empty`.
-pub(super) fn rows<T>(items: &[T], empty: &str, row: impl Fn(&T) -> String) {
-    say!(
-        "{}",
-        if items.is_empty() {
-            empty.to_owned()
-        } else {
-            items.iter().map(row).collect::<Vec<_>>().join("\n")
-        }
-    );
 }
 
 pub(super) fn run(client: &mut Client, command: MemoryCommand, out: Output) -> Result<Done> {
@@ -241,46 +195,4 @@ pub(super) fn verify(client: &mut Client, out: Output) -> Result<Done> {
         }
     });
     Ok(Done::unless(!breaches.is_empty()))
-}
-
-fn hit_rows(hit: &Hit) -> String {
-    let provenance = [
-        hit.crew.clone(),
-        hit.date.map(|date| date.to_string()),
-        hit.commit.as_deref().map(|commit| cartographer_core::short_commit(commit).to_owned()),
-        hit.caution.clone(),
-    ];
-    let links = [("superseded by", &hit.superseded_by), ("cited by", &hit.cited_by)]
-        .into_iter()
-        .filter(|(_, paths)| !paths.is_empty());
-    let links: String = links
-        .map(|(label, paths)| format!("\n  {label} {}", cartographer_core::alert::some_of(paths, 3)))
-        .collect();
-    format!(
-        "{}\n  {} ({})\n  {}{links}\n",
-        hit.title,
-        hit.path,
-        provenance.into_iter().flatten().collect::<Vec<_>>().join(", "),
-        hit.snippet
-    )
-}
-
-pub(super) fn search(client: &mut Client, args: SearchArgs, out: Output) -> Result<Done> {
-    let mut query = Query::default();
-    query.since = args
-        .since
-        .map(|since| when(&since, Direction::Past))
-        .transpose()?
-        .map(|since| since.to_zoned(jiff::tz::TimeZone::system()).date());
-    (query.words, query.limit, query.types, query.kind) =
-        (args.query.join(" "), args.limit, args.types, args.kind);
-    (query.crew, query.folder, query.all) = (args.crew, args.folder, args.all);
-    out.report(&client.search(query)?, |hits| rows(hits, "Nothing matches.", hit_rows));
-    if client.unread().to_index > 0 {
-        crate::output::remark(&format!(
-            "note: {} more entries are still being indexed",
-            client.unread().to_index
-        ));
-    }
-    Ok(Done::Well)
 }

@@ -2,11 +2,15 @@
 
 pub(crate) mod briefings;
 pub(crate) mod cards;
+pub(crate) mod check;
 pub(crate) mod editor;
-pub(crate) mod files;
+pub(crate) mod extract;
 pub(crate) mod fleet;
+pub(crate) mod log;
 pub(crate) mod memory;
 mod progress;
+pub(crate) mod search;
+mod settings;
 pub(crate) mod verdicts;
 
 use cartographer_core::Result;
@@ -60,11 +64,11 @@ pub(crate) fn run(Automap { command, place, json }: Automap) -> Result<Done> {
         Command::Daemon => daemon::run(options),
         Command::Hook(args) => agents::hook::run(options, args, out),
         Command::Mcp => agents::mcp::serve(options),
-        Command::Extract(args) => files::extract(options, &args, out),
-        Command::Check(args) => files::check(options, &args, out),
-        Command::Rules => files::rules(options, out),
-        Command::Settings { defaults } => files::settings(options, defaults, out),
-        Command::Log(args) => fleet::log(options, &args, out),
+        Command::Extract(args) => extract::run(options, &args, out),
+        Command::Check(args) => check::run(options, &args, out),
+        Command::Rules => settings::rules(options, out),
+        Command::Settings { defaults } => settings::show(options, defaults, out),
+        Command::Log(args) => log::run(options, &args, out),
         Command::Review(filter) => with_client(options, |client| review::run(client, filter.filter()?)),
         Command::List(args) => with_client(options, |client| cards::list(client, &args, out)),
         Command::Show { ids } => with_client(options, |client| cards::show(client, ids, out)),
@@ -79,7 +83,7 @@ pub(crate) fn run(Automap { command, place, json }: Automap) -> Result<Done> {
             with_client(options, |client| verdicts::sync(client, with_others, out))
         }
         Command::Memory(command) => with_client(options, |client| memory::run(client, command, out)),
-        Command::Search(args) => with_client(options, |client| memory::search(client, args, out)),
+        Command::Search(args) => with_client(options, |client| search::run(client, args, out)),
         Command::Verify => with_client(options, |client| memory::verify(client, out)),
         Command::Map => with_client(options, |client| fleet::map(client, out)),
         Command::Status => with_client(options, |client| fleet::status(client, out)),

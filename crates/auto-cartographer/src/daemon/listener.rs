@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use cartographer_core::Error;
-use cartographer_engine::protocol::{MAX_REQUEST_BYTES, TEST_FETCH, encode};
+use cartographer_engine::protocol::{MAX_REQUEST_BYTES, TEST_FETCH, encode, too_large};
 use cartographer_engine::{Contact, Home, fetch};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
@@ -37,10 +36,7 @@ async fn converse(mut stream: UnixStream, inbox: Inbox, home: watch::Receiver<Ho
     .ok()?
     .ok()?;
     let response = match request.strip_suffix(b"\n") {
-        None if request.len() > MAX_REQUEST_BYTES => encode::<()>(Err(Error::new(
-            "the request is larger than the limit of 4 MiB",
-            "send less at a time",
-        ))),
+        None if request.len() > MAX_REQUEST_BYTES => encode::<()>(Err(too_large())),
         None => return None,
         Some(line) if line == TEST_FETCH.as_bytes() => {
             let home = home.borrow().clone();

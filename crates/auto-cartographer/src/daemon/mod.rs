@@ -1,9 +1,11 @@
 //! The daemon. tokio carries the socket, the schedule and the signals to one owner of the service.
 
+mod heap;
 mod listener;
 mod logging;
 mod owner;
 mod ticker;
+mod watchdog;
 pub(crate) mod watcher;
 
 use std::sync::mpsc;

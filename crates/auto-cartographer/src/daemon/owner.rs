@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use cartographer_core::Result;
 use cartographer_core::alert::AlertKind;
 use cartographer_engine::{Hint, Home, Service};
-use sd_notify::NotifyState;
 use tokio::sync::watch;
 
+use super::heap::release_free_memory;
+use super::watchdog::Watchdog;
 use super::watcher::Watcher;
 use super::{Inbox, Message};
 
@@ -21,36 +22,6 @@ const INDEX_POLL: Duration = Duration::from_millis(50);
 const TROUBLE_RETRY: Duration = Duration::from_secs(2);
 const REST_AFTER: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
-
-/// glibc keeps what a first scan freed, several times what the daemon needs, until it is asked.
-fn release_free_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[expect(unsafe_code, reason = "there is no safe wrapper")]
-    // SAFETY: they take no pointer, and may be called from any thread at any time.
-    unsafe {
-        // A fixed threshold also trims the heaps of threads that have ended.
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 1 << 20);
-        libc::malloc_trim(0);
-    }
-}
-
-/// Fed only from the work loop, so a loop that hangs gets the daemon restarted.
-struct Watchdog {
-    interval: Option<Duration>,
-    fed: Instant,
-}
-
-impl Watchdog {
-    /// Gives how long it can wait for the next feeding.
-    fn feed(&mut self) -> Duration {
-        let Some(interval) = self.interval.map(|limit| limit / 4) else { return LONGEST_WAIT };
-        if self.fed.elapsed() >= interval / 2 {
-            let _ = sd_notify::notify(&[NotifyState::Watchdog]);
-            self.fed = Instant::now();
-        }
-        interval
-    }
-}
 
 struct Owner<'a> {
     service: Service,
@@ -70,7 +41,7 @@ pub(super) fn run(
     inbox: Inbox,
     settings: &watch::Sender<Home>,
 ) -> Result<()> {
-    let mut watchdog = Watchdog { interval: sd_notify::watchdog_enabled(), fed: Instant::now() };
+    let mut watchdog = Watchdog::new();
     let mut waiting = Vec::new();
     release_free_memory();
     let service = loop {

@@ -7,7 +7,7 @@ use cartographer_engine::{Home, Options, create_repository, files};
 use clap::Args;
 use toml_edit::{Array, DocumentMut, value};
 
-use super::{claude_folder, folder, systemd};
+use super::{claude_folder, folder, read_settings, systemd};
 use crate::commands::{fleet, with_client};
 use crate::output::{Done, Output, confirm, remark, say};
 
@@ -32,13 +32,7 @@ pub(crate) struct InitArgs {
 
 /// Changes a TOML file, keeping its comments and layout.
 fn edit(path: &Path, preamble: &str, change: impl FnOnce(&mut DocumentMut)) -> Result<()> {
-    let text = match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
-        text => Some(text.explain(
-            format!("cannot read {}", path.display()),
-            "check its permissions, and that it is UTF-8",
-        )?),
-    };
+    let text = read_settings(path)?;
     let mut document: DocumentMut = text
         .as_deref()
         .unwrap_or("")

@@ -7,13 +7,24 @@ pub(crate) mod manual;
 mod sample;
 mod systemd;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cartographer_core::{Explain, Result};
 use cartographer_engine::Home;
 
 pub(crate) fn own_program() -> Result<PathBuf> {
     std::env::current_exe().explain("cannot find this program's own path", "run it by its full path")
+}
+
+/// The text of a settings file that is about to be changed; `None` if there is none yet.
+pub(crate) fn read_settings(path: &Path) -> Result<Option<String>> {
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        text => text.map(Some).explain(
+            format!("cannot read {}", path.display()),
+            "check its permissions, and that it is UTF-8",
+        ),
+    }
 }
 
 /// The folder that `variable` names, else `default` in the home folder.

@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Relapse, Source};
-use crate::signal::{Signal, words};
+use crate::signal::Signal;
 use crate::time::clock;
+use crate::word_enum::words;
 use crate::{Id, ObjectId};
 
 const VERSION: u32 = 1;

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::cards::Sketch;
 use crate::document::{Byline, Handoff};
 use crate::extract::{Resume, Role};
-use crate::signal::{Lines, Signal, words};
+use crate::signal::{Lines, Signal};
+use crate::word_enum::words;
 use crate::{Id, ObjectId};
 
 words! {

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Briefing;
 use crate::alert::{AlertKind, some_of};
-use crate::signal::words;
+use crate::fleet::DriftKind;
 use crate::text::count;
 use crate::time::ago;
+use crate::word_enum::words;
 
 words! {
     Knot {
@@ -53,11 +54,11 @@ impl Briefing<'_, '_> {
         laces.into_iter().flat_map(|(lace, checks)| checks.map(|finding| check(lace, finding))).collect()
     }
 
-    fn drift(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    fn drift(&self, wanted: &[DriftKind]) -> Vec<String> {
         self.member
             .drift
             .iter()
-            .filter(|drift| wanted(&drift.kind))
+            .filter(|drift| wanted.contains(&drift.kind))
             .map(|drift| drift.message.clone())
             .collect()
     }
@@ -72,7 +73,7 @@ impl Briefing<'_, '_> {
         let others = self.parallel_work();
         let unfinished = match self.handoff {
             Some((path, _)) => judge(
-                self.drift(|kind| kind == "no-handoff"),
+                self.drift(&[DriftKind::NoHandoff]),
                 format!("{} in {path}", count(member.open_items.len(), "open item")),
             ),
             None => ask("With no handoff to say, what did you leave unfinished?"),
@@ -136,7 +137,7 @@ impl Briefing<'_, '_> {
         );
         let drift = match self.handoff {
             Some(_) => judge(
-                self.drift(|kind| ["missing-file", "unknown-commit", "stale-status"].contains(&kind)),
+                self.drift(&[DriftKind::MissingFile, DriftKind::UnknownCommit, DriftKind::StaleStatus]),
                 "the files and the commit that your handoff cites exist",
             ),
             None => ask("With no handoff to compare, what has changed that you know of?"),

@@ -131,11 +131,7 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
         let kept = self.outlook.fact_of(card).filter(|_| card.status == Status::Promoted);
         match kept {
             Some(kept) => {
-                let caution = kept
-                    .fact
-                    .caution(self.outlook.settings, self.outlook.now)
-                    .map(|caution| format!(" [{caution}]"))
-                    .unwrap_or_default();
+                let caution = self.outlook.bracketed_caution(&kept.fact);
                 format!("{} ({}){caution}", view.title, kept.fact.path())
             }
             None if self.outlook.is_private(card) => format!(

@@ -67,6 +67,10 @@ impl<'a> Outlook<'a> {
         Some(format!("you used \"{}\" again in {}", last.phrase, last.source.public_path()))
     }
 
+    pub(super) fn bracketed_caution(&self, fact: &Fact) -> String {
+        fact.caution(self.settings, self.now).map(|caution| format!(" [{caution}]")).unwrap_or_default()
+    }
+
     pub(super) fn fact_line(&self, fact: &Fact, crew: &str) -> String {
         let notes = [
             self.own_relapse(fact, crew).map(|relapse| format!("RELAPSE: {relapse}")),

@@ -32,10 +32,7 @@ impl Outlook<'_> {
     fn standing_sections(&self, crew: &str, project: Option<&str>) -> Vec<Section> {
         let facts = self.facts_for(crew, project);
         let line = |(rank, fact): (usize, &&Fact)| {
-            let caution = fact
-                .caution(self.settings, self.now)
-                .map(|caution| format!(" [{caution}]"))
-                .unwrap_or_default();
+            let caution = self.bracketed_caution(fact);
             let is_brief = rank >= FULL_FACTS && facts.len() > 2 * FULL_FACTS && fact.project.is_none();
             (
                 if is_brief {
@@ -137,11 +134,7 @@ impl Outlook<'_> {
                     "{} (fact {}, now {})",
                     kept.fact.title,
                     kept.fact.id.short(),
-                    if kept.state == crate::ledger::FactState::Current {
-                        "expired or contested".into()
-                    } else {
-                        kept.state.to_string()
-                    }
+                    kept.why_not_in_force()
                 )
             })
             .collect();

@@ -1,19 +1,24 @@
 //! Cards: groups of sightings, with the status that the ledger gives them, in the order to review.
 
+mod find;
 mod statement;
+mod trust;
 mod view;
 
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+pub use find::Filter;
 pub(crate) use statement::{Sketch, Statement, WordBits};
-pub use view::{CardDetail, CardView, Filter, SourceView};
+use trust::Trust;
+pub use view::{CardDetail, CardView, SourceView};
 
 use crate::atlas::Sighting;
-use crate::ledger::{Standing, Verdict};
-use crate::signal::{Kind, words};
+use crate::ledger::Standing;
+use crate::signal::Kind;
 use crate::time::{DAY, age};
+use crate::word_enum::words;
 use crate::{Id, Outlook};
 
 words! {
@@ -196,33 +201,5 @@ fn status(outlook: &Outlook<'_>, standing: Standing<'_>, has_lapsed: bool) -> St
         Standing::Skipped(until) if outlook.now < until => Status::Skipped,
         Standing::Skipped(_) | Standing::Open if has_lapsed => Status::Expired,
         Standing::Skipped(_) | Standing::Open => Status::Staged,
-    }
-}
-
-/// How much the operator's past verdicts on a rule's cards weigh for or against its others.
-struct Trust<'a> {
-    /// How many were promoted and rejected, by the hash of the rule's id.
-    record: FxHashMap<Id, (f64, f64)>,
-    known: FxHashMap<&'a str, f64>,
-}
-
-impl<'a> Trust<'a> {
-    fn of(outlook: &Outlook<'_>) -> Self {
-        let mut record: FxHashMap<Id, (f64, f64)> = FxHashMap::default();
-        for (_, ruling) in outlook.ledger.in_force() {
-            match (ruling.rule, &ruling.verdict) {
-                (Some(rule), Verdict::Promote { .. }) => record.entry(rule).or_default().0 += 1.0,
-                (Some(rule), Verdict::Reject) => record.entry(rule).or_default().1 += 1.0,
-                _ => {}
-            }
-        }
-        Self { record, known: FxHashMap::default() }
-    }
-
-    fn in_rule(&mut self, rule: &'a str) -> f64 {
-        *self.known.entry(rule).or_insert_with(|| {
-            let (promoted, rejected) = self.record.get(&Id::of("rule", &[rule])).copied().unwrap_or_default();
-            0.5 + (promoted + 2.0) / (promoted + rejected + 4.0)
-        })
     }
 }

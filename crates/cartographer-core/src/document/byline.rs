@@ -6,11 +6,14 @@ use jiff::civil::Date;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::address::{addresses, normalise_recipients, recipients};
 use super::names::{self, title_case};
+use super::people::{
+    captured, is_capitals, is_name, is_person, is_station, leading_name, marked_name, split_first, tokens,
+};
 use super::{Document, dates};
 use crate::text::pattern;
 
-pub(crate) const EVERYONE: &str = "ALL";
 const AUTHOR_KEYS: [&str; 12] = [
     "from",
     "caught by",
@@ -27,30 +30,10 @@ const AUTHOR_KEYS: [&str; 12] = [
 ];
 const MAX_HINTS: usize = 8;
 
-/// Words that stand where names do, and are not names.
-const NOT_NAMES: &str = "a an the of on at in by to for from and via with re all crew fleet everyone team both \
-    am pm pt pst pdt et est edt utc gmt cet ok no none not na tbd unknown self me i my we our this it \
-    monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun \
-    january february march april may june july august september october november december \
-    jan feb mar apr jun jul aug sep sept oct nov dec morning afternoon evening night late today week day \
-    opus sonnet haiku gpt model agent operator station session bridge head filed written version signal \
-    mail wake sheet relay engine status memory log logs daily map close closed handoff note notes report \
-    canon canonical candidate draft correction corrections decision decisions rule standard lesson \
-    skill readme index template ack final go new id md ai api cli direct update summary plan next future whoever";
-
-static MARKED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?x) [◆◈◇♦◊⬡⬢⬣⟐✦✧★☆▲△▼■□◉◎⊕⊙∴]\ ?(?:[A-Z]+[0-9]+\ ?)?([A-Za-z][A-Za-zÀ-ɏ]+)(?:[^0-9A-Za-z]|$)
-        | ^[☀-➿🌀-🫿]+\x{fe0f}?\ ?([A-Z][a-zÀ-ɏ]+)(?:\ [|(]|$)
-        | ([A-Za-z][A-Za-zÀ-ɏ]+)\ \(?[^A-Za-z0-9\n|,]{0,2}(?i-u:opus|sonnet|haiku|claude|gpt|codex|gemini)(?-u:\b)",
-    )
-});
 static SIGNATURE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^[*_]*(?:—|–|--)\ ?[^A-Za-z0-9]*([A-Z][A-Za-zÀ-ɏ]+)(?:$|[,*_]| [^a-z])"));
 static BY: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?i-u:(?:filed |written )?by) [^A-Za-z]*([A-Za-z][A-Za-zÀ-ɏ]+)"));
-static ADDRESSED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"([A-Za-z0-9]+)(?: \([^)]*\))? (?:→|->|TO) ([^:—|]+)"));
 
 /// A name in capitals may be a crew member or a station. Only the whole bridge can tell, so such
 /// words are kept as hints for the roster.
@@ -187,60 +170,6 @@ impl Byline {
     }
 }
 
-fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-fn is_capitals(word: &str) -> bool {
-    !word.contains(char::is_lowercase)
-}
-
-fn is_name(word: &str) -> bool {
-    static EXCLUDED: LazyLock<rustc_hash::FxHashSet<&str>> =
-        LazyLock::new(|| NOT_NAMES.split_whitespace().collect());
-    (2..=20).contains(&word.len())
-        && word.starts_with(char::is_alphabetic)
-        && !EXCLUDED.contains(word.to_lowercase().as_str())
-}
-
-fn is_person(word: &str) -> bool {
-    is_name(word) && word.chars().all(char::is_alphabetic) && names::split_case(word).len() == 1
-}
-
-fn is_station(word: &str, author_is_known: bool) -> bool {
-    is_capitals(word) && word.len() <= 8 && (author_is_known || word.ends_with(|c: char| c.is_ascii_digit()))
-}
-
-fn captured<'a>(regex: &Regex, text: &'a str) -> Option<&'a str> {
-    regex
-        .captures_iter(text)
-        .filter_map(|found| found.iter().skip(1).flatten().next())
-        .map(|name| name.as_str())
-        .find(|name| is_name(name))
-}
-
-/// A name with a glyph before it or a model after it.
-pub(super) fn marked_name(text: &str) -> Option<&str> {
-    captured(&MARKED, text)
-}
-
-/// The name in `Heron, on DESK`, `DESK Heron` or `tides/heron`.
-fn leading_name<'a>(value: &'a str) -> Option<&'a str> {
-    let value = if value.contains(' ') { value } else { value.rsplit('/').next()? };
-    // `DESKHeron` is a station and a name.
-    let parts = |word: &'a str| {
-        if word.chars().take(2).all(char::is_uppercase) { names::split_case(word) } else { vec![word] }
-    };
-    let mut people = tokens(value).flat_map(parts).take(4).filter(|word| is_person(word));
-    let first = people.next()?;
-    let capitalised = |word: &&str| word.starts_with(char::is_uppercase) && !is_capitals(word);
-    if is_capitals(first) {
-        people.find(capitalised)
-    } else {
-        Some(first).filter(|name| capitalised(name) || value.starts_with(name))
-    }
-}
-
 /// The part of a file name before its date, or after the word that says it is a handoff.
 fn owner<'a>(parts: &[&'a str]) -> Option<&'a str> {
     let is_handoff = parts.iter().any(|part| ["wake", "sheet"].contains(&part.to_lowercase().as_str()));
@@ -248,63 +177,6 @@ fn owner<'a>(parts: &[&'a str]) -> Option<&'a str> {
     let before_date =
         parts[..date.unwrap_or(0)].last().copied().filter(|part| is_person(part) && !is_capitals(part));
     before_date.or_else(|| parts.iter().copied().find(|part| is_handoff && is_person(part)))
-}
-
-/// Senders and addressees from `A_TO_B`, `AToB`, `a-to-b` or a title with an arrow.
-fn addresses<'a>(parts: &[&'a str], title: &'a str) -> (Vec<&'a str>, Vec<&'a str>) {
-    let is_party = |word: &&str| is_name(word) || is_everyone(word);
-    let split = |part: &&'a str| names::split_case(part);
-    if let Some(at) = parts.iter().position(|part| *part == "TO").filter(|at| (1..=4).contains(at)) {
-        let senders: Vec<_> = parts[..at].iter().flat_map(split).filter(|word| is_name(word)).collect();
-        let is_topic =
-            |part: &&str| split(&parts[at + 1])[0] != split_first(part) && names::split_case(part).len() > 1;
-        let named = parts[at + 1..]
-            .iter()
-            .take_while(|part| part.starts_with(char::is_alphabetic) && !is_topic(part));
-        let addressees: Vec<_> = named.take(3).flat_map(split).filter(is_party).collect();
-        // A session code such as DESK_TO_0412 has a number where the addressee would be.
-        if !senders.is_empty() && !addressees.is_empty() {
-            return (senders, addressees);
-        }
-    }
-    if let Some(found) =
-        ADDRESSED.captures(title).filter(|_| title.to_lowercase().contains("mail") || title.len() < 40)
-        && let (Some(sender), Some(list)) = (found.get(1), found.get(2))
-        && is_name(sender.as_str())
-    {
-        return (vec![sender.as_str()], recipients(list.as_str()));
-    }
-    (Vec::new(), Vec::new())
-}
-
-fn split_first(part: &str) -> &str {
-    names::split_case(part).first().copied().unwrap_or(part)
-}
-
-fn is_everyone(word: &str) -> bool {
-    ["all", "crew", "everyone", "fleet", "team"].contains(&word.to_lowercase().as_str())
-}
-
-fn recipients(list: &str) -> Vec<&str> {
-    let entries = list
-        .split([',', '+', '&', ';', '|'])
-        .flat_map(|entry| entry.split(" and "))
-        .flat_map(|entry| entry.split(" AND "));
-    let name = |entry| {
-        let everyone = tokens(entry).take(2).find(|word| is_everyone(word));
-        everyone
-            .or_else(|| marked_name(entry))
-            .or_else(|| leading_name(entry))
-            .or_else(|| tokens(entry).next().filter(|word| is_name(word)))
-    };
-    entries.filter_map(name).take(12).collect()
-}
-
-fn normalise_recipients(names: Vec<&str>) -> Vec<String> {
-    if names.iter().any(|name| is_everyone(name)) {
-        return vec![EVERYONE.to_owned()];
-    }
-    names.into_iter().map(|name| if is_capitals(name) { name.to_owned() } else { title_case(name) }).collect()
 }
 
 fn subject_tail(subject: &str) -> Vec<&str> {

@@ -183,5 +183,5 @@ fn is_byline(line: &str) -> bool {
     let is_terse = line.split_whitespace().count() <= 6 || line.contains(['|', '·']);
     line.len() < 240
         && ((is_emphasised || is_terse) && dates::find(line).is_some()
-            || super::byline::marked_name(line).is_some() && line.len() < 100)
+            || super::people::marked_name(line).is_some() && line.len() < 100)
 }

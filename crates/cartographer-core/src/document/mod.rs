@@ -1,22 +1,24 @@
 //! A document as agents write it: a header in one of many dialects, then Markdown.
 
+mod address;
 pub(crate) mod blocks;
 mod byline;
 pub(crate) mod dates;
 mod handoff;
 mod header;
 pub(crate) mod names;
-pub use names::words as name_words;
+mod people;
 
 use std::ops::Range;
 
+pub(crate) use address::EVERYONE;
 use blocks::{Block, Shape};
 pub use byline::Byline;
-pub(crate) use byline::EVERYONE;
 pub use handoff::Handoff;
 pub(crate) use handoff::{WAKE_LINE_PLACEHOLDER, cited_files};
 use header::Header;
 pub(crate) use header::field;
+pub use names::words as name_words;
 
 use crate::signal::Lines;
 

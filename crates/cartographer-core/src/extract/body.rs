@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::evidence::{Case, Clue, Evidence, Explanation};
-use super::passage::{Side, cells, pair_title};
+use super::pair::{Pair, Side, cells, pair_title};
 use super::standing::{Identity, Standing};
 use super::wording::{self, numbering, tidy};
 use crate::document::blocks::{LEAD_IN, Shape};
@@ -12,10 +12,6 @@ use crate::rules::{Place, Rule, Rules, Tokens};
 use crate::signal::{Kind, Signal};
 use crate::text::shorten;
 
-const PAIR: Clue<'static> =
-    Clue { id: "layout.wrong-right", kind: Kind::Correction, phase: None, weight: 0.8 };
-/// Old and new is as often a change as a correction.
-const CHANGE: Clue<'static> = Clue { id: "layout.old-new", weight: 0.45, ..PAIR };
 /// A listed entry shorter than this names a topic, and states nothing.
 const FEWEST_WORDS: usize = 4;
 const QUOTED_SHARE: f64 = 0.6;
@@ -207,7 +203,7 @@ impl<'a> Reader<'a> {
         evidence.cues.extend(self.spoken_by_operator(source, &tokens));
         evidence.layout.extend(self.listed(block, &tokens));
         evidence.layout.extend(self.quoted(source));
-        let pair = self.pair(block);
+        let pair = Pair::at(document, block, &self.columns, rules);
         evidence.layout.extend(pair.as_ref().map(|pair| pair.clue));
         if evidence.is_empty() {
             return self.pass_over(block, "no rule matched");
@@ -292,39 +288,6 @@ impl<'a> Reader<'a> {
         (tokens.tokens.len() >= FEWEST_WORDS).then_some(Clue { weight: clue.weight * share, ..clue })
     }
 
-    fn pair(&self, block: usize) -> Option<Pair> {
-        let source = self.document.source(block);
-        let (last, (former, wrong), (latter, right)) = if self.document.blocks[block].shape == Shape::Row {
-            let sided = || {
-                self.columns
-                    .iter()
-                    .zip(cells(source))
-                    .filter_map(|(side, cell)| Some(((*side)?, cell.to_owned())))
-            };
-            (block, sided().find(|(side, _)| side.is_former())?, sided().find(|(side, _)| !side.is_former())?)
-        } else {
-            let first = Side::of_block(source, self.rules).filter(|(side, _)| side.is_former())?;
-            let next = Some(block + 1).filter(|next| *next < self.document.blocks.len())?;
-            (
-                next,
-                first,
-                Side::of_block(self.document.source(next), self.rules)
-                    .filter(|(side, _)| !side.is_former())?,
-            )
-        };
-        // Ticks and crosses also mark tasks, and an error with its fix is a bug report.
-        let is_plain_pair =
-            former == Side::Wrong && latter == Side::Right && !source.starts_with(['❌', '✗'])
-                || source.to_lowercase().contains("wrong");
-        let clue = if is_plain_pair { PAIR } else { CHANGE };
-        (!wrong.is_empty() && !right.is_empty() && !self.rules.is_off(clue.id)).then_some(Pair {
-            clue,
-            last,
-            wrong,
-            right,
-        })
-    }
-
     fn passing(&self, case: Option<Case<'a>>) -> Option<Case<'a>> {
         case.filter(|case| case.confidence >= self.rules.threshold)
     }
@@ -361,13 +324,6 @@ impl<'a> Reader<'a> {
             reasons,
         });
     }
-}
-
-struct Pair {
-    clue: Clue<'static>,
-    last: usize,
-    wrong: String,
-    right: String,
 }
 
 /// `3. Topic`, `SL-02 Topic`, `2026-01-14 Topic` or `Error 2 — topic`.

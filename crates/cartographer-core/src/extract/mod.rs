@@ -2,6 +2,7 @@
 
 mod body;
 mod evidence;
+mod pair;
 mod passage;
 mod prompt;
 mod resume;

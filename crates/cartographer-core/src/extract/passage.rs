@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::evidence::Case;
+use super::pair::{Side, pair_title};
 use super::wording::{self, contrast, tidy};
 use crate::document::blocks::Shape;
 use crate::document::{Document, field};
@@ -12,46 +13,6 @@ use crate::signal::{Kind, Signal};
 /// A quote takes in further blocks or sentences up to this many bytes.
 const COMFORTABLE: usize = 600;
 const LONGEST: usize = 1500;
-
-/// Which half of a wrong/right or old/new pair a label names.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    Wrong,
-    Right,
-    Old,
-    New,
-}
-
-impl Side {
-    pub(super) fn of_label(label: &str, rules: &Rules) -> Option<Self> {
-        let label = rules.tokens(label);
-        let sides = [
-            ("wrong_label", Self::Wrong),
-            ("right_label", Self::Right),
-            ("old_label", Self::Old),
-            ("new_label", Self::New),
-        ];
-        sides
-            .into_iter()
-            .find_map(|(term, side)| (label.tokens.len() <= 4 && rules.opens(term, &label)).then_some(side))
-    }
-
-    /// The side and the text of a block such as `Wrong: oldpier`.
-    pub(super) fn of_block(source: &str, rules: &Rules) -> Option<(Self, String)> {
-        if let Some((key, _)) = field(source) {
-            return Some((
-                Self::of_label(&key, rules)?,
-                source.split_once(':')?.1.trim_start_matches(['*', ' ']).to_owned(),
-            ));
-        }
-        let marked = |marks: [char; 2], side| source.strip_prefix(marks).map(|rest| (side, rest.to_owned()));
-        marked(['❌', '✗'], Self::Wrong).or_else(|| marked(['✅', '✓'], Self::Right))
-    }
-
-    pub(super) fn is_former(self) -> bool {
-        matches!(self, Self::Wrong | Self::Old)
-    }
-}
 
 impl Document<'_> {
     /// From `start` through as many of `blocks` as make a comfortable quote; at least the first.
@@ -167,14 +128,4 @@ impl Document<'_> {
             (signal.wrong, signal.right) = (Some(wrong), Some(right));
         }
     }
-}
-
-pub(super) fn cells(row: &str) -> impl Iterator<Item = &str> {
-    row.trim_matches('|').split('|').map(str::trim)
-}
-
-pub(super) fn pair_title(wrong: &str, right: &str) -> String {
-    let wrong = wording::opening(wrong);
-    let right = crate::text::shorten(&wording::opening(right), 92 - wrong.chars().count().min(42));
-    format!("{right} (not: {})", crate::text::shorten(&wrong, 92 - right.chars().count()))
 }

@@ -235,7 +235,7 @@ impl Outlook<'_> {
                 );
                 let subject = format!(
                     "{path} {}",
-                    misleading.iter().map(|drift| drift.kind.as_str()).collect::<String>()
+                    misleading.iter().map(|drift| drift.kind.to_string()).collect::<String>()
                 );
                 alerts.push(
                     Alert::new(

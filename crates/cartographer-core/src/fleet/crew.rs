@@ -1,24 +1,22 @@
-//! Each crew member: where they are, what they left open, and how their handoff has drifted.
+//! Each crew member: where they are, what they work on, and what they left open.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::drift::Drift;
 use super::{Conditions, RECENT, SessionView, records};
 use crate::Outlook;
-use crate::alert::some_of;
 use crate::atlas::{CommitFacts, DocumentFacts};
 use crate::outlook::Work;
 use crate::signal::Phase;
-use crate::text::count;
-use crate::time::{DAY, HOUR, MINUTE, age, ago};
+use crate::time::{HOUR, MINUTE, age};
 use crate::transcript::Fill;
 
 /// Loop capture needs this many recent commits, and this share of them in one area.
 const LOOP_COMMITS: usize = 10;
 const LOOP_SHARE: f64 = 0.9;
-const STALE_STATUS: i64 = 3 * DAY;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -49,12 +47,7 @@ records! {
         drift: Vec<Drift>,
         loop_capture: Option<String>,
     }
-    Drift {
-        kind: String,
-        message: String,
-        /// It would mislead the next session, rather than merely date the handoff.
-        misleads: bool,
-    }
+
 }
 
 pub(super) type Phases<'a> = BTreeMap<&'a str, (Timestamp, usize, Phase)>;
@@ -194,72 +187,6 @@ impl<'a> Outlook<'a> {
         mail.sort_by_key(|(path, facts)| std::cmp::Reverse((facts.when, *path)));
         mail.dedup_by_key(|(_, facts)| &facts.blob);
         mail
-    }
-
-    fn drift(&self, work: &Work<'a>, activity: Activity, conditions: &Conditions) -> Vec<Drift> {
-        let mut drift = Vec::new();
-        let mut note = |kind: &str, message: String, misleads| {
-            drift.push(Drift { kind: kind.into(), message, misleads })
-        };
-        if let Some((path, facts)) = work.handoff() {
-            let check = conditions.handoffs.get(path).cloned().unwrap_or_default();
-            if !check.missing.is_empty() {
-                note(
-                    "missing-file",
-                    format!(
-                        "the handoff cites {}, which the bridge does not have",
-                        some_of(&check.missing, 3)
-                    ),
-                    true,
-                );
-            }
-            match (
-                facts.handoff.as_ref().and_then(|handoff| handoff.commit.as_deref()).map(crate::short_commit),
-                check.commits_behind,
-            ) {
-                (Some(commit), None) => note(
-                    "unknown-commit",
-                    format!("the handoff states bridge commit {commit}, which is unknown here"),
-                    true,
-                ),
-                (Some(commit), Some(behind @ 1..)) => note(
-                    "behind",
-                    format!("the handoff's commit {commit} is {} behind", count(behind, "commit")),
-                    false,
-                ),
-                _ => {}
-            }
-            let is_later = |at: Timestamp| age(facts.when, at) > 10 * MINUTE;
-            let commits =
-                work.commits.iter().filter(|commit| commit.id != facts.commit && is_later(commit.at)).count();
-            let documents = work.documents.iter().filter(|(_, other)| is_later(other.when)).count();
-            if commits + documents > 0 {
-                let what = if commits > 0 { count(commits, "commit") } else { count(documents, "document") };
-                note(
-                    "no-handoff",
-                    format!("{what} since the last close, and no new handoff"),
-                    activity == Activity::Silent && commits > 0,
-                );
-            }
-        }
-        let status = work
-            .documents
-            .iter()
-            .find(|(path, _)| path.get(..7).is_some_and(|folder| folder.eq_ignore_ascii_case("STATUS/")));
-        if let Some(((path, facts), wrote)) =
-            status.zip(work.last_wrote()).filter(|((_, facts), wrote)| age(facts.when, *wrote) > STALE_STATUS)
-        {
-            note(
-                "stale-status",
-                format!(
-                    "{path} was last changed {}, though they wrote {}",
-                    ago(facts.when, self.now),
-                    ago(wrote, self.now)
-                ),
-                false,
-            );
-        }
-        drift
     }
 
     fn loop_capture(&self, commits: &[&CommitFacts]) -> Option<String> {

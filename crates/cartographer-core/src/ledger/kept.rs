@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Ledger, Reference, Standing, Verdict, Via};
 use crate::Id;
 use crate::memory::Fact;
-use crate::signal::words;
+use crate::word_enum::words;
 
 words! {
     FactState {
@@ -40,6 +40,14 @@ pub struct Kept {
 }
 
 impl Kept {
+    /// Its state in words, for a fact that agents no longer get.
+    pub fn why_not_in_force(&self) -> String {
+        match self.state {
+            FactState::Current => "expired or contested".into(),
+            state => state.to_string(),
+        }
+    }
+
     pub(crate) fn is_in_force(&self, now: Timestamp) -> bool {
         self.state == FactState::Current && self.fact.expires.is_none_or(|expiry| now < expiry)
     }

@@ -1,5 +1,6 @@
 //! The verdicts of every station, replayed into one standing for each card and fact.
 
+mod intent;
 mod kept;
 mod operation;
 mod plan;
@@ -11,10 +12,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
+pub use intent::{Intent, Outcome, Plan};
 pub use kept::{FactState, Kept};
 pub use operation::{LEDGER_FOLDER, LedgerFile, Operation, Via};
 pub(crate) use operation::{Place, Ruling, Target, Verdict};
-pub use plan::{Intent, Outcome, Plan};
 
 use crate::memory::Fact;
 use crate::{Id, ObjectId};

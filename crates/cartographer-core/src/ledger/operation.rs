@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::memory::Fact;
-use crate::signal::{Lines, words};
+use crate::signal::Lines;
+use crate::text::{as_committed, count, shorten};
+use crate::word_enum::words;
 
 pub const LEDGER_FOLDER: &str = "MEMORY/ledger";
 pub(super) const VERSION: u32 = 1;
@@ -87,6 +89,19 @@ pub(crate) struct Place {
     pub(crate) durable: bool,
 }
 
+impl Operation {
+    /// For a commit message. It names no card, since a rejected card's text stays private.
+    pub fn summary(&self) -> String {
+        let promoted = self.rulings.iter().find_map(|ruling| {
+            if let Verdict::Promote { fact } = &ruling.verdict { Some(fact) } else { None }
+        });
+        match promoted.filter(|_| self.rulings.len() == 1) {
+            Some(fact) => format!("{} {}", self.action, shorten(&fact.title, 50)),
+            None => format!("{} {}", self.action, count(self.rulings.len(), "card")),
+        }
+    }
+}
+
 impl Ruling {
     pub(super) fn sightings(&self) -> impl Iterator<Item = Id> {
         self.targets.iter().map(|target| target.sighting)
@@ -108,8 +123,7 @@ pub struct LedgerFile {
 impl LedgerFile {
     /// Line-ending conversion is undone here: it is not a change.
     pub fn new(name: &str, bytes: &[u8]) -> Self {
-        let content = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        Self { name: name.to_owned(), content }
+        Self { name: name.to_owned(), content: as_committed(bytes) }
     }
 
     pub(super) fn of(operation: &Operation) -> Self {

@@ -1,83 +1,17 @@
 //! Turns what the operator asked for into one operation, or refuses it whole.
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
 
 use super::operation::VERSION;
-use super::{FactState, LedgerFile, Operation, Ruling, Standing, Target, Verdict, Via};
+use super::{
+    FactState, Intent, LedgerFile, Operation, Outcome, Plan, Ruling, Standing, Target, Verdict, Via,
+};
 use crate::cards::{Card, Status};
 use crate::memory::{Fact, Wording};
 use crate::signal::normalise;
-use crate::text::{clean_line, count, shorten};
+use crate::text::{clean_line, shorten};
 use crate::time::clock;
 use crate::{Error, Id, Outlook, Result};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Intent {
-    Promote {
-        ids: Vec<String>,
-        wording: Box<Wording>,
-    },
-    Reject {
-        ids: Vec<String>,
-    },
-    Skip {
-        ids: Vec<String>,
-        topic: Option<String>,
-        until: Timestamp,
-        why: Option<String>,
-    },
-    Undo {
-        id: Option<String>,
-    },
-    Retire {
-        ids: Vec<String>,
-        why: Option<String>,
-    },
-    Confirm {
-        ids: Vec<String>,
-    },
-    Pin {
-        ids: Vec<String>,
-        pinned: bool,
-    },
-    /// Takes a fact file's present text as the fact: a new one, if `id` is none.
-    Adopt {
-        id: Option<Id>,
-        file: String,
-        content: String,
-    },
-    /// Gives up a ledger file, keeping the rulings of what replaced it, if anything did.
-    Drop {
-        file: String,
-        replacement: Option<LedgerFile>,
-    },
-}
-
-/// What an operation does to one card.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Outcome {
-    pub id: Id,
-    pub title: String,
-    /// Such as "promoted" or "already rejected".
-    pub result: String,
-    pub path: Option<String>,
-    /// The whole fact file that a promotion publishes.
-    pub publishes: Option<String>,
-    /// The instruction in it.
-    pub text: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Plan {
-    /// `None` if nothing would change.
-    pub file: Option<LedgerFile>,
-    pub action: String,
-    pub outcomes: Vec<Outcome>,
-}
 
 struct Planner<'a, 'atlas> {
     outlook: &'a Outlook<'atlas>,
@@ -272,14 +206,7 @@ impl<'a> Planner<'a, '_> {
             let title = card
                 .map_or_else(|| "(not a card on this station)".into(), |card| outlook.title(card).to_owned());
             if self.outcomes.last().is_none_or(|last| last.id != id) {
-                self.outcomes.push(Outcome {
-                    id,
-                    title,
-                    result: format!("{action} undone"),
-                    path: None,
-                    publishes: None,
-                    text: None,
-                });
+                self.outcomes.push(Outcome::without_fact(id, &title, &format!("{action} undone")));
             }
         }
         Ok(())
@@ -318,14 +245,7 @@ impl<'a> Planner<'a, '_> {
 
     /// A ruling on something that is not a card.
     fn rule_apart(&mut self, id: Id, title: &str, verdict: Verdict, result: &str) {
-        self.outcomes.push(Outcome {
-            id,
-            title: title.to_owned(),
-            result: result.to_owned(),
-            path: None,
-            publishes: None,
-            text: None,
-        });
+        self.outcomes.push(Outcome::without_fact(id, title, result));
         self.rulings.push(self.outlook.ledger.overrule(verdict, vec![Target { sighting: id, place: None }]));
     }
 
@@ -338,18 +258,5 @@ impl<'a> Planner<'a, '_> {
             text: fact.map(|fact| fact.text.clone()),
             publishes: fact.map(|fact| fact.render(self.outlook.settings, self.outlook.now)),
         });
-    }
-}
-
-impl Operation {
-    /// For a commit message. It names no card, since a rejected card's text stays private.
-    pub fn summary(&self) -> String {
-        let promoted = self.rulings.iter().find_map(|ruling| {
-            if let Verdict::Promote { fact } = &ruling.verdict { Some(fact) } else { None }
-        });
-        match promoted.filter(|_| self.rulings.len() == 1) {
-            Some(fact) => format!("{} {}", self.action, shorten(&fact.title, 50)),
-            None => format!("{} {}", self.action, count(self.rulings.len(), "card")),
-        }
     }
 }

@@ -4,9 +4,10 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::signal::{Kind, Lines, normalise, words};
+use crate::signal::{Kind, Lines, normalise};
 use crate::text::{clean, clean_line, shorten, slug};
 use crate::time::{DAY, age};
+use crate::word_enum::words;
 use crate::{Error, Id, Result, Settings};
 
 const MAX_TEXT_BYTES: usize = 8000;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{Fact, FactType, Provenance};
 use crate::signal::{Kind, Lines};
-use crate::text::{RENDER_MARK, clean, file_name, markdown, plain, prose, shorten, slug};
+use crate::text::{RENDER_MARK, as_committed, clean, file_name, markdown, plain, prose, shorten, slug};
 use crate::time::day;
 use crate::{Id, Settings};
 
@@ -24,7 +24,7 @@ pub(super) fn seal(name: &str, body: &str) -> String {
 
 /// Whether the file at `path` is as it was drawn, line endings aside.
 pub fn is_sealed(path: &str, bytes: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let text = as_committed(bytes);
     text.trim_end().rsplit_once('\n').is_some_and(|(body, last)| last == seal_line(file_name(path), body))
 }
 

@@ -8,4 +8,4 @@ mod view;
 pub use fact::{Fact, FactType, Provenance, Wording};
 pub use file::{MEMORY_FOLDER, is_sealed};
 pub use index::{INDEX_FILE, Layout};
-pub use view::{FactView, Related};
+pub use view::{FactView, Related, Relation};

@@ -9,6 +9,7 @@ use crate::ledger::{FactState, Kept};
 use crate::signal::Kind;
 use crate::text::{file_name, plain};
 use crate::time::day;
+use crate::word_enum::words;
 use crate::{Id, Outlook};
 
 /// A fact that was put before agents this often, and never used, is worth retiring.
@@ -30,13 +31,20 @@ pub struct FactView {
     pub retire_hint: Option<String>,
 }
 
+words! {
+    Relation {
+        Duplicate = "duplicate",
+        Reversal = "reversal",
+        Replacement = "replacement",
+    }
+}
+
 /// A kept fact that a card may repeat or overturn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Related {
     pub id: Id,
-    /// "duplicate", "reversal" or "replacement".
-    pub relation: String,
+    pub relation: Relation,
     pub title: String,
     pub text: String,
     pub caution: Option<String>,
@@ -166,9 +174,9 @@ impl<'a> Outlook<'a> {
                 .map(|(ours, theirs)| (ours.overlap(theirs), ours.contradicts(theirs)))
                 .max_by(|a, b| a.0.total_cmp(&b.0));
             let (overlap, relation) = match closest {
-                _ if is_superseded => (1.0, "replacement"),
-                Some((overlap, true)) if overlap >= 0.5 => (overlap, "reversal"),
-                Some((overlap, false)) if overlap >= 0.5 => (overlap, "duplicate"),
+                _ if is_superseded => (1.0, Relation::Replacement),
+                Some((overlap, true)) if overlap >= 0.5 => (overlap, Relation::Reversal),
+                Some((overlap, false)) if overlap >= 0.5 => (overlap, Relation::Duplicate),
                 _ => continue,
             };
             let caution = fact.caution(self.settings, self.now);
@@ -176,7 +184,7 @@ impl<'a> Outlook<'a> {
                 overlap,
                 Related {
                     id: fact.id,
-                    relation: relation.into(),
+                    relation,
                     title: fact.title.clone(),
                     text: fact.text.clone(),
                     caution,

@@ -11,18 +11,16 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use compiler::Compiler;
-use pack::{BUILT_IN, PLACES, RuleSource};
+use pack::{PLACES, RuleSource, merged};
 pub(crate) use pack::{Pack, Place};
 use pattern::{Pattern, Span, UNKNOWN, Word};
 use sieve::Sieve;
 
 use crate::signal::{Kind, Phase};
 use crate::text::words::{Words, class};
-use crate::{Error, Explain, Result, Settings};
+use crate::{Explain, Result, Settings};
 
 pub(crate) type Tokens = Words<Word>;
-/// Rules that rest on a document's layout, and so are code. They can be switched off all the same.
-const LAYOUT_RULES: [&str; 3] = ["layout.wrong-right", "layout.old-new", "layout.handoff"];
 const REMEDY: &str = "mend `[rules]` in the settings; `automap rules` lists the built-in ones";
 
 #[derive(Default)]
@@ -184,26 +182,6 @@ impl Rule {
             && (self.then.is_empty()
                 || any(&self.then, own, end)
                 || onward.any(|span| any(&self.then, span, 0)))
-    }
-}
-
-fn merged(own: &Pack) -> Result<Pack> {
-    let mut all = Pack::default();
-    let built_in = BUILT_IN.iter().map(|text| toml::from_str(text).explain("a built-in rule pack", REMEDY));
-    for pack in built_in.chain([Ok(own.clone())]) {
-        let pack: Pack = pack?;
-        for (name, entries) in pack.terms {
-            all.terms.entry(name).or_default().extend(entries);
-        }
-        all.rule.extend(pack.rule);
-    }
-    match own
-        .off
-        .iter()
-        .find(|id| !LAYOUT_RULES.contains(&id.as_str()) && !all.rule.iter().any(|rule| rule.id == **id))
-    {
-        Some(id) => Err(Error::new(format!("`[rules] off` names `{id}`, which is not a rule"), REMEDY)),
-        None => Ok(all),
     }
 }
 

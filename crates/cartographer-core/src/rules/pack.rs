@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::REMEDY;
 use crate::signal::{Kind, Phase};
+use crate::{Error, Explain, Result};
 
-pub(super) const BUILT_IN: [&str; 8] = [
+/// Rules that rest on a document's layout, and so are code. They can be switched off all the same.
+const LAYOUT_RULES: [&str; 3] = ["layout.wrong-right", "layout.old-new", "layout.handoff"];
+const BUILT_IN: [&str; 8] = [
     include_str!("../../config/rules/terms.toml"),
     include_str!("../../config/rules/structure.toml"),
     include_str!("../../config/rules/corrections.toml"),
@@ -84,3 +88,24 @@ pub(crate) enum Place {
 }
 
 pub(super) const PLACES: usize = 8;
+
+/// The built-in packs with the user's own.
+pub(super) fn merged(own: &Pack) -> Result<Pack> {
+    let mut all = Pack::default();
+    let built_in = BUILT_IN.iter().map(|text| toml::from_str(text).explain("a built-in rule pack", REMEDY));
+    for pack in built_in.chain([Ok(own.clone())]) {
+        let pack: Pack = pack?;
+        for (name, entries) in pack.terms {
+            all.terms.entry(name).or_default().extend(entries);
+        }
+        all.rule.extend(pack.rule);
+    }
+    match own
+        .off
+        .iter()
+        .find(|id| !LAYOUT_RULES.contains(&id.as_str()) && !all.rule.iter().any(|rule| rule.id == **id))
+    {
+        Some(id) => Err(Error::new(format!("`[rules] off` names `{id}`, which is not a rule"), REMEDY)),
+        None => Ok(all),
+    }
+}

@@ -98,7 +98,11 @@ pub(super) struct TokenSet {
 
 impl TokenSet {
     pub(super) fn of_word(word: Word, spelling: &str) -> Self {
-        Self { words: [word as usize].into_iter().collect(), shortest_word: Some(spelling.len()), ..Self::default() }
+        Self {
+            words: [word as usize].into_iter().collect(),
+            shortest_word: Some(spelling.len()),
+            ..Self::default()
+        }
     }
 
     pub(super) fn add(&mut self, other: &Self) {
@@ -109,9 +113,7 @@ impl TokenSet {
     }
 
     fn contains(&self, token: &Token<Word>) -> bool {
-        self.anything
-            || token.class & self.classes != 0
-            || self.words.contains(token.word as usize)
+        self.anything || token.class & self.classes != 0 || self.words.contains(token.word as usize)
     }
 
     /// A guess that holds in any language: short words are the common ones.

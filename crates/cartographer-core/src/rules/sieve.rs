@@ -55,7 +55,11 @@ impl Sieve {
     pub(super) fn candidates(&self, span: Span<'_>) -> impl Iterator<Item = Entry> {
         let mut met = self.free.clone();
         let classes = span.tokens.iter().fold(0, |classes, token| classes | token.class);
-        let of_words = span.tokens.iter().filter(|token| token.word != UNKNOWN).filter_map(|token| self.by_word.get(&token.word));
+        let of_words = span
+            .tokens
+            .iter()
+            .filter(|token| token.word != UNKNOWN)
+            .filter_map(|token| self.by_word.get(&token.word));
         for marks in of_words.chain(set_bits(classes.into()).map(|class| &self.by_class[class])) {
             met.as_flattened_mut().iter_mut().zip(marks.as_flattened()).for_each(|(met, more)| *met |= more);
         }

@@ -35,6 +35,11 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
     Some(super::clean(&text))
 }
 
+/// One of the product's own files, without what a checkout or an editor on Windows adds to it.
+pub(crate) fn as_committed(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
 fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     if let Some((encoding, _)) = Encoding::for_bom(bytes) {
         return (encoding != encoding_rs::UTF_8).then_some(encoding);

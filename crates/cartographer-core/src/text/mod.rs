@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+pub(crate) use decode::as_committed;
 pub use decode::decode;
 pub use escape::slug;
 pub(crate) use escape::{link_target, markdown, plain, prose};

@@ -58,8 +58,12 @@ pub(super) fn namespace(remote: &str) -> String {
     format!("refs/automap/from/{}", slug(remote, 60))
 }
 
+fn time_limit(home: &Home) -> Duration {
+    Duration::from_secs(home.settings.sync.timeout_seconds.into())
+}
+
 fn git(home: &Home) -> Git {
-    Git::new(&home.bridge, Duration::from_secs(home.settings.sync.timeout_seconds.into()))
+    Git::new(&home.bridge, time_limit(home))
 }
 
 pub fn fetch(home: &Home) -> Contact {
@@ -68,10 +72,7 @@ pub fn fetch(home: &Home) -> Contact {
     else {
         return Contact::NotTried;
     };
-    let _one_at_a_time = files::lock(
-        &home.state.join("fetch.lock"),
-        Duration::from_secs(home.settings.sync.timeout_seconds.into()),
-    );
+    let _one_at_a_time = files::lock(&home.state.join("fetch.lock"), time_limit(home));
     let own = namespace(&remote);
     // As a pattern, a branch that the remote does not have yet is no error.
     let pattern = |branch: &String| if branch.contains('*') { branch.clone() } else { format!("{branch}*") };
@@ -98,21 +99,22 @@ pub fn fetch(home: &Home) -> Contact {
 /// Replaces this station's heartbeat on the remote.
 pub fn publish(home: &Home, heartbeat: &Heartbeat) -> Contact {
     let Some(remote) = Repo::open(home).ok().and_then(|repo| repo.remote()) else { return Contact::NotTried };
+    let _one_at_a_time = files::lock(&home.state.join("heartbeat.lock"), time_limit(home));
     // Its objects are made outside the bridge, which would otherwise gain three a tick.
+    let folder = home.state.join("heartbeat");
+    let _ = std::fs::remove_dir_all(&folder);
     let make = || -> Result<_, Box<dyn std::error::Error>> {
-        let folder = tempfile::Builder::new().prefix("automap-heartbeat").tempdir()?;
-        let scratch = git2::Repository::init_bare(folder.path())?;
+        let scratch = git2::Repository::init_bare(&folder)?;
         let mut tree = scratch.treebuilder(None)?;
         tree.insert(HEARTBEAT_FILE, scratch.blob(&serde_json::to_vec_pretty(heartbeat)?)?, 0o100_644)?;
         let author = git2::Signature::now("automap", "automap@localhost")?;
-        let commit =
-            scratch.commit(None, &author, &author, "Heartbeat", &scratch.find_tree(tree.write()?)?, &[])?;
-        Ok((folder, commit))
+        let tree = scratch.find_tree(tree.write()?)?;
+        Ok(scratch.commit(None, &author, &author, "Heartbeat", &tree, &[])?)
     };
     let name =
         format!("{}-{}", slug(&home.station, 40), Id::of("station", &[&home.station.to_lowercase()]).short());
-    Contact::of(make().map_err(|cause| cause.to_string()).and_then(|(folder, commit)| {
-        let push = git(home).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &folder.path().join("objects"));
+    Contact::of(make().map_err(|cause| cause.to_string()).and_then(|commit| {
+        let push = git(home).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &folder.join("objects"));
         push.args([
             "push",
             "--quiet",

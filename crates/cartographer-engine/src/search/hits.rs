@@ -8,55 +8,16 @@ use cartographer_core::extract::Role;
 use cartographer_core::signal::Kind;
 use cartographer_core::text::file_name;
 use cartographer_core::time::day;
-use cartographer_core::{Error, Explain, Id, Outlook, Result};
-use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
+use cartographer_core::{Error, Explain, Outlook, Result};
 
 use super::entries::Subject;
 use super::snippet::snippet;
 use super::stems::Stems;
-use super::{Search, TextIndex};
+use super::{Hit, HitType, Query, Search, TextIndex};
 use crate::Home;
 use crate::repo::Repo;
 
 const CANDIDATES: usize = 300;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Query {
-    pub words: String,
-    pub limit: usize,
-    /// "memory", "document" or "card"; none is all.
-    pub types: Vec<String>,
-    pub kind: Option<Kind>,
-    pub crew: Option<String>,
-    pub folder: Option<String>,
-    pub since: Option<Date>,
-    /// Also retired facts and rejected cards.
-    pub all: bool,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Hit {
-    pub path: String,
-    pub title: String,
-    pub snippet: String,
-    #[serde(rename = "type")]
-    pub sort: String,
-    pub score: f64,
-    pub crew: Option<String>,
-    pub date: Option<Date>,
-    pub commit: Option<String>,
-    /// The fact, for a memory.
-    pub fact: Option<Id>,
-    /// The corrections and decisions in it.
-    pub cards: Vec<Id>,
-    /// Why not to take it at its word.
-    pub caution: Option<String>,
-    pub cited_by: Vec<String>,
-    pub superseded_by: Vec<String>,
-}
 
 /// A hit before it is known to make the cut.
 struct Candidate<'a> {
@@ -152,7 +113,7 @@ fn candidate<'a>(outlook: &Outlook<'_>, subject: &'a Subject, query: &Query) -> 
             let hit = Hit {
                 path: view.path,
                 title: fact.title,
-                sort: "memory".into(),
+                sort: HitType::Memory,
                 crew: fact.source.crew,
                 date: Some(day(fact.confirmed)),
                 commit: fact.source.commit,
@@ -178,7 +139,7 @@ fn candidate<'a>(outlook: &Outlook<'_>, subject: &'a Subject, query: &Query) -> 
             let hit = Hit {
                 path: format!("(card {})", id.short()),
                 title: view.title,
-                sort: "card".into(),
+                sort: HitType::Card,
                 crew: view.crew,
                 date: Some(view.date),
                 cards: vec![*id],
@@ -190,7 +151,7 @@ fn candidate<'a>(outlook: &Outlook<'_>, subject: &'a Subject, query: &Query) -> 
     };
     let is_wanted = (query.types.is_empty()
         || query.types.contains(&hit.sort)
-        || (query.types.iter().any(|sort| sort == "card") && !hit.cards.is_empty()))
+        || (query.types.contains(&HitType::Card) && !hit.cards.is_empty()))
         && query.kind.is_none_or(|kind| kinds.contains(&kind))
         && query
             .crew
@@ -225,7 +186,7 @@ fn document(outlook: &Outlook<'_>, path: &str, facts: &DocumentFacts) -> (f64, V
     let hit = Hit {
         path: view.path,
         title: view.title,
-        sort: "document".into(),
+        sort: HitType::Document,
         crew: view.crew,
         date: Some(view.date),
         commit: Some(view.commit),

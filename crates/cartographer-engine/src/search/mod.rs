@@ -5,6 +5,7 @@ mod embedder;
 mod entries;
 mod hits;
 mod index;
+mod query;
 #[cfg(feature = "semantic")]
 mod semantic;
 mod snippet;
@@ -18,8 +19,8 @@ use cartographer_core::fleet::IndexCoverage;
 use cartographer_core::{Error, Explain, Outlook, Result};
 
 use entries::{Content, Keys, Subject, Subjects};
-pub use hits::{Hit, Query};
 use index::TextIndex;
+pub use query::{Hit, HitType, Query};
 
 use crate::Home;
 use crate::files::DISK_REMEDY;

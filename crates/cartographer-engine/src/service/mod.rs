@@ -2,6 +2,7 @@
 
 mod briefings;
 mod drawing;
+mod faults;
 mod history;
 mod hook;
 mod intake;
@@ -11,6 +12,7 @@ mod memory;
 mod proposal;
 mod queries;
 mod repair;
+mod searching;
 mod survey;
 mod touches;
 mod transcripts;
@@ -25,7 +27,6 @@ use std::time::{Duration, Instant};
 use cartographer_core::alert::{Alert, AlertKind};
 use cartographer_core::atlas::{Atlas, Stored};
 use cartographer_core::relapse::Watchlist;
-use cartographer_core::time::{DAY, HOUR};
 use cartographer_core::{Derived, Id, Outlook, Result, Rules};
 use serde::{Deserialize, Serialize};
 
@@ -217,20 +218,6 @@ impl Service {
         }
     }
 
-    pub(crate) fn grave_fault(&self) -> Option<Alert> {
-        self.faults.values().find(|fault| fault.stops_work()).cloned()
-    }
-
-    /// Something is wrong that may mend without any event to say so.
-    pub fn is_troubled(&self) -> bool {
-        self.faults.values().any(|fault| {
-            matches!(
-                fault.kind,
-                AlertKind::Bridge | AlertKind::Storage | AlertKind::Render | AlertKind::Watch
-            )
-        })
-    }
-
     /// Frees the memory that a load or a long scan leaves scattered.
     pub fn rest(&mut self) {
         if self.progress().is_read()
@@ -248,39 +235,6 @@ impl Service {
 
     pub fn is_map_stale(&self) -> bool {
         self.stale.map
-    }
-
-    /// Something that happened and is over. It stays on the map for a while.
-    pub fn incident(&mut self, mut alert: Alert) {
-        tracing::warn!("{}", alert.message);
-        let lasts = if matches!(alert.kind, AlertKind::Watch | AlertKind::Clock) { HOUR } else { DAY };
-        alert.quiet = true;
-        self.marks.now.incidents.retain(|(known, _)| known.id != alert.id);
-        self.marks.now.incidents.push((alert, clock::now().as_second() + lasts));
-        self.stale.map = true;
-    }
-
-    /// Raises an alert while `result` is an error, and clears it when it is not.
-    pub fn watch_over<T>(&mut self, kind: AlertKind, what: &str, result: Result<T>) -> Option<T> {
-        let failure = result.as_ref().err();
-        let alert = Alert::new(
-            kind,
-            what,
-            format!("{what}: {}", failure.map_or("", |error| &error.message)),
-            failure.map_or("", |error| &error.remedy),
-        );
-        let has_changed = if failure.is_some() {
-            self.faults.insert(alert.id, alert.clone()).is_none()
-        } else {
-            self.faults.remove(&alert.id).is_some()
-        };
-        match (has_changed, failure) {
-            (true, Some(_)) => tracing::warn!("{}; {}", alert.message, alert.remedy),
-            (true, None) => tracing::info!("no longer so: {}", what.to_lowercase()),
-            _ => {}
-        }
-        self.stale.map |= has_changed;
-        result.ok()
     }
 
     /// The log first, since the catalog can be rebuilt from it and not the other way round.
@@ -317,38 +271,23 @@ impl Service {
     }
 
     fn outlook(&self) -> Outlook<'_> {
-        Outlook::new(
-            &self.atlas,
-            &self.verdicts.ledger,
-            &self.home.settings,
-            &self.home.station,
-            clock::now(),
-        )
-        .sharing(&mut self.derived.borrow_mut())
+        outlook(&self.atlas, &self.verdicts, &self.home, &self.derived)
     }
 
     fn outbox(&self) -> Outbox {
         Outbox::of(&self.home)
     }
+}
 
-    /// Brings the search index up to date in the background; `true` while that is under way.
-    pub fn tend_index(&mut self) -> bool {
-        let was_working = self.search.is_working() || self.search.backlog() > 0;
-        let has_changed = !self.search.is_working() && std::mem::take(&mut self.stale.search);
-        let outlook = Outlook::new(
-            &self.atlas,
-            &self.verdicts.ledger,
-            &self.home.settings,
-            &self.home.station,
-            clock::now(),
-        )
-        .sharing(&mut self.derived.borrow_mut());
-        let tended = self.search.tend(&outlook, &self.home, has_changed);
-        self.watch_over(AlertKind::Index, "Search is incomplete", tended);
-        let is_working = self.search.is_working() || self.stale.search || self.search.backlog() > 0;
-        self.stale.map |= was_working && !is_working;
-        is_working
-    }
+/// Apart from the service, so that its other fields can be changed meanwhile.
+fn outlook<'a>(
+    atlas: &'a Atlas,
+    verdicts: &'a Verdicts,
+    home: &'a Home,
+    derived: &RefCell<Option<Rc<Derived>>>,
+) -> Outlook<'a> {
+    Outlook::new(atlas, &verdicts.ledger, &home.settings, &home.station, clock::now())
+        .sharing(&mut derived.borrow_mut())
 }
 
 fn tables<'a>(atlas: &'a mut Atlas, marks: &'a mut Marks) -> Vec<(&'static str, &'a mut dyn Stored)> {

@@ -17,7 +17,6 @@ use serde::{Deserialize, Serialize};
 use super::{Hint, Progress, Service};
 use crate::clock;
 use crate::repo::{Repo, oid};
-use crate::search::{Hit, Query};
 
 /// Commits that keep arriving are no reason to refuse.
 const SMALL_BACKLOG: usize = 50;
@@ -215,28 +214,5 @@ impl Service {
             .filter(|(_, facts)| !facts.passed_over)
             .map(|(path, facts)| outlook.document_view(path, facts))
             .collect())
-    }
-
-    /// Waits for the text index. The daemon waits only for a small update, and else answers from what it has.
-    fn settle_index(&mut self) {
-        while self.tend_index()
-            && (self.search.is_working() || self.stale.search)
-            && (!self.is_daemon || self.search.is_job_small())
-        {
-            self.search.wait(Duration::from_secs(1));
-        }
-    }
-
-    pub(crate) fn search(&mut self, query: Query) -> Result<Vec<Hit>> {
-        self.settle_index();
-        let mut hits = self.search.find(&self.outlook(), &self.home, &query);
-        if hits.is_err() && self.search.discard() {
-            self.stale.search = true;
-            self.settle_index();
-            hits = self.search.find(&self.outlook(), &self.home, &query);
-        }
-        let hits = hits?;
-        self.note_use(Use::Surfaced, hits.iter().filter_map(|hit| hit.fact).collect());
-        Ok(hits)
     }
 }

@@ -3,19 +3,19 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use cartographer_core::alert::{Alert, AlertKind, some_of};
+use cartographer_core::alert::Alert;
 use cartographer_core::atlas::DocumentFacts;
 use cartographer_core::fleet::{Conditions, Coverage, FleetMap, HandoffCheck, IndexCoverage};
 use cartographer_core::text::count;
-use cartographer_core::{BRIDGE_SETTINGS_FILE, Id, Outlook, Result};
+use cartographer_core::{Id, Outlook};
 use git2::Oid;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Service;
 use super::memory::Folder;
-use crate::repo::{Contact, DAMAGE_REMEDY, Repo, Tips, oid};
-use crate::{Home, clock};
+use crate::Home;
+use crate::repo::{Repo, Tips, oid};
 
 pub(super) const MAP_FILES: [&str; 2] = ["STATUS/AUTOMAP.md", "STATUS/AUTOMAP.html"];
 
@@ -174,97 +174,5 @@ impl Service {
             format!("{} still being read.", count(self.progress().transcripts, "transcript")),
         );
         coverage
-    }
-
-    fn fault_alerts(&self, repo: Option<&Repo>) -> Vec<Alert> {
-        let cursors = &self.marks.now;
-        let mut alerts: Vec<Alert> = self
-            .faults
-            .values()
-            .cloned()
-            .chain(self.integrity_alerts())
-            .chain(self.transcript_alerts())
-            .collect();
-        alerts.extend(
-            cursors
-                .incidents
-                .iter()
-                .filter(|(_, until)| clock::now().as_second() < *until)
-                .map(|(alert, _)| alert.clone()),
-        );
-        if !cursors.missing.is_empty() && !repo.is_some_and(Repo::is_partial) {
-            let commits: Vec<String> = cursors.missing.values().map(|commit| commit.short()).collect();
-            alerts.push(Alert::new(
-                AlertKind::Unread,
-                "missing",
-                format!(
-                    "{} missing, so these commits are not fully read: {}",
-                    count(commits.len(), "git object"),
-                    some_of(&commits, 3)
-                ),
-                DAMAGE_REMEDY,
-            ));
-        }
-        alerts.extend(self.survey.memory_lag.clone());
-        if let Some(error) = &self.home.bridge_file_error {
-            alerts.push(
-                Alert::new(
-                    AlertKind::Settings,
-                    "broken",
-                    format!("The bridge's last good settings stay in force: {error}"),
-                    &error.remedy,
-                )
-                .at(BRIDGE_SETTINGS_FILE),
-            );
-        }
-        if !self.home.ignored_keys.is_empty() {
-            let keys = some_of(&self.home.ignored_keys, 5);
-            alerts.push(
-                Alert::new(
-                    AlertKind::Settings,
-                    &keys,
-                    format!("{BRIDGE_SETTINGS_FILE} may only describe content, so these are ignored: {keys}"),
-                    "move them to your own settings file",
-                )
-                .at(BRIDGE_SETTINGS_FILE),
-            );
-        }
-        if let Some(cause) = cursors.remote.offline.as_ref().filter(|_| cursors.remote.needs_attention) {
-            alerts.push(Alert::new(
-                AlertKind::Remote,
-                "contact",
-                format!("The remote refuses this station or hangs: {cause}"),
-                "`automap doctor` tests it from inside the service",
-            ));
-        }
-        let waiting =
-            self.verdicts.uncommitted().filter(|name| !self.being_committed.contains(*name)).count();
-        if waiting > 0 && !self.home.is_bare {
-            let cause = cursors.refusal.as_deref().unwrap_or("HEAD does not have them");
-            let mut alert = Alert::new(
-                AlertKind::Outbox,
-                "uncommitted",
-                format!("{} kept here and not committed: {cause}", count(waiting, "verdict")),
-                "run `automap sync`",
-            );
-            alert.quiet = true;
-            alerts.push(alert);
-        }
-        alerts
-    }
-
-    /// Notes how a fetch or a heartbeat went.
-    pub fn contacted(&mut self, contact: Contact) -> Result<()> {
-        let remote = &mut self.marks.now.remote;
-        match (contact.problem(), &remote.offline) {
-            (Some(cause), None) => tracing::info!("offline: {cause}"),
-            (None, Some(_)) => tracing::info!("online again"),
-            _ => {}
-        }
-        remote.offline = contact.problem().map(str::to_owned);
-        remote.needs_attention = matches!(contact, Contact::Failed(_));
-        remote.last_reached = (contact == Contact::Reached).then(clock::now).or(remote.last_reached);
-        self.stale.map = true;
-        Ok(())
     }
 }

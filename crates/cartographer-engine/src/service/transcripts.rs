@@ -7,9 +7,8 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use cartographer_core::alert::{Alert, AlertKind, some_of};
-use cartographer_core::text::{clean_line, count, decode};
-use cartographer_core::time::{DAY, age};
+use cartographer_core::text::{clean_line, decode};
+use cartographer_core::time::age;
 use cartographer_core::transcript::Session;
 use cartographer_core::{Result, Rules};
 use jiff::Timestamp;
@@ -237,49 +236,6 @@ impl Service {
             let watchlist = self.watchlist();
             self.atlas.take_heard(rules, &watchlist, &key(path), session, heard, modified);
         }
-    }
-
-    pub(super) fn transcript_alerts(&self) -> Vec<Alert> {
-        let is_recent =
-            |tail: &Tail| tail.seen.is_none_or(|(_, modified)| age(modified, clock::now()) < 7 * DAY);
-        let those = |fits: &dyn Fn(&String, &Tail) -> bool| -> Vec<&String> {
-            self.marks.tails.iter().filter(|(path, tail)| fits(path, tail)).map(|(path, _)| path).collect()
-        };
-        let yields_nothing = |session: &Session| {
-            (!session.is_main && session.unknown_lines >= 10)
-                || session.unknown_lines.max(session.barren_lines) >= 200
-        };
-        let unreadable = self
-            .marks
-            .tails
-            .iter()
-            .filter_map(|(path, tail)| Some(format!("{path} ({})", tail.problem.as_ref()?)));
-        let unreadable: Vec<String> = self.survey.unlisted.iter().cloned().chain(unreadable).collect();
-        let causes = [
-            (unreadable.iter().collect(), "cannot be read", "mend `[sessions] paths`, or the permissions"),
-            (
-                those(&|_, tail| tail.long_lines > 0 && is_recent(tail)),
-                "had a line above the limit of 32 MiB skipped",
-                "the other lines were read; `automap ack` this alert",
-            ),
-            (
-                those(&|path, tail| {
-                    is_recent(tail) && self.atlas.sessions.get(path).is_some_and(yields_nothing)
-                }),
-                "grew and yielded nothing",
-                "the format may have changed: upgrade automap, or narrow `[sessions] paths`",
-            ),
-        ];
-        let alert = |(paths, what, remedy): (Vec<&String>, &str, &str)| {
-            let subject = format!("{what} {}", paths.first()?);
-            Some(Alert::new(
-                AlertKind::Transcript,
-                &subject,
-                format!("{} {what}: {}", count(paths.len(), "transcript"), some_of(&paths, 2)),
-                remedy,
-            ))
-        };
-        causes.into_iter().filter_map(alert).collect()
     }
 }
 

@@ -1,0 +1,50 @@
+//! `automap check`.
+
+use std::path::PathBuf;
+
+use cartographer_core::Result;
+use cartographer_core::relapse::ALLOW_MARK;
+use cartographer_engine::{Checker, Home, Options};
+use clap::Args;
+
+use crate::output::{Done, Output, say};
+
+#[derive(Args)]
+pub(crate) struct CheckArgs {
+    /// Files or folders [default: every document in the work tree]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Check the lines that the next commit adds, as a pre-commit hook does
+    #[arg(long, conflicts_with = "files")]
+    staged: bool,
+}
+
+pub(super) fn run(options: &Options, args: &CheckArgs, out: Output) -> Result<Done> {
+    // A pre-commit hook is about the repository that it runs in, whichever bridge is configured.
+    let mut here = options.clone();
+    here.bridge = here
+        .bridge
+        .or_else(|| (args.staged && std::env::var_os("GIT_INDEX_FILE").is_some()).then(|| ".".into()));
+    let (home, committing) = (Home::find(options)?, Home::find(&here)?);
+    let checker = Checker::new(if committing.has_ledger() { &committing } else { &home })?;
+    let slips = if args.staged { checker.staged(&committing)? } else { checker.files(&args.files)? };
+    out.report(&slips, |slips| {
+        for slip in slips {
+            say!(
+                "{}:{}: \"{}\" is retired: {} ({})\n    {}",
+                slip.path,
+                slip.line,
+                slip.phrase,
+                slip.title,
+                slip.fact_path,
+                slip.text
+            );
+        }
+        match slips.len() {
+            0 if args.staged => true,
+            0 => say!("No relapse."),
+            _ => say!("If a line is meant as it stands, add <!-- {ALLOW_MARK} --> to it."),
+        };
+    });
+    Ok(Done::unless(!slips.is_empty()))
+}

@@ -1,0 +1,90 @@
+//! `automap extract`.
+
+use std::path::PathBuf;
+
+use cartographer_core::text::clean_line;
+use cartographer_core::{Result, Rules};
+use cartographer_engine::{Extracted, Options, extract_file};
+use clap::Args;
+use serde_json::{Value, json};
+
+use crate::output::{Done, Output, remark, report_error, say};
+
+#[derive(Args)]
+pub(crate) struct ExtractArgs {
+    /// Documents, or Claude Code and Codex transcripts
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Say why each block passed or failed
+    #[arg(long)]
+    explain: bool,
+}
+
+/// `value` with the fields of `more`.
+fn joined(mut value: Value, more: &Value) -> Value {
+    value
+        .as_object_mut()
+        .zip(more.as_object())
+        .into_iter()
+        .for_each(|(fields, more)| fields.extend(more.clone()));
+    value
+}
+
+fn describe(path: &str, extracted: &Extracted) {
+    for block in &extracted.explanations {
+        say!(
+            "{path}:{}  {} {:.2}  {}\n    {}",
+            block.lines,
+            if block.passed { "PASS" } else { "fail" },
+            block.confidence,
+            block.text,
+            block.reasons.join(", ")
+        );
+    }
+    for signal in &extracted.signals {
+        say!(
+            "{path}:{}  {} {:.2} ({})  {}",
+            signal.lines,
+            signal.kind,
+            signal.confidence,
+            signal.rule,
+            signal.title
+        );
+    }
+    if extracted.signals.is_empty() {
+        say!("{path}: no signal");
+    }
+}
+
+/// One bad file is reported, and the rest are still read.
+pub(super) fn run(options: &Options, args: &ExtractArgs, out: Output) -> Result<Done> {
+    let settings = options.settings()?;
+    let rules = Rules::new(&settings)?;
+    let (mut rows, mut has_failed) = (Vec::new(), false);
+    for file in &args.files {
+        let path = clean_line(&file.to_string_lossy());
+        let mut extracted = match extract_file(file, &rules, &settings, args.explain) {
+            Ok(extracted) => extracted,
+            Err(error) => {
+                report_error(&error);
+                has_failed = true;
+                continue;
+            }
+        };
+        extracted.explanations.retain(|_| args.explain);
+        extracted.remarks.iter().for_each(|note| remark(&format!("note: {path}: {note}")));
+        let by = &extracted.byline;
+        let place =
+            json!({"path": path, "crew": by.crew, "station": by.station, "date": by.date, "to": by.to});
+        match out.json {
+            true if args.explain => rows.push(joined(
+                json!({"signals": extracted.signals, "blocks": extracted.explanations}),
+                &place,
+            )),
+            true => rows.extend(extracted.signals.iter().map(|signal| joined(json!(signal), &place))),
+            false => describe(&path, &extracted),
+        }
+    }
+    out.report(&rows, |_| {});
+    Ok(Done::unless(has_failed))
+}

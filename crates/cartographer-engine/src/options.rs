@@ -1,0 +1,113 @@
+//! The settings of the user's own: their file, the environment and the flags.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cartographer_core::text::decode;
+use cartographer_core::{Explain, Result, Settings};
+use etcetera::BaseStrategy;
+use etcetera::base_strategy::Xdg;
+
+use crate::Home;
+use crate::repo::Repo;
+
+/// `AUTOMAP__MAP__SCHEDULE` sets `[map] schedule`.
+const SETTING_PREFIX: &str = "AUTOMAP__";
+
+/// What the flags, or their environment variables, say.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub bridge: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+    pub state_dir: Option<PathBuf>,
+    pub station: Option<String>,
+}
+
+pub(crate) fn directories() -> Result<Xdg> {
+    Xdg::new().explain("cannot find the home folder", "set HOME")
+}
+
+/// `~` is the home folder; any other relative path starts from `base`.
+fn expand(path: &Path, base: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), etcetera::home_dir()) {
+        (Ok(rest), Ok(home)) => home.join(rest),
+        _ => base.join(path),
+    }
+}
+
+pub(crate) fn absolute(path: &Path) -> PathBuf {
+    expand(path, &std::env::current_dir().unwrap_or_default())
+}
+
+impl Options {
+    pub fn config_path(&self) -> Result<PathBuf> {
+        self.config
+            .as_deref()
+            .map(absolute)
+            .map_or_else(|| Ok(directories()?.config_dir().join("automap/config.toml")), Ok)
+    }
+
+    pub(crate) fn user_text(&self) -> Result<String> {
+        let Ok(path) = self.config_path() else { return Ok(String::new()) };
+        match fs::read(&path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound && self.config.is_none() => {
+                Ok(String::new())
+            }
+            bytes => Ok(settings_text(&bytes.explain(
+                format!("cannot read the settings {}", path.display()),
+                "check the path given to --config",
+            )?)),
+        }
+    }
+
+    /// The user's file and the environment, over `base`.
+    pub(crate) fn over(&self, base: &Settings, user_text: &str) -> Result<Settings> {
+        let path = self.config_path().unwrap_or_default();
+        let mut settings = base.with(user_text, &path.display().to_string())?;
+        for (name, value) in std::env::vars_os()
+            .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        {
+            let Some(key) = name.strip_prefix(SETTING_PREFIX) else { continue };
+            let value = value.parse::<toml::Value>().unwrap_or(toml::Value::String(value));
+            settings = settings.with(
+                &format!("{} = {value}", key.to_lowercase().replace("__", ".")),
+                &format!("the variable {name}"),
+            )?;
+        }
+        if let Some(station) = &self.station {
+            settings =
+                settings.with(&format!("station = {}", toml::Value::from(station.as_str())), "--station")?;
+        }
+        let folder = path.parent().unwrap_or(Path::new("/"));
+        let sessions = &mut settings.sessions;
+        for path in sessions
+            .paths
+            .iter_mut()
+            .chain(&mut sessions.projects)
+            .chain(&mut settings.bridge)
+            .chain(&mut settings.state_dir)
+        {
+            *path = expand(path, folder);
+        }
+        sessions.crew_by_folder =
+            sessions.crew_by_folder.iter().map(|(path, crew)| (expand(path, folder), crew.clone())).collect();
+        Ok(settings)
+    }
+
+    /// The settings for a command that needs no bridge; with one at hand, its rules apply too.
+    pub fn settings(&self) -> Result<Settings> {
+        let own = self.over(&Settings::default(), &self.user_text()?)?;
+        let has_bridge =
+            self.bridge.is_some() || Repo::discover(own.bridge.as_deref().unwrap_or(Path::new("."))).is_ok();
+        if has_bridge { Ok(Home::find(self)?.settings) } else { Ok(own) }
+    }
+}
+
+/// A settings file may hold a token, which must not be masked as a document's would be.
+pub(crate) fn settings_text(bytes: &[u8]) -> String {
+    std::str::from_utf8(bytes).map_or_else(
+        |_| decode(bytes).unwrap_or_default(),
+        |text| text.trim_start_matches('\u{feff}').to_owned(),
+    )
+}
