@@ -21,8 +21,8 @@ use crate::transcript::Session;
 pub struct Outlook<'a> {
     pub atlas: &'a Atlas,
     pub ledger: &'a Ledger,
-    pub settings: &'a Settings,
-    pub station: &'a str,
+    pub(crate) settings: &'a Settings,
+    pub(crate) station: &'a str,
     pub now: Timestamp,
     derived: Rc<Derived>,
     work: OnceCell<BTreeMap<String, Work<'a>>>,

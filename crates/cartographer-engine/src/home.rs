@@ -38,7 +38,7 @@ pub struct Home {
     pub(crate) settings_digest: Id,
     pub schedule: Schedule,
     /// Keys that the bridge's own file may not set.
-    pub ignored_keys: Vec<String>,
+    pub(crate) ignored_keys: Vec<String>,
     /// Why that file is not in force. Any agent can break it, so its last good text stands in.
     pub bridge_file_error: Option<Error>,
     /// The user's file as it was read, so that a change to the bridge's file reloads only that.

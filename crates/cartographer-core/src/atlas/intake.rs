@@ -16,8 +16,8 @@ const ARCHIVE_DOCUMENTS: usize = 8;
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Version<'a> {
-    pub blob: ObjectId,
-    pub bytes: &'a [u8],
+    pub(crate) blob: ObjectId,
+    pub(crate) bytes: &'a [u8],
 }
 
 impl<'a> Version<'a> {
@@ -29,11 +29,11 @@ impl<'a> Version<'a> {
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Change<'a> {
-    pub commit: &'a CommitFacts,
-    pub path: &'a str,
-    pub new: Version<'a>,
+    pub(crate) commit: &'a CommitFacts,
+    pub(crate) path: &'a str,
+    pub(crate) new: Version<'a>,
     /// What it replaced, at this path or the one that it was moved from.
-    pub old: Option<Version<'a>>,
+    pub(crate) old: Option<Version<'a>>,
     pub moved_from: Option<&'a str>,
 }
 

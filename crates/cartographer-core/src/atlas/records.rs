@@ -117,7 +117,7 @@ pub struct DocumentFacts {
     pub commit: ObjectId,
     pub title: String,
     pub role: Role,
-    pub at: Timestamp,
+    pub(crate) at: Timestamp,
     pub(crate) when: Timestamp,
     pub(crate) byline: ArcIntern<Byline>,
     pub sightings: Box<[Id]>,

@@ -45,7 +45,7 @@ impl<K: Ord + Clone, V> Table<K, V> {
         self.rows.insert(key, Box::new(row));
     }
 
-    pub fn edit(&mut self, key: &K) -> Option<&mut V> {
+    pub(crate) fn edit(&mut self, key: &K) -> Option<&mut V> {
         let row = self.rows.get_mut(key)?;
         self.revision += 1;
         self.dirty.insert(key.clone());

@@ -107,7 +107,7 @@ impl<'a> Outlook<'a> {
         self.atlas.sightings.get(&card.lead?)
     }
 
-    pub fn title(&self, card: &Card) -> &'a str {
+    pub(crate) fn title(&self, card: &Card) -> &'a str {
         let kept = self.fact_of(card).filter(|_| card.status == Status::Promoted || card.lead.is_none());
         kept.map(|kept| kept.fact.title.as_str())
             .or_else(|| Some(&self.lead(card)?.signal.title))

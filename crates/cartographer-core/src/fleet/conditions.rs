@@ -94,7 +94,7 @@ pub struct HandoffCheck {
 #[non_exhaustive]
 pub struct Heartbeat {
     pub(super) version: u32,
-    pub station: String,
+    pub(crate) station: String,
     pub(super) at: Timestamp,
     pub(super) stale_after: Timestamp,
     pub(super) daemon: bool,

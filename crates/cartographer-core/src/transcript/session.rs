@@ -78,7 +78,7 @@ impl Session {
         Self { id: clean_line(name), ..Self::default() }
     }
 
-    pub fn fill(&self, settings: &Settings) -> Fill {
+    pub(crate) fn fill(&self, settings: &Settings) -> Fill {
         let model = self.model.as_deref().unwrap_or("").to_lowercase();
         let windows = &settings.sessions.windows;
         let by_model = windows
