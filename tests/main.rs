@@ -9,6 +9,7 @@ mod formats;
 mod history;
 mod hooks;
 mod hostile;
+mod installation;
 mod integrity;
 mod mcp;
 mod memory;

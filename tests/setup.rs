@@ -32,8 +32,7 @@ fn init_makes_a_new_bridge_and_overwrites_nothing_in_an_old_one() {
 #[test]
 fn init_installs_a_unit_with_the_real_binary_and_starts_it() {
     let station = Station::new();
-    station.write("../bin/systemctl", "#!/bin/sh\necho \"$@\" >> ~/calls\n");
-    std::fs::set_permissions(station.home.join("bin/systemctl"), PermissionsExt::from_mode(0o755)).unwrap();
+    station.install_program("../bin/systemctl", "echo \"$@\" >> ~/calls");
     assert!(station.ok(&["init", "--systemd", "--state-dir", "../100% $tate"]).contains("enable-linger"));
     let unit = station.read("../.config/systemd/user/automapd.service");
     assert!(

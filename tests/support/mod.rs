@@ -100,8 +100,11 @@ impl Station {
     }
 
     pub(crate) fn install_hook(&self, name: &str, script: &str) {
-        let path = format!(".git/hooks/{name}");
-        self.write(&path, format!("#!/bin/sh\n{script}\n"));
+        self.install_program(&format!(".git/hooks/{name}"), script);
+    }
+
+    pub(crate) fn install_program(&self, path: &str, script: &str) {
+        self.write(path, format!("#!/bin/sh\n{script}\n"));
         std::fs::set_permissions(self.bridge.join(path), std::os::unix::fs::PermissionsExt::from_mode(0o755))
             .unwrap();
     }

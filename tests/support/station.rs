@@ -46,6 +46,8 @@ impl Run {
 pub(crate) struct Station {
     pub(crate) home: PathBuf,
     pub(crate) bridge: PathBuf,
+    /// Where `automap` and `automapd` are.
+    pub(crate) binaries: PathBuf,
     variables: Vec<(String, String)>,
     _folder: tempfile::TempDir,
 }
@@ -61,6 +63,7 @@ impl Station {
         Self {
             bridge: home.join("bridge"),
             home,
+            binaries: Path::new(env!("CARGO_BIN_EXE_automap")).with_file_name(""),
             variables: vec![("AUTOMAP_STATION".into(), "DESK".into()), no_model],
             _folder: folder,
         }
@@ -78,7 +81,7 @@ impl Station {
     }
 
     pub(crate) fn command(&self, program: &str) -> Command {
-        let binaries = Path::new(env!("CARGO_BIN_EXE_automap")).parent().unwrap();
+        let binaries = &self.binaries;
         let mut command = Command::new(if program.starts_with("automap") {
             binaries.join(program)
         } else {
@@ -149,13 +152,12 @@ impl Station {
 
     /// Starts the daemon, and waits until it holds the socket.
     pub(crate) fn daemon(&self) -> Daemon {
+        self.start(&mut self.command("automapd"))
+    }
+
+    pub(crate) fn start(&self, daemon: &mut Command) -> Daemon {
         let log = self.home.join("daemon.log");
-        let child = self
-            .command("automapd")
-            .stdin(Stdio::null())
-            .stderr(std::fs::File::create(&log).unwrap())
-            .spawn()
-            .unwrap();
+        let child = daemon.stdin(Stdio::null()).stderr(std::fs::File::create(&log).unwrap()).spawn().unwrap();
         let mut daemon = Daemon { child, log };
         wait_for("the daemon", || {
             assert!(daemon.child.try_wait().unwrap().is_none(), "the daemon ended: {}", daemon.log());

@@ -1,0 +1,90 @@
+//! How quickly the commands and the daemon answer on a large bridge, and what an idle daemon costs.
+
+use std::time::Duration;
+
+use crate::bridge;
+use crate::probe::{cpu_seconds, milliseconds, percentile, settled_megabytes};
+use crate::support::{Daemon, Run, Station, column, decision, wait_for};
+
+/// As many cards are promoted, and as many rejected, each in an operation of its own.
+const VERDICTS: usize = 100;
+const NEW_COMMITS: usize = 200;
+
+fn commands(station: &Station, how: &str) {
+    let start = r#"{"hook_event_name": "SessionStart", "session_id": "one"}"#;
+    let query = (0..4)
+        .scan(bridge::Prose::new(), |prose, _| Some(prose.word().to_owned()))
+        .collect::<Vec<_>>()
+        .join(" ");
+    for (arguments, input) in [
+        (&["list"][..], ""),
+        (&["search", &query], ""),
+        (&["story", "--crew", "Heron"], ""),
+        (&["hook", "--crew", "Heron"], start),
+        (&["map"], ""),
+    ] {
+        let samples = (0..7).map(|_| {
+            // Apart, so that one call's redraw is not counted against the next.
+            std::thread::sleep(Duration::from_millis(400));
+            milliseconds(|| drop(Run::of(station.command("automap").args(arguments), input).success()))
+        });
+        println!("  {} {how}: median {:.0} ms", arguments[0], percentile(samples.collect(), 50));
+    }
+}
+
+fn give_verdicts(station: &Station) {
+    let cards = station.json(&["list", "--limit", &(2 * VERDICTS).to_string()]);
+    let times = column(&cards, "id").into_iter().zip(["promote", "reject"].into_iter().cycle());
+    let times = times.map(|(id, verdict)| milliseconds(|| drop(station.ok(&[verdict, id]))));
+    println!("  a verdict and its commit: median {:.0} ms", percentile(times.collect(), 50));
+}
+
+fn commit_to_card(station: &Station, daemon: &Daemon) {
+    let log = std::fs::read_dir(station.state().join("log"))
+        .unwrap()
+        .flatten()
+        .map(|day| day.path())
+        .max()
+        .unwrap();
+    let length = || log.metadata().unwrap().len();
+    let delays = (0..NEW_COMMITS).map(|number| {
+        let before = length();
+        station.commit(&format!("MAIL/new/{number}.md"), decision(1_000_000 + number));
+        milliseconds(|| wait_for("the card", || length() > before))
+    });
+    let delays: Vec<f64> = delays.collect();
+    let (median, p99) = (percentile(delays.clone(), 50), percentile(delays, 99));
+    println!("  commit to card: median {median:.0} ms, p99 {p99:.0} ms");
+
+    let microseconds = |line: &str| line.split_once("drew the map in ")?.1.strip_suffix(" µs")?.parse().ok();
+    let redraws = daemon.log().lines().rev().filter_map(microseconds).take(15).collect();
+    println!("  the daemon's own redraw after a commit: median {:.0} ms", percentile(redraws, 50) / 1000.0);
+}
+
+fn idle(daemon: &Daemon, window: Duration) {
+    settled_megabytes(daemon);
+    let before = cpu_seconds(daemon);
+    std::thread::sleep(window);
+    let share = 100.0 * (cpu_seconds(daemon) - before) / window.as_secs_f64();
+    println!("  idle for {} s: {} MB resident, {share:.3}% CPU", window.as_secs(), settled_megabytes(daemon));
+}
+
+/// One daemon does it all, from its own first scan on.
+pub(crate) fn run(station: &mut Station, idle_window: Duration) {
+    std::fs::remove_dir_all(station.state()).unwrap();
+    station.set("AUTOMAP_LOG", "debug");
+    let daemon = station.daemon();
+    let mut waits = Vec::new();
+    while waits.len() < 2 || !daemon.log().contains("history is read") {
+        waits.push(milliseconds(|| drop(station.ok(&["list"]))));
+    }
+    println!("  list during the daemon's first scan: slowest {:.0} ms", percentile(waits, 100));
+    station.ok(&["scan"]);
+    println!("  resident after its first scan: {} MB", settled_megabytes(&daemon));
+    give_verdicts(station);
+    commands(station, "with the daemon");
+    commit_to_card(station, &daemon);
+    idle(&daemon, idle_window);
+    drop(daemon);
+    commands(station, "without the daemon");
+}
