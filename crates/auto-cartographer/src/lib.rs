@@ -4,6 +4,7 @@ mod agents;
 mod args;
 mod commands;
 mod daemon;
+mod heap;
 mod output;
 mod review;
 mod setup;
@@ -14,6 +15,7 @@ use clap::Parser;
 
 /// Runs the CLI on this process's arguments.
 pub fn automap() -> ExitCode {
+    heap::trim_eagerly();
     match args::Automap::read() {
         Ok(parsed) => output::finish(commands::run(parsed)),
         // Exit code 2 from a hook would erase the user's prompt.
@@ -27,5 +29,6 @@ pub fn automap() -> ExitCode {
 
 /// Runs the daemon on this process's arguments.
 pub fn automapd() -> ExitCode {
+    heap::trim_eagerly();
     output::finish(daemon::run(&args::Automapd::parse().place.options()))
 }

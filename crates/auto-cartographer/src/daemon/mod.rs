@@ -1,6 +1,5 @@
 //! The daemon. tokio carries the socket, the schedule and the signals to one owner of the service.
 
-mod heap;
 mod listener;
 mod logging;
 mod owner;

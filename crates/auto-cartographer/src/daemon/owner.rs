@@ -8,10 +8,10 @@ use cartographer_core::alert::AlertKind;
 use cartographer_engine::{Hint, Home, Service};
 use tokio::sync::watch;
 
-use super::heap::release_free_memory;
 use super::watchdog::Watchdog;
 use super::watcher::Watcher;
 use super::{Inbox, Message};
+use crate::heap::release_free_memory;
 
 const STEP: Duration = Duration::from_millis(250);
 /// A burst of changes draws one map.
@@ -43,7 +43,6 @@ pub(super) fn run(
 ) -> Result<()> {
     let mut watchdog = Watchdog::new();
     let mut waiting = Vec::new();
-    release_free_memory();
     let service = loop {
         if let Some(service) = Service::try_open(home, true)? {
             break service;

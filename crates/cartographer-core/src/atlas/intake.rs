@@ -59,9 +59,18 @@ impl<'a> Change<'a> {
     }
 }
 
+/// The reading of a whole document, which needs no atlas and so can be done on any thread.
+pub struct Draft(Option<Result<(Reading, String), Refusal>>);
+
+impl Draft {
+    pub fn read(rules: &Rules, path: &str, bytes: &[u8], subject: &str) -> Self {
+        Self(decode(bytes).map(|text| Ok((read_document(rules, path, &text, subject, false)?, text))))
+    }
+}
+
 impl Atlas {
-    /// Reads a new version of a document.
-    pub fn take_document(&mut self, rules: &Rules, change: Change<'_>) {
+    /// Reads a new version of a document, unless `draft` has done so already.
+    pub fn take_document(&mut self, rules: &Rules, change: Change<'_>, draft: Option<Draft>) {
         let before = self.documents.remove(change.moved_from.unwrap_or(change.path));
         let appended = before
             .as_ref()
@@ -71,13 +80,10 @@ impl Atlas {
             facts.resume.as_ref()?.read(rules, change.path, change.new.bytes, old.bytes.len())
         });
         let is_tail = tail.is_some();
-        let read = tail.or_else(|| {
-            let text = decode(change.new.bytes)?;
-            Some(
-                read_document(rules, change.path, &text, &change.commit.subject, false)
-                    .map(|reading| (reading, text)),
-            )
-        });
+        let whole = || {
+            draft.unwrap_or_else(|| Draft::read(rules, change.path, change.new.bytes, &change.commit.subject))
+        };
+        let read = tail.or_else(|| whole().0);
         match read {
             _ if change.new.bytes.len() > MAX_DOCUMENT_BYTES => {
                 self.leave_unread(change.commit, change.path, change.new.blob, &Refusal::TooLarge)

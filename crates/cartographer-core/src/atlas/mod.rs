@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use event::{Entry, Event, Use};
-pub use intake::{Change, Version};
+pub use intake::{Change, Draft, Version};
 pub(crate) use records::{Binding, OpenAlert, Sighting, Usage};
 pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Source};
 pub use table::{Stored, Table};

@@ -17,7 +17,7 @@ use pattern::{Pattern, Span, UNKNOWN, Word};
 use sieve::Sieve;
 
 use crate::signal::{Kind, Phase};
-use crate::text::words::{Words, class};
+use crate::text::words::{Sentence, Words, class};
 use crate::{Explain, Result, Settings};
 
 pub(crate) type Tokens = Words<Word>;
@@ -166,16 +166,18 @@ impl Rules {
 }
 
 fn spans(text: &Tokens) -> impl Iterator<Item = Span<'_>> {
-    text.sentences
-        .iter()
-        .map(|sentence| Span { tokens: &text.tokens[sentence.tokens.clone()], question: sentence.question })
+    text.sentences.iter().map(|sentence| span(text, sentence))
+}
+
+fn span<'a>(text: &'a Tokens, sentence: &Sentence) -> Span<'a> {
+    Span { tokens: &text.tokens[sentence.tokens.clone()], question: sentence.question }
 }
 
 impl Rule {
     fn conditions_hold(&self, text: &Tokens, sentence: usize, end: usize) -> bool {
         let any =
             |patterns: &[Pattern], span, from| patterns.iter().any(|pattern| pattern.occurs(span, from));
-        let mut onward = spans(text).skip(sentence).take(3);
+        let mut onward = text.sentences.iter().skip(sentence).take(3).map(|sentence| span(text, sentence));
         let Some(own) = onward.next() else { return false };
         !any(&self.unless, own, 0)
             && (self.with.is_empty() || spans(text).any(|span| any(&self.with, span, 0)))

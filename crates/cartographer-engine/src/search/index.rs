@@ -15,9 +15,9 @@ const TOKENIZER: &str = "stems";
 const KEY: &str = "key";
 /// Each field with the weight of a match in it.
 const FIELDS: [(&str, f32); 3] = [("title", 0.6), ("signals", 0.35), ("body", 1.0)];
-const WRITER_BYTES: usize = 40 << 20;
+const WRITER_BYTES: usize = 20 << 20;
 /// The writer queues text without limit, so it is drained after this much.
-const QUEUED_BYTES: usize = 16 << 20;
+const QUEUED_BYTES: usize = 12 << 20;
 
 /// One entry's text, in the order of the fields.
 pub(super) type Texts = [String; 3];

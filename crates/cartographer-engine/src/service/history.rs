@@ -9,6 +9,7 @@ use git2::Oid;
 
 use super::Service;
 use super::intake::{Intake, Scope};
+use super::read_ahead::ReadAhead;
 use crate::home::LAST_GOOD_FILE;
 use crate::repo::{Repo, Tips, object_id, oid};
 use crate::verdicts::{Fingerprint, Verdicts};
@@ -16,11 +17,14 @@ use crate::{clock, files};
 
 /// Raised whenever the same text would be read differently.
 const EXTRACTOR: u32 = 1;
+/// From this many commits on, a second thread pays.
+const LONG_WALK: usize = 8;
 
 /// Commits that are waiting to be read, parents first.
 pub(super) struct Walk {
     tips: Tips,
     commits: VecDeque<Oid>,
+    ahead: Option<ReadAhead>,
 }
 
 impl Walk {
@@ -45,7 +49,11 @@ impl Service {
         let Some(mut walk) = self.walk.take() else { return self.search_for_new_phrases(&repo) };
         let mut intake = Intake::new(&repo, self.rules()?, self.watchlist());
         while let Some(commit) = walk.commits.pop_front() {
-            let parents = intake.take(self, commit, Scope::Everything)?;
+            let parents = intake.take(
+                self,
+                commit,
+                Scope::Everything(walk.ahead.as_ref().and_then(ReadAhead::next)),
+            )?;
             for parent in parents {
                 self.marks.now.read.remove(&object_id(parent));
             }
@@ -141,7 +149,9 @@ impl Service {
         self.notice_rewrite(repo, &tips, &known);
         let commits: VecDeque<Oid> = again.into_iter().chain(repo.commits(tips.all(), known)?).collect();
         tracing::debug!(commits = commits.len(), "reading");
-        Ok(Some(Walk { tips, commits }))
+        let rules = (commits.len() >= LONG_WALK).then(|| self.rules()).transpose()?;
+        let ahead = rules.map(|rules| ReadAhead::start(self.home.clone(), rules, commits.clone().into()));
+        Ok(Some(Walk { tips, commits, ahead }))
     }
 
     fn commits_whose_objects_are_back(&mut self, repo: &Repo) -> BTreeSet<Oid> {

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use cartographer_core::atlas::{Change, CommitFacts, Version, Watch};
+use cartographer_core::atlas::{Change, CommitFacts, Draft, Version, Watch};
 use cartographer_core::document::{MAX_DOCUMENT_BYTES, Refusal};
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
@@ -13,17 +14,19 @@ use cartographer_core::{ObjectId, Result, Rules};
 use git2::Oid;
 
 use super::Service;
+use super::read_ahead::Prepared;
 use crate::files::is_under;
 use crate::repo::{Changed, Repo, object_id};
 
 const MAX_MISSING: usize = 1000;
 const FILES_COMPARED: usize = 50;
 /// The last version of a file above this size is kept at hand, since it may be a journal.
-const JOURNAL_BYTES: usize = 16 << 10;
+pub(super) const JOURNAL_BYTES: usize = 16 << 10;
 const KEPT_JOURNALS: usize = 8;
 
 pub(super) enum Scope<'a> {
-    Everything,
+    /// With what has been read ahead of the commit, if anything has.
+    Everything(Option<Prepared>),
     /// These versions, each of which is struck off when it is found.
     Only(&'a mut BTreeMap<String, Oid>),
     Relapses,
@@ -31,9 +34,10 @@ pub(super) enum Scope<'a> {
 
 pub(super) struct Intake<'a> {
     repo: &'a Repo,
-    rules: Rc<Rules>,
+    rules: Arc<Rules>,
     watchlist: Rc<Watchlist>,
     recent: Vec<(Oid, Rc<[u8]>)>,
+    drafts: BTreeMap<String, (Vec<u8>, Draft)>,
 }
 
 enum Unread {
@@ -42,19 +46,25 @@ enum Unread {
 }
 
 impl<'a> Intake<'a> {
-    pub(super) fn new(repo: &'a Repo, rules: Rc<Rules>, watchlist: Rc<Watchlist>) -> Self {
-        Self { repo, rules, watchlist, recent: Vec::new() }
+    pub(super) fn new(repo: &'a Repo, rules: Arc<Rules>, watchlist: Rc<Watchlist>) -> Self {
+        Self { repo, rules, watchlist, recent: Vec::new(), drafts: BTreeMap::new() }
     }
 
     /// Gives the commit's parents.
     pub(super) fn take(&mut self, service: &mut Service, id: Oid, mut scope: Scope<'_>) -> Result<Vec<Oid>> {
         let commit = self.repo.commit(id)?;
-        let Ok(changed) = self.repo.changes(&commit) else {
+        let prepared = if let Scope::Everything(prepared) = &mut scope { prepared.take() } else { None };
+        let changes;
+        (changes, self.drafts) = match prepared {
+            Some(Prepared { changed, drafts }) => (Ok(changed), drafts),
+            None => (self.repo.changes(&commit), BTreeMap::new()),
+        };
+        let Ok(changed) = changes else {
             service.note_missing(id, object_id(id));
             return Ok(commit.parent_ids().collect());
         };
         let (facts, message) = Repo::describe(&commit, &changed);
-        if matches!(scope, Scope::Everything) {
+        if matches!(scope, Scope::Everything(_)) {
             service.note_touches(self.repo, &commit, &facts, &changed);
         }
         // A rebase puts older work after a verdict, but leaves its author's time as it was.
@@ -102,7 +112,7 @@ impl<'a> Intake<'a> {
                 service.atlas.watch_message(watch, &facts, &message);
             }
         }
-        if matches!(scope, Scope::Everything) {
+        if matches!(scope, Scope::Everything(_)) {
             removed.iter().for_each(|gone| drop(service.atlas.documents.remove(&gone.path)));
             let added: Vec<&str> = documents
                 .iter()
@@ -138,7 +148,8 @@ impl<'a> Intake<'a> {
             .map_or(changed.old, |moved| moved.old)
             .and_then(|old| Some((object_id(old), self.bytes(old).ok()?)));
         let blob = object_id(new);
-        let bytes = match self.bytes(new) {
+        let (bytes, draft) = self.drafts.remove(&changed.path).unzip();
+        let bytes = match bytes.map_or_else(|| self.bytes(new), |bytes| Ok(bytes.into())) {
             Ok(bytes) => bytes,
             Err(_) if !is_read => return,
             Err(Unread::TooLarge) => {
@@ -162,7 +173,7 @@ impl<'a> Intake<'a> {
         );
         change.moved_from = moved.map(|moved| moved.path.as_str());
         if is_read {
-            service.atlas.take_document(&self.rules, change);
+            service.atlas.take_document(&self.rules, change, draft);
         }
         if let Some(watch) = watch {
             service.atlas.watch_change(watch, change);

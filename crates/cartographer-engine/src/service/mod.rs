@@ -11,6 +11,7 @@ mod marks;
 mod memory;
 mod proposal;
 mod queries;
+mod read_ahead;
 mod repair;
 mod searching;
 mod survey;
@@ -22,6 +23,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs::File;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cartographer_core::alert::{Alert, AlertKind};
@@ -81,7 +83,7 @@ struct Stale {
 pub struct Service {
     home: Home,
     is_daemon: bool,
-    rules: OnceCell<Rc<Rules>>,
+    rules: OnceCell<Arc<Rules>>,
     atlas: Atlas,
     marks: Marks,
     verdicts: Verdicts,
@@ -175,7 +177,7 @@ impl Service {
         if let Some((rules, home)) =
             self.watch_over(AlertKind::Settings, "The old settings stay in force", checked)
         {
-            (self.home, self.rules, self.walk) = (home, Rc::new(rules).into(), None);
+            (self.home, self.rules, self.walk) = (home, Arc::new(rules).into(), None);
             self.derived.take();
             self.hint(Hint::Everything);
         }
@@ -258,12 +260,12 @@ impl Service {
         self.watch_over(AlertKind::Storage, "New cards are held in memory only", saved);
     }
 
-    fn rules(&self) -> Result<Rc<Rules>> {
+    fn rules(&self) -> Result<Arc<Rules>> {
         if let Some(rules) = self.rules.get() {
             return Ok(rules.clone());
         }
         let rules = Rules::new(&self.home.settings)?;
-        Ok(self.rules.get_or_init(|| Rc::new(rules)).clone())
+        Ok(self.rules.get_or_init(|| Arc::new(rules)).clone())
     }
 
     fn watchlist(&self) -> Rc<Watchlist> {

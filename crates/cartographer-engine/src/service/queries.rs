@@ -22,7 +22,7 @@ use crate::repo::{Repo, oid};
 const SMALL_BACKLOG: usize = 50;
 const EXCERPT_LINES: usize = 6;
 /// One step of a scan, after which other requests get their turn.
-const SCAN_STEP: Duration = Duration::from_millis(400);
+const SCAN_STEP: Duration = Duration::from_millis(200);
 
 /// The first cards that a filter picks, and how many it picks in all.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,10 +4,10 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cartographer_core::atlas::Stored;
 use cartographer_core::{Error, Explain, Result};
 use serde::{Deserialize, Serialize};
 
+use super::rows::{Rows, Tables, hash};
 use crate::files::{self, DISK_REMEDY};
 use crate::panics::contained;
 
@@ -18,8 +18,6 @@ const SWOLLEN_AFTER: usize = 2000;
 const SEAL_KEY: &str = "seal";
 /// Openings in a row that may die before the catalog is blamed for it.
 const MOST_FAILED_OPENINGS: u64 = 3;
-
-type Tables<'a> = [(&'static str, &'a mut dyn Stored)];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Seal {
@@ -36,20 +34,9 @@ pub(crate) struct Catalog {
     /// `None` after a failed write: sled then fails until it is reopened.
     db: Option<sled::Db>,
     seal: Seal,
+    rows: Rows,
     /// Rows read or written since sled was opened.
     traffic: usize,
-}
-
-fn row_digest(key: &[u8], value: &[u8]) -> u64 {
-    let hash = blake3::Hasher::new().update(key).update(value).finalize();
-    hash.as_bytes().first_chunk().copied().map_or(0, u64::from_le_bytes)
-}
-
-fn load_row(tables: &mut Tables<'_>, key: &[u8], value: &[u8]) -> bool {
-    let Some((table, key)) = std::str::from_utf8(key).ok().and_then(|key| key.split_once('/')) else {
-        return false;
-    };
-    tables.iter_mut().any(|(name, rows)| *name == table && rows.load(key, value))
 }
 
 fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
@@ -70,7 +57,7 @@ fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
 
 impl Catalog {
     pub(crate) fn at(state: &Path) -> Self {
-        Self { state: state.to_owned(), db: None, seal: Seal::default(), traffic: 0 }
+        Self { state: state.to_owned(), db: None, seal: Seal::default(), rows: Rows::default(), traffic: 0 }
     }
 
     fn folder(&self) -> PathBuf {
@@ -103,21 +90,18 @@ impl Catalog {
         Ok(())
     }
 
-    fn read(&self, tables: &mut Tables<'_>, expected: Seal) -> Result<(sled::Db, Seal), String> {
+    fn read(&mut self, tables: &mut Tables<'_>, expected: Seal) -> Result<(sled::Db, Seal), String> {
         let db = open_sled(&self.folder()).map_err(|error| error.to_string())?;
-        let (mut digest, mut seal) = (0, Seal::default());
+        let mut seal = Seal::default();
         for row in db.iter() {
             let (key, value) = row.map_err(|error| error.to_string())?;
             if key == SEAL_KEY {
                 seal = serde_json::from_slice(&value).unwrap_or_default();
                 continue;
             }
-            digest ^= row_digest(&key, &value);
-            if !load_row(tables, &key, &value) {
-                return Err("a row cannot be read".into());
-            }
+            self.rows.load(tables, &key, &value).ok_or("a row cannot be read")?;
         }
-        if seal.generation < expected.generation || seal.digest != digest {
+        if seal.generation < expected.generation || seal.digest != self.rows.digest {
             return Err("rows are missing or altered".into());
         }
         Ok((db, seal))
@@ -127,25 +111,32 @@ impl Catalog {
     /// between the tables' rows on the heap. After much traffic, this closes it and gives all rows
     /// in one block, from which [`Self::unpack`] builds the tables densely.
     pub(crate) fn pack_if_swollen(&mut self) -> Option<Vec<u8>> {
-        let db = self.db.as_ref().filter(|_| self.traffic >= SWOLLEN_AFTER)?;
+        let db = self.db.take_if(|_| self.traffic >= SWOLLEN_AFTER)?;
         self.traffic = 0;
         let (mut block, mut digest) = (Vec::new(), 0);
         contained(|| {
             for (key, value) in db.iter().flatten().filter(|(key, _)| *key != SEAL_KEY) {
-                digest ^= row_digest(&key, &value);
-                [&key[..], b"\0", &value[..], b"\n"].iter().for_each(|part| block.extend_from_slice(part));
+                digest ^= hash(&[&key, &value]);
+                for part in [key, value] {
+                    block.extend(part.len().to_le_bytes());
+                    block.extend_from_slice(&part);
+                }
             }
         });
         // With a wrong digest, the next save writes it afresh from the tables as they are.
-        self.db = None;
         Some(block).filter(|_| digest == self.seal.digest)
     }
 
-    pub(crate) fn unpack(&mut self, block: &[u8], tables: &mut Tables<'_>) {
-        for row in block.split(|byte| *byte == b'\n') {
-            if let Some(end) = memchr::memchr(0, row) {
-                load_row(tables, &row[..end], &row[end + 1..]);
-            }
+    pub(crate) fn unpack(&mut self, mut block: &[u8], tables: &mut Tables<'_>) {
+        let mut next_part = || {
+            let (length, rest) = block.split_first_chunk()?;
+            let part;
+            (part, block) = rest.split_at_checked(usize::from_le_bytes(*length))?;
+            Some(part)
+        };
+        self.rows = Rows::default();
+        while let Some((key, value)) = next_part().zip(next_part()) {
+            self.rows.load(tables, key, value);
         }
         self.db = contained(|| open_sled(&self.folder()).ok()).flatten();
     }
@@ -163,38 +154,17 @@ impl Catalog {
             Some(db) => db,
             None => self.start_afresh(tables)?,
         };
-        let mut seal =
-            Seal { format: FORMAT, generation: self.seal.generation + 1, digest: self.seal.digest };
-        let write = || -> sled::Result<bool> {
-            let mut batch = sled::Batch::default();
-            let mut has_changes = false;
-            for (table, rows) in tables.iter_mut() {
-                for (key, value) in rows.take_changes() {
-                    let key = format!("{table}/{key}").into_bytes();
-                    self.traffic += 1;
-                    let old = db.get(&key)?;
-                    has_changes |= old.as_deref() != value.as_deref();
-                    seal.digest ^= [old.as_deref(), value.as_deref()]
-                        .into_iter()
-                        .flatten()
-                        .fold(0, |digest, row| digest ^ row_digest(&key, row));
-                    match value {
-                        Some(value) => batch.insert(key, value),
-                        None => batch.remove(key),
-                    }
-                }
-            }
-            if has_changes {
-                batch.insert(SEAL_KEY, serde_json::to_vec(&seal).unwrap_or_default());
-                db.apply_batch(batch)?;
-                db.flush()?;
-            }
-            Ok(has_changes)
-        };
-        let written = contained(write)
-            .ok_or_else(|| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?;
-        if written.explain("cannot write the catalog", DISK_REMEDY)? {
-            files::redraw(&self.state, SEAL_FILE, &serde_json::to_vec(&seal).unwrap_or_default())?;
+        let (mut batch, changes) = self.rows.take_changes(tables);
+        if changes > 0 {
+            self.traffic += changes;
+            let seal =
+                Seal { format: FORMAT, generation: self.seal.generation + 1, digest: self.rows.digest };
+            let sealed = serde_json::to_vec(&seal).unwrap_or_default();
+            batch.insert(SEAL_KEY, sealed.clone());
+            contained(|| db.apply_batch(batch).and_then(|()| db.flush()))
+                .ok_or_else(|| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?
+                .explain("cannot write the catalog", DISK_REMEDY)?;
+            files::redraw(&self.state, SEAL_FILE, &sealed)?;
             self.seal = seal;
         }
         self.db = Some(db);
@@ -204,7 +174,7 @@ impl Catalog {
     fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<sled::Db> {
         files::remove(&self.seal_path())?;
         let _ = std::fs::remove_dir_all(self.folder());
-        self.seal = Seal::default();
+        (self.seal, self.rows) = Default::default();
         tables.iter_mut().for_each(|(_, rows)| rows.mark_all_changed());
         open_sled(&self.folder()).explain("cannot create the catalog", DISK_REMEDY)
     }

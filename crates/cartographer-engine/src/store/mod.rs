@@ -2,6 +2,7 @@
 
 mod catalog;
 mod outbox;
+mod rows;
 mod session_log;
 
 pub(crate) use catalog::{Catalog, Damage};

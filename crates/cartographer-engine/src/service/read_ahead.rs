@@ -1,0 +1,59 @@
+//! Reads the documents of a long walk on another thread, a little ahead of the service.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, mpsc};
+
+use cartographer_core::Rules;
+use cartographer_core::atlas::Draft;
+use git2::Oid;
+
+use super::intake::JOURNAL_BYTES;
+use crate::Home;
+use crate::repo::{Changed, Repo};
+
+/// These two bound the memory that waits. What does not fit is left to the service.
+const COMMITS_AHEAD: usize = 256;
+const BYTES_PER_COMMIT: usize = 64 << 10;
+
+/// What can be worked out from one commit alone.
+pub(super) struct Prepared {
+    pub(super) changed: Vec<Changed>,
+    /// Documents by path, with their bytes.
+    pub(super) drafts: BTreeMap<String, (Vec<u8>, Draft)>,
+}
+
+/// The thread ends when this is dropped.
+pub(super) struct ReadAhead(mpsc::Receiver<Option<Prepared>>);
+
+impl ReadAhead {
+    pub(super) fn start(home: Home, rules: Arc<Rules>, commits: Vec<Oid>) -> Self {
+        let (sender, prepared) = mpsc::sync_channel(COMMITS_AHEAD);
+        std::thread::spawn(move || {
+            let repo = Repo::open(&home).ok()?;
+            commits.into_iter().try_for_each(|id| sender.send(prepare(&repo, &home, &rules, id)).ok())
+        });
+        Self(prepared)
+    }
+
+    /// The next commit. After any failure it is `None`, and the service finds and reports the cause.
+    pub(super) fn next(&self) -> Option<Prepared> {
+        self.0.recv().ok()?
+    }
+}
+
+fn prepare(repo: &Repo, home: &Home, rules: &Rules, id: Oid) -> Option<Prepared> {
+    let (commit, odb) = (repo.commit(id).ok()?, repo.git.odb().ok()?);
+    let changed = repo.changes(&commit).ok()?;
+    let subject = Repo::describe(&commit, &[]).0.subject;
+    let mut room = BYTES_PER_COMMIT;
+    let draft = |change: &Changed| {
+        let size = odb.read_header(change.new?).ok()?.0;
+        // Of a journal that has grown, the service reads only the end.
+        room = room.checked_sub(size).filter(|_| change.old.is_none() || size <= JOURNAL_BYTES)?;
+        let bytes = repo.bytes(change.new?)?;
+        let draft = Draft::read(rules, &change.path, &bytes, &subject);
+        Some((change.path.clone(), (bytes, draft)))
+    };
+    let drafts = changed.iter().filter(|change| home.is_document(&change.path)).filter_map(draft).collect();
+    Some(Prepared { changed, drafts })
+}
