@@ -6,7 +6,7 @@ pub(crate) fn trim_eagerly() {
     #[expect(unsafe_code, reason = "there is no safe wrapper")]
     // SAFETY: it takes no pointer, and is called before any other thread runs.
     unsafe {
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 10);
     }
 }
 

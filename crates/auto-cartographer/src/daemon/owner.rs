@@ -67,7 +67,7 @@ pub(super) fn run(
         rest_at: None,
     };
     loop {
-        let pause = owner.work().min(watchdog.feed());
+        let pause = owner.work()?.min(watchdog.feed());
         match messages.recv_timeout(if waiting.is_empty() { pause } else { Duration::ZERO }) {
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
             first => waiting.extend(first.into_iter().chain(messages.try_iter().take(10_000))),
@@ -143,7 +143,7 @@ impl Owner<'_> {
     }
 
     /// Does one step, and gives how long there is until the next.
-    fn work(&mut self) -> Duration {
+    fn work(&mut self) -> Result<Duration> {
         if self.service.is_troubled() && Instant::now() >= self.next_retry {
             self.next_retry = Instant::now() + TROUBLE_RETRY;
             self.service.hint(Hint::WorkTree);
@@ -164,7 +164,9 @@ impl Owner<'_> {
                 + SHORTEST_REDRAW_GAP.max(started.elapsed() * if self.must_read { 20 } else { 4 });
         }
         if self.rest_at.take_if(|due| Instant::now() >= *due).is_some() {
-            self.service.rest();
+            self.service.rest()?;
+            self.must_read |= !self.service.progress().is_read();
+            self.is_indexing = self.service.tend_index();
             release_free_memory();
             tracing::debug!("rested");
         }
@@ -176,11 +178,7 @@ impl Owner<'_> {
             (self.service.is_map_stale(), until(self.next_draw)),
             (self.service.is_troubled(), until(self.next_retry)),
         ];
-        pauses
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, pause)| pause)
-            .min()
-            .unwrap_or(LONGEST_WAIT)
+        let applying = pauses.into_iter().filter(|(applies, _)| *applies);
+        Ok(applying.map(|(_, pause)| pause).min().unwrap_or(LONGEST_WAIT))
     }
 }

@@ -113,24 +113,13 @@ impl Service {
         let Some(lock) = files::lock(&home.state.join("catalog.lock"), Duration::ZERO)? else {
             return Ok(None);
         };
-        let (mut atlas, mut marks, mut catalog) =
-            (Atlas::default(), Marks::default(), Catalog::at(&home.state));
-        let damage = catalog.load(&mut tables(&mut atlas, &mut marks)).err();
-        if damage.is_some() {
-            catalog.set_aside();
-            (atlas, marks) = Default::default();
-        }
-        marks.after_load();
         files::sweep(&home.state.join("outbox"));
-        SessionLog::at(&home.state).read(&mut marks.now.log, |entry, _| {
-            atlas.replay(&entry.event);
-        })?;
         let mut service = Self {
             home: home.clone(),
             is_daemon,
             rules: OnceCell::new(),
-            atlas,
-            marks,
+            atlas: Atlas::default(),
+            marks: Marks::default(),
             verdicts: Verdicts::default(),
             watchlist: OnceCell::new(),
             derived: RefCell::default(),
@@ -144,20 +133,31 @@ impl Service {
             search: Search::new(home),
             notifier: Notifier::default(),
             being_committed: BTreeSet::new(),
-            catalog,
+            catalog: Catalog::at(&home.state),
             _lock: lock,
         };
+        service.load().map(|()| Some(service))
+    }
+
+    /// Fills the tables from the catalog, and from whatever the session log has beyond it.
+    fn load(&mut self) -> Result<()> {
+        (self.atlas, self.marks) = Default::default();
+        self.derived.take();
+        self.catalog = Catalog::at(&self.home.state);
+        let damage = self.catalog.load(&mut tables(&mut self.atlas, &mut self.marks)).err();
+        if damage.is_some() {
+            self.catalog.set_aside();
+            (self.atlas, self.marks) = Default::default();
+        }
+        self.marks.after_load();
         if let Some(Damage(cause)) = damage {
             let message =
                 format!("The catalog was set aside and rebuilt from the bridge and the session log: {cause}");
-            service.incident(Alert::new(
-                AlertKind::Catalog,
-                "rebuilt",
-                message,
-                "nothing was lost; if it happens again, check the disk",
-            ));
+            let remedy = "nothing was lost; if it happens again, check the disk";
+            self.incident(Alert::new(AlertKind::Catalog, "rebuilt", message, remedy));
         }
-        Ok(Some(service))
+        SessionLog::at(&self.home.state)
+            .read(&mut self.marks.now.log, |entry, _| _ = self.atlas.replay(&entry.event))
     }
 
     pub fn home(&self) -> &Home {
@@ -220,19 +220,17 @@ impl Service {
         }
     }
 
-    /// Frees the memory that a load or a long scan leaves scattered.
-    pub fn rest(&mut self) {
-        if self.progress().is_read()
-            && self.save().is_ok()
-            && let Some(block) = self.catalog.pack_if_swollen()
-        {
-            self.derived.take();
-            (self.atlas, self.marks) = Default::default();
-            self.catalog.unpack(&block, &mut tables(&mut self.atlas, &mut self.marks));
-            self.marks.after_load();
-            // So that the next request need not wait for it.
-            self.outlook().queue();
+    /// Frees the memory that a load or a long scan has needed. Loading the tables again packs them.
+    pub fn rest(&mut self) -> Result<()> {
+        if self.progress() == Progress::default() && !self.search.is_working() && self.save().is_ok() {
+            if self.catalog.has_churned() {
+                (self.search, self.stale.search) = (Search::new(&self.home), true);
+                self.load()?;
+                self.advance(Duration::ZERO);
+            }
+            self.catalog.close();
         }
+        Ok(())
     }
 
     pub fn is_map_stale(&self) -> bool {

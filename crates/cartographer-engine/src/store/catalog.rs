@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 use cartographer_core::{Error, Explain, Result};
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Rows, Tables, hash};
+use super::rows::{Rows, Tables};
 use crate::files::{self, DISK_REMEDY};
 use crate::panics::contained;
 
 /// A catalog of another format is rebuilt, not migrated.
 const FORMAT: u32 = 1;
 const SEAL_FILE: &str = "catalog.seal";
-const SWOLLEN_AFTER: usize = 2000;
+const CHURN: usize = 2000;
+const COLLECTIONS: usize = 256;
 const SEAL_KEY: &str = "seal";
 /// Openings in a row that may die before the catalog is blamed for it.
 const MOST_FAILED_OPENINGS: u64 = 3;
@@ -31,12 +32,13 @@ pub(crate) struct Damage(pub(crate) String);
 
 pub(crate) struct Catalog {
     state: PathBuf,
-    /// `None` after a failed write: sled then fails until it is reopened.
     db: Option<sled::Db>,
+    /// `rows` says what sled holds. It does not after a failed write.
+    is_sound: bool,
     seal: Seal,
     rows: Rows,
-    /// Rows read or written since sled was opened.
-    traffic: usize,
+    /// Rows since the tables were loaded.
+    written: usize,
 }
 
 fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
@@ -55,9 +57,30 @@ fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
     }
 }
 
+/// All rows, read on another thread while the caller parses them. That also keeps sled's pages from
+/// leaving holes between the tables' rows on the heap. If sled panics, the rows end early.
+fn rows_of(db: sled::Db) -> impl Iterator<Item = sled::Result<(sled::IVec, sled::IVec)>> {
+    let (sender, runs) = std::sync::mpsc::sync_channel(4);
+    std::thread::spawn(move || {
+        contained(|| {
+            let mut rows = db.iter();
+            let runs = std::iter::repeat_with(|| rows.by_ref().take(256).collect::<Vec<_>>());
+            runs.take_while(|run| !run.is_empty()).try_for_each(|run| sender.send(run).ok())
+        })
+    });
+    runs.into_iter().flatten()
+}
+
 impl Catalog {
     pub(crate) fn at(state: &Path) -> Self {
-        Self { state: state.to_owned(), db: None, seal: Seal::default(), rows: Rows::default(), traffic: 0 }
+        Self {
+            state: state.to_owned(),
+            db: None,
+            is_sound: false,
+            seal: Seal::default(),
+            rows: Rows::default(),
+            written: 0,
+        }
     }
 
     fn folder(&self) -> PathBuf {
@@ -86,14 +109,14 @@ impl Catalog {
         };
         let _ = files::remove(&mark);
         (self.db, self.seal) = loaded.map(|(db, seal)| (Some(db), seal)).map_err(Damage)?;
-        self.traffic = SWOLLEN_AFTER;
+        self.is_sound = true;
         Ok(())
     }
 
     fn read(&mut self, tables: &mut Tables<'_>, expected: Seal) -> Result<(sled::Db, Seal), String> {
         let db = open_sled(&self.folder()).map_err(|error| error.to_string())?;
         let mut seal = Seal::default();
-        for row in db.iter() {
+        for row in rows_of(db.clone()) {
             let (key, value) = row.map_err(|error| error.to_string())?;
             if key == SEAL_KEY {
                 seal = serde_json::from_slice(&value).unwrap_or_default();
@@ -107,38 +130,16 @@ impl Catalog {
         Ok((db, seal))
     }
 
-    /// sled holds on to far more than its cache limit until it is closed, and its pages lie
-    /// between the tables' rows on the heap. After much traffic, this closes it and gives all rows
-    /// in one block, from which [`Self::unpack`] builds the tables densely.
-    pub(crate) fn pack_if_swollen(&mut self) -> Option<Vec<u8>> {
-        let db = self.db.take_if(|_| self.traffic >= SWOLLEN_AFTER)?;
-        self.traffic = 0;
-        let (mut block, mut digest) = (Vec::new(), 0);
-        contained(|| {
-            for (key, value) in db.iter().flatten().filter(|(key, _)| *key != SEAL_KEY) {
-                digest ^= hash(&[&key, &value]);
-                for part in [key, value] {
-                    block.extend(part.len().to_le_bytes());
-                    block.extend_from_slice(&part);
-                }
-            }
-        });
-        // With a wrong digest, the next save writes it afresh from the tables as they are.
-        Some(block).filter(|_| digest == self.seal.digest)
+    /// sled holds on to far more than its cache limit until it is closed. The next change opens it.
+    pub(crate) fn close(&mut self) {
+        self.db = None;
+        // sled leaves its pages to a collector, which frees a few whenever it is nudged.
+        (0..COLLECTIONS).for_each(|_| crossbeam_epoch::pin().flush());
     }
 
-    pub(crate) fn unpack(&mut self, mut block: &[u8], tables: &mut Tables<'_>) {
-        let mut next_part = || {
-            let (length, rest) = block.split_first_chunk()?;
-            let part;
-            (part, block) = rest.split_at_checked(usize::from_le_bytes(*length))?;
-            Some(part)
-        };
-        self.rows = Rows::default();
-        while let Some((key, value)) = next_part().zip(next_part()) {
-            self.rows.load(tables, key, value);
-        }
-        self.db = contained(|| open_sled(&self.folder()).ok()).flatten();
+    /// So many rows have been written that they lie scattered on the heap.
+    pub(crate) fn has_churned(&self) -> bool {
+        self.written >= CHURN
     }
 
     /// Keeps the last damaged catalog for a post-mortem.
@@ -148,34 +149,36 @@ impl Catalog {
         let _ = std::fs::rename(self.folder(), aside);
     }
 
-    /// Stores the changed rows, all or none.
+    /// Stores the changed rows, all or none. After a failure the next call stores every row anew.
     pub(crate) fn save(&mut self, tables: &mut Tables<'_>) -> Result<()> {
-        let db = match self.db.take().filter(|_| self.folder().join("db").exists()) {
-            Some(db) => db,
-            None => self.start_afresh(tables)?,
-        };
+        if !std::mem::take(&mut self.is_sound) || !self.folder().join("db").exists() {
+            self.start_afresh(tables)?;
+        }
         let (mut batch, changes) = self.rows.take_changes(tables);
         if changes > 0 {
-            self.traffic += changes;
             let seal =
                 Seal { format: FORMAT, generation: self.seal.generation + 1, digest: self.rows.digest };
             let sealed = serde_json::to_vec(&seal).unwrap_or_default();
             batch.insert(SEAL_KEY, sealed.clone());
-            contained(|| db.apply_batch(batch).and_then(|()| db.flush()))
-                .ok_or_else(|| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?
-                .explain("cannot write the catalog", DISK_REMEDY)?;
+            let write = || {
+                let db = self.db.take().map_or_else(|| open_sled(&self.folder()), Ok)?;
+                db.apply_batch(batch).and_then(|()| db.flush()).map(|_| db)
+            };
+            let written = contained(write)
+                .ok_or_else(|| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?;
+            self.db = Some(written.explain("cannot write the catalog", DISK_REMEDY)?);
             files::redraw(&self.state, SEAL_FILE, &sealed)?;
-            self.seal = seal;
+            (self.seal, self.written) = (seal, self.written + changes);
         }
-        self.db = Some(db);
+        self.is_sound = true;
         Ok(())
     }
 
-    fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<sled::Db> {
+    fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<()> {
+        (self.db, self.seal, self.rows) = Default::default();
         files::remove(&self.seal_path())?;
         let _ = std::fs::remove_dir_all(self.folder());
-        (self.seal, self.rows) = Default::default();
         tables.iter_mut().for_each(|(_, rows)| rows.mark_all_changed());
-        open_sled(&self.folder()).explain("cannot create the catalog", DISK_REMEDY)
+        Ok(())
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct Rows {
     pub(super) digest: u64,
 }
 
-pub(super) fn hash(parts: &[&[u8]]) -> u64 {
+fn hash(parts: &[&[u8]]) -> u64 {
     let mut hasher = blake3::Hasher::new();
     parts.iter().for_each(|part| _ = hasher.update(part));
     hasher.finalize().as_bytes().first_chunk().copied().map_or(0, u64::from_le_bytes)
