@@ -139,8 +139,8 @@ impl Header {
 
 /// `Key: value`, with or without emphasis.
 pub(crate) fn field(line: &str) -> Option<(String, String)> {
-    let line = line.lines().next()?;
     memchr::memchr(b':', &line.as_bytes()[..line.len().min(48)])?;
+    let line = line.lines().next()?;
     let line = line.replace('*', "");
     let found = FIELD.captures(&line)?;
     let key = found[1].trim().to_lowercase().replace(['_', '-'], " ");

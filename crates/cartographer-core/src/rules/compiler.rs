@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::pattern::{Choice, Pattern, Step, TokenSet, Word};
+use super::pattern::{Choice, Pattern, Step, TokenSet};
+use super::vocabulary::Vocabulary;
 use crate::text::words::{Words, class};
 
 const MAX_TERM_DEPTH: usize = 8;
@@ -15,14 +16,14 @@ const MAX_STEPS: usize = 24;
 
 /// Compiles patterns against named terms, and collects the vocabulary on the way.
 pub(super) struct Compiler<'a> {
-    pub(super) vocabulary: FxHashMap<String, Word>,
+    pub(super) vocabulary: Vocabulary,
     terms: &'a BTreeMap<String, Vec<String>>,
     choices: FxHashMap<String, Arc<Choice>>,
 }
 
 impl<'a> Compiler<'a> {
     pub(super) fn new(terms: &'a BTreeMap<String, Vec<String>>) -> Self {
-        Self { vocabulary: FxHashMap::default(), terms, choices: FxHashMap::default() }
+        Self { vocabulary: Vocabulary::default(), terms, choices: FxHashMap::default() }
     }
 
     pub(super) fn pattern(&mut self, source: &str) -> Result<Pattern, String> {
@@ -40,8 +41,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn word(&mut self, spelling: &str) -> TokenSet {
-        let next = self.vocabulary.len() as Word + 1;
-        TokenSet::of_word(*self.vocabulary.entry(spelling.to_owned()).or_insert(next), spelling)
+        TokenSet::of_word(self.vocabulary.learn(spelling), spelling)
     }
 
     fn nested(&mut self, source: &str, depth: usize) -> Result<Pattern, String> {

@@ -5,16 +5,16 @@ mod pack;
 mod pattern;
 mod share;
 mod sieve;
+mod vocabulary;
 
 use std::collections::BTreeMap;
-
-use rustc_hash::FxHashMap;
 
 use compiler::Compiler;
 use pack::{PLACES, RuleSource, merged};
 pub(crate) use pack::{Pack, Place};
-use pattern::{Pattern, Span, UNKNOWN, Word};
+use pattern::{Pattern, Span};
 use sieve::Sieve;
+use vocabulary::{Vocabulary, Word};
 
 use crate::signal::{Kind, Phase};
 use crate::text::words::{Sentence, Words, class};
@@ -44,7 +44,7 @@ pub(crate) struct Hit<'a> {
 }
 
 pub struct Rules {
-    vocabulary: FxHashMap<String, Word>,
+    vocabulary: Vocabulary,
     rules: Vec<Rule>,
     cues: [Sieve; PLACES],
     doubts: [Sieve; PLACES],
@@ -102,7 +102,7 @@ impl Rules {
     }
 
     pub(crate) fn tokens(&self, text: &str) -> Tokens {
-        let mut words = Words::read(text, |word| self.vocabulary.get(word).copied().unwrap_or(UNKNOWN));
+        let mut words = Words::read(text, |word| self.vocabulary.find(word));
         for token in words.tokens.iter_mut().filter(|token| token.class & class::NUMBER != 0) {
             if share::percent(&text[token.start..])
                 .is_some_and(|share| (self.full_percent..=100.0).contains(&share))

@@ -6,11 +6,8 @@ use std::sync::Arc;
 
 use fixedbitset::FixedBitSet;
 
+use super::vocabulary::Word;
 use crate::text::words::{Token, class};
-
-/// A word's place in the vocabulary.
-pub(crate) type Word = u32;
-pub(super) const UNKNOWN: Word = 0;
 
 #[derive(Clone, Default)]
 pub(super) struct Pattern(pub(super) Vec<Step>);

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::pattern::{Pattern, Span, UNKNOWN, Word};
+use super::pattern::{Pattern, Span};
+use super::vocabulary::{UNKNOWN, Word};
 
 /// How many of each pattern's needs are checked, the rarest first.
 const NEEDS: usize = 3;

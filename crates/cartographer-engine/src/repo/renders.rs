@@ -27,6 +27,7 @@ pub(crate) struct Renders<'a> {
     repo: &'a Repo,
     head: Option<Oid>,
     index: OnceCell<Option<Index>>,
+    index_bytes: OnceCell<Vec<u8>>,
 }
 
 impl<'a> Renders<'a> {
@@ -44,18 +45,26 @@ impl<'a> Renders<'a> {
             listed.extend(format!("\n# Drawn by automap\n{missing}").bytes());
             files::redraw(&home.common_dir, "info/exclude", &listed)?;
         }
-        Ok(Self { home, repo, head: repo.head(), index: OnceCell::new() })
+        Ok(Self { home, repo, head: repo.head(), index: OnceCell::new(), index_bytes: OnceCell::new() })
     }
 
     pub(crate) fn is_tracked(&self, path: &str) -> bool {
         let in_index = || {
-            self.index
-                .get_or_init(|| self.repo.git.index().ok())
-                .as_ref()
-                .is_some_and(|index| index.get_path(Path::new(path), 0).is_some())
+            let index = || self.index.get_or_init(|| self.repo.git.index().ok()).as_ref();
+            self.may_be_indexed(path)
+                && index().is_some_and(|index| index.get_path(Path::new(path), 0).is_some())
         };
         !self.home.is_bare
             && (self.head.is_some_and(|head| self.repo.entry_at(head, path).is_some()) || in_index())
+    }
+
+    /// Parsing a large index takes longer than drawing the map. Before version 4 it spells each path out.
+    fn may_be_indexed(&self, path: &str) -> bool {
+        let bytes = self
+            .index_bytes
+            .get_or_init(|| std::fs::read(self.home.git_dir.join("index")).unwrap_or_default());
+        !matches!(bytes.get(..8), Some(b"DIRC\0\0\0\x02" | b"DIRC\0\0\0\x03"))
+            || memchr::memmem::find(bytes, path.as_bytes()).is_some()
     }
 
     /// Writes to `path`, or beside it if git tracks that or it is somebody's own file. Gives the path used.

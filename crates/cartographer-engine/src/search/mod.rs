@@ -29,7 +29,7 @@ use crate::repo::Repo;
 /// The most entries in one job, which bounds the memory that their titles and quotes wait in.
 const BATCH: usize = 4000;
 /// During a long walk the documents are listed again once they have grown by this many, or this share.
-const NEW_DOCUMENTS: usize = 300;
+const NEW_DOCUMENTS: usize = 600;
 const NEW_SHARE: usize = 50;
 /// An update of up to this many entries is worth waiting for.
 const SMALL_JOB: usize = 200;

@@ -1,9 +1,10 @@
 //! Words to stems, for the index, the query and the snippet alike.
 
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use compact_str::CompactString;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tantivy::tokenizer::{
     AsciiFoldingFilter, Language, LowerCaser, RawTokenizer, Stemmer, TextAnalyzer, Token, TokenStream,
     Tokenizer,
@@ -32,7 +33,8 @@ fn question_word(word: &str) -> Option<usize> {
 #[derive(Clone)]
 pub(super) struct Stems {
     stemmer: TextAnalyzer,
-    known: FxHashMap<CompactString, Stem>,
+    /// By the word's hash, which spares comparing its letters.
+    known: FxHashMap<u64, Stem>,
     token: Token,
 }
 
@@ -105,7 +107,8 @@ impl TokenStream for Stream<'_> {
     fn advance(&mut self) -> bool {
         let Stems { stemmer, known, token } = self.stems;
         while let Some(word) = next_word(&mut self.rest) {
-            let stem = match known.get(word) {
+            let hash = FxBuildHasher.hash_one(word);
+            let stem = match known.get(&hash) {
                 Some(stem) => stem,
                 None if word.len() > LONGEST_WORD => continue,
                 None => {
@@ -115,7 +118,7 @@ impl TokenStream for Stream<'_> {
                     let mut text = CompactString::default();
                     stemmer.token_stream(word).process(&mut |stem| text.push_str(&stem.text));
                     let question_bit = question_word(word).map_or(0, |position| 1 << position);
-                    known.entry(word.into()).or_insert(Stem { text, question_bit })
+                    known.entry(hash).or_insert(Stem { text, question_bit })
                 }
             };
             if self.question_words & stem.question_bit == 0 {
