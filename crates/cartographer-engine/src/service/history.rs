@@ -17,7 +17,7 @@ use crate::{clock, files};
 
 /// Raised whenever the same text would be read differently.
 const EXTRACTOR: u32 = 1;
-/// From this many commits on, a second thread pays.
+/// From this many commits on, reading ahead pays.
 const LONG_WALK: usize = 8;
 
 /// Commits that are waiting to be read, parents first.
@@ -52,7 +52,7 @@ impl Service {
             let parents = intake.take(
                 self,
                 commit,
-                Scope::Everything(walk.ahead.as_ref().and_then(ReadAhead::next)),
+                Scope::Everything(walk.ahead.as_mut().and_then(ReadAhead::next)),
             )?;
             for parent in parents {
                 self.marks.now.read.remove(&object_id(parent));
@@ -150,7 +150,7 @@ impl Service {
         let commits: VecDeque<Oid> = again.into_iter().chain(repo.commits(tips.all(), known)?).collect();
         tracing::debug!(commits = commits.len(), "reading");
         let rules = (commits.len() >= LONG_WALK).then(|| self.rules()).transpose()?;
-        let ahead = rules.map(|rules| ReadAhead::start(self.home.clone(), rules, commits.clone().into()));
+        let ahead = rules.map(|rules| ReadAhead::start(&self.home, &rules, &commits));
         Ok(Some(Walk { tips, commits, ahead }))
     }
 

@@ -1,6 +1,6 @@
-//! Reads the documents of a long walk on another thread, a little ahead of the service.
+//! Reads the documents of a long walk on other threads, a little ahead of the service.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, mpsc};
 
 use cartographer_core::Rules;
@@ -11,6 +11,8 @@ use super::intake::JOURNAL_BYTES;
 use crate::Home;
 use crate::repo::{Changed, Repo};
 
+/// More would only wait for the service and the indexer.
+const MOST_THREADS: usize = 2;
 /// These two bound the memory that waits. What does not fit is left to the service.
 const COMMITS_AHEAD: usize = 256;
 const BYTES_PER_COMMIT: usize = 64 << 10;
@@ -22,22 +24,30 @@ pub(super) struct Prepared {
     pub(super) drafts: BTreeMap<String, (Vec<u8>, Draft)>,
 }
 
-/// The thread ends when this is dropped.
-pub(super) struct ReadAhead(mpsc::Receiver<Option<Prepared>>);
+/// The threads take commits in turn, and end when this is dropped.
+pub(super) struct ReadAhead(VecDeque<mpsc::Receiver<Option<Prepared>>>);
 
 impl ReadAhead {
-    pub(super) fn start(home: Home, rules: Arc<Rules>, commits: Vec<Oid>) -> Self {
-        let (sender, prepared) = mpsc::sync_channel(COMMITS_AHEAD);
-        std::thread::spawn(move || {
-            let repo = Repo::open(&home).ok()?;
-            commits.into_iter().try_for_each(|id| sender.send(prepare(&repo, &home, &rules, id)).ok())
-        });
-        Self(prepared)
+    pub(super) fn start(home: &Home, rules: &Arc<Rules>, commits: &VecDeque<Oid>) -> Self {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        let start = |first| {
+            let share: Vec<Oid> = commits.iter().copied().skip(first).step_by(threads).collect();
+            let (home, rules) = (home.clone(), rules.clone());
+            let (sender, prepared) = mpsc::sync_channel(COMMITS_AHEAD / threads);
+            std::thread::spawn(move || {
+                let repo = Repo::open(&home).ok()?;
+                share.into_iter().try_for_each(|id| sender.send(prepare(&repo, &home, &rules, id)).ok())
+            });
+            prepared
+        };
+        Self((0..threads).map(start).collect())
     }
 
     /// The next commit. After any failure it is `None`, and the service finds and reports the cause.
-    pub(super) fn next(&self) -> Option<Prepared> {
-        self.0.recv().ok()?
+    pub(super) fn next(&mut self) -> Option<Prepared> {
+        let prepared = self.0.front()?.recv();
+        self.0.rotate_left(1);
+        prepared.ok()?
     }
 }
 
