@@ -131,7 +131,7 @@ impl<'a> Checker<'a> {
     /// Whether `blob` stood anywhere in `commit`.
     fn had(&self, commit: Oid, blob: Oid) -> bool {
         let list = || {
-            let files = self.repo.tree_id(commit).and_then(|tree| self.repo.difference(None, Some(tree), ""));
+            let files = self.repo.tree_id(commit).and_then(|tree| self.repo.difference(None, Some(tree)));
             files.into_iter().flatten().filter_map(|file| file.new).collect()
         };
         self.blobs.borrow_mut().entry(commit).or_insert_with(list).contains(&blob)

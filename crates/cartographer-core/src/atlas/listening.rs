@@ -30,8 +30,8 @@ impl Atlas {
         let at = heard.at.or(earlier_day).unwrap_or(at);
         let source = || Source {
             key: heard.identity.clone(),
-            session: Some(session.id.clone()),
-            project: session.project.clone(),
+            session: Some(session.id.as_str().into()),
+            project: session.project.as_deref().map(Into::into),
             ..Source::new(Origin::Session, path, Lines(session.lines, session.lines), at)
         };
         for signal in heard.signals {
@@ -110,7 +110,7 @@ impl Atlas {
         let occasion = format!("{session} {now}");
         let source = Source {
             key: occasion.clone(),
-            session: Some(session.to_owned()),
+            session: Some(session.into()),
             ..Source::new(Origin::Session, "(hook)", Lines(1, 1), now)
         };
         self.note(signal.id(&occasion), signal, source, session);

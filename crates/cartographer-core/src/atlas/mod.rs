@@ -131,7 +131,7 @@ impl Atlas {
             let (sketch, near) = if signal.kind.is_durable() {
                 self.link_restatements(id, &signal.quote)
             } else {
-                (None, Vec::new())
+                Default::default()
             };
             self.sightings.insert(
                 id,
@@ -167,7 +167,7 @@ impl Atlas {
         is_news
     }
 
-    fn link_restatements(&mut self, id: Id, quote: &str) -> (Option<Sketch>, Vec<Id>) {
+    fn link_restatements(&mut self, id: Id, quote: &str) -> (Option<Sketch>, Box<[Id]>) {
         if self.by_fixed_words.is_empty() {
             for sighting in self.sightings.values() {
                 if let Some(sketch) = sighting.sketch {
@@ -185,10 +185,13 @@ impl Atlas {
                 .get(other)
                 .is_some_and(|other| statement.restates(&Statement::read(&other.signal.quote)))
         };
-        let near: Vec<Id> = candidates.filter(restates).collect();
+        let near: Box<[Id]> = candidates.filter(restates).collect();
         alike.push((sketch.words, id));
         for other in &near {
-            self.sightings.edit(other).into_iter().for_each(|other| other.near.push(id));
+            self.sightings
+                .edit(other)
+                .into_iter()
+                .for_each(|other| other.near = [&other.near, &[id][..]].concat().into());
         }
         (Some(sketch), near)
     }

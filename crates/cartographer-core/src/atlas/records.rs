@@ -42,9 +42,9 @@ pub struct Source {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) blob: Option<ObjectId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) session: Option<String>,
+    pub(crate) session: Option<Box<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) project: Option<String>,
+    pub(crate) project: Option<Box<str>>,
     /// When it arrived, and when it happened: they differ for an imported archive.
     pub(crate) at: Timestamp,
     pub(crate) when: Timestamp,
@@ -99,7 +99,7 @@ pub(crate) struct Sighting {
     pub(crate) gathers_on: Option<Id>,
     pub(super) sketch: Option<Sketch>,
     /// The sightings that restate it.
-    pub(crate) near: Vec<Id>,
+    pub(crate) near: Box<[Id]>,
 }
 
 impl Sighting {

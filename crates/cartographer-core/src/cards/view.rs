@@ -196,8 +196,8 @@ impl<'a> Outlook<'a> {
                 path: source.path.clone(),
                 commit: source.commit.map(|commit| commit.to_string()),
                 lines: source.lines,
-                session: source.session.clone(),
-                project: source.project.clone(),
+                session: source.session.as_deref().map(Into::into),
+                project: source.project.as_deref().map(Into::into),
                 gone: self.is_gone(sighting, source),
                 quote: (sighting.id != lead.id).then(|| sighting.signal.quote.clone()),
             }));

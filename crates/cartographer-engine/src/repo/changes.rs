@@ -57,7 +57,7 @@ fn compare(
     odb: &Odb<'_>,
     trees: [Option<Oid>; 2],
     prefix: &str,
-    changed: &mut Vec<Changed>,
+    note: &mut dyn FnMut(Changed),
 ) -> Result<(), git2::Error> {
     let [old, new] = trees.map(|tree| tree.map(|tree| odb.read(tree)).transpose());
     let (old, new) = (old?, new?);
@@ -77,30 +77,28 @@ fn compare(
         (old, new) = (&old[old_length..], &new[new_length..]);
         let path = format!("{prefix}{}", String::from_utf8_lossy(entry.name));
         if entry.is_tree() && path.matches('/').count() < MAX_DEPTH {
-            compare(odb, pair.map(|entry| entry?.id_if(true)), &format!("{path}/"), changed)?;
+            compare(odb, pair.map(|entry| entry?.id_if(true)), &format!("{path}/"), note)?;
         } else if let [old, new] =
             pair.map(|entry| entry.and_then(|entry| entry.id_if(entry.raw.starts_with(b"100"))))
             && old != new
         {
-            changed.push(Changed { path: clean_line(&path).replace("../", "__/"), old, new });
+            note(Changed { path: clean_line(&path).replace("../", "__/"), old, new });
         }
     }
     Ok(())
 }
 
 impl Repo {
-    pub(crate) fn difference(
-        &self,
-        old: Option<Oid>,
-        new: Option<Oid>,
-        prefix: &str,
-    ) -> Result<Vec<Changed>> {
+    pub(crate) fn difference(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Changed>> {
         let mut changed = Vec::new();
+        self.each_difference([old, new], &mut |change| changed.push(change)).map(|()| changed)
+    }
+
+    fn each_difference(&self, trees: [Option<Oid>; 2], note: &mut dyn FnMut(Changed)) -> Result<()> {
         self.git
             .odb()
-            .and_then(|odb| compare(&odb, [old, new], prefix, &mut changed))
-            .explain("cannot read a tree", DAMAGE_REMEDY)?;
-        Ok(changed)
+            .and_then(|odb| compare(&odb, trees, "", note))
+            .explain("cannot read a tree", DAMAGE_REMEDY)
     }
 
     pub(crate) fn tree_id(&self, commit: Oid) -> Result<Oid> {
@@ -111,11 +109,7 @@ impl Repo {
     /// file that one of them had.
     pub(crate) fn changes(&self, commit: &Commit<'_>) -> Result<Vec<Changed>> {
         let against = |parent: Option<Oid>| {
-            self.difference(
-                parent.map(|parent| self.tree_id(parent)).transpose()?,
-                Some(commit.tree_id()),
-                "",
-            )
+            self.difference(parent.map(|parent| self.tree_id(parent)).transpose()?, Some(commit.tree_id()))
         };
         let mut parents = commit.parent_ids();
         let mut changed = against(parents.next())?;
@@ -134,18 +128,13 @@ impl Repo {
         let mut files = BTreeMap::new();
         for (index, tip) in tips.all().enumerate() {
             let base = tips.head.filter(|_| index > 0).and_then(|head| self.git.merge_base(head, tip).ok());
-            for change in self.difference(
-                base.map(|base| self.tree_id(base)).transpose()?,
-                Some(self.tree_id(tip)?),
-                "",
-            )? {
-                match change.new {
-                    // Where both sides changed a file, this station's version stands.
-                    _ if index > 0 && files.get(&change.path).copied() != change.old => {}
-                    Some(blob) => drop(files.insert(change.path, blob)),
-                    None => drop(files.remove(&change.path)),
-                }
-            }
+            let trees = [base.map(|base| self.tree_id(base)).transpose()?, Some(self.tree_id(tip)?)];
+            self.each_difference(trees, &mut |change| match change.new {
+                // Where both sides changed a file, this station's version stands.
+                _ if index > 0 && files.get(&change.path).copied() != change.old => {}
+                Some(blob) => drop(files.insert(change.path, blob)),
+                None => drop(files.remove(&change.path)),
+            })?;
         }
         Ok(files)
     }

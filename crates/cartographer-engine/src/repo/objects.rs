@@ -27,8 +27,8 @@ pub(super) fn tune_libgit2() {
         #[expect(unsafe_code, reason = "git2 has no safe way to keep a whole pack from staying mapped")]
         // SAFETY: they write globals that only an open repository reads, and none is open yet.
         unsafe {
-            let _ = git2::opts::set_mwindow_size(2 << 20);
-            let _ = git2::opts::set_mwindow_mapped_limit(16 << 20);
+            let _ = git2::opts::set_mwindow_size(1 << 20);
+            let _ = git2::opts::set_mwindow_mapped_limit(8 << 20);
         }
     });
 }

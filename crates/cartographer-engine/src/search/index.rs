@@ -17,7 +17,7 @@ const KEY: &str = "key";
 const FIELDS: [(&str, f32); 3] = [("title", 0.6), ("signals", 0.35), ("body", 1.0)];
 const WRITER_BYTES: usize = 20 << 20;
 /// The writer queues text without limit, so it is drained after this much.
-const QUEUED_BYTES: usize = 12 << 20;
+const QUEUED_BYTES: usize = 8 << 20;
 
 /// One entry's text, in the order of the fields.
 pub(super) type Texts = [String; 3];
