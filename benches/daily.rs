@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use crate::bridge;
-use crate::probe::{cpu_seconds, milliseconds, percentile, settled_megabytes};
+use crate::probe::{SETTLING, cpu_seconds, milliseconds, percentile, settled_megabytes};
 use crate::support::{Daemon, Run, Station, column, decision, wait_for};
 
 /// As many cards are promoted, and as many rejected, each in an operation of its own.
 const VERDICTS: usize = 100;
 const NEW_COMMITS: usize = 200;
 
-fn commands(station: &Station, how: &str) {
+fn commands(station: &Station, how: &str, pause: Duration) {
     let start = r#"{"hook_event_name": "SessionStart", "session_id": "one"}"#;
     let query = (0..4)
         .scan(bridge::Prose::new(), |prose, _| Some(prose.word().to_owned()))
@@ -24,8 +24,7 @@ fn commands(station: &Station, how: &str) {
         (&["map"], ""),
     ] {
         let samples = (0..7).map(|_| {
-            // Apart, so that one call's redraw is not counted against the next.
-            std::thread::sleep(Duration::from_millis(400));
+            std::thread::sleep(pause);
             milliseconds(|| drop(Run::of(station.command("automap").args(arguments), input).success()))
         });
         println!("  {} {how}: median {:.0} ms", arguments[0], percentile(samples.collect(), 50));
@@ -66,10 +65,13 @@ fn idle(daemon: &Daemon, window: Duration) {
     let before = cpu_seconds(daemon);
     std::thread::sleep(window);
     let share = 100.0 * (cpu_seconds(daemon) - before) / window.as_secs_f64();
-    println!("  idle for {} s: {} MB resident, {share:.3}% CPU", window.as_secs(), settled_megabytes(daemon));
+    println!(
+        "  idle for {} s after a restart: {} MB resident, {share:.3}% CPU",
+        window.as_secs(),
+        settled_megabytes(daemon)
+    );
 }
 
-/// One daemon does it all, from its own first scan on.
 pub(crate) fn run(station: &mut Station, idle_window: Duration) {
     std::fs::remove_dir_all(station.state()).unwrap();
     station.set("AUTOMAP_LOG", "debug");
@@ -82,9 +84,10 @@ pub(crate) fn run(station: &mut Station, idle_window: Duration) {
     station.ok(&["scan"]);
     println!("  resident after its first scan: {} MB", settled_megabytes(&daemon));
     give_verdicts(station);
-    commands(station, "with the daemon");
+    commands(station, "with the daemon", SETTLING);
     commit_to_card(station, &daemon);
-    idle(&daemon, idle_window);
+    println!("  resident after all that: {} MB", settled_megabytes(&daemon));
     drop(daemon);
-    commands(station, "without the daemon");
+    idle(&station.daemon(), idle_window);
+    commands(station, "without the daemon", Duration::ZERO);
 }

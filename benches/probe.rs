@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::support::Daemon;
 
 /// The daemon gives memory back once it has been left alone for a moment.
-const SETTLING: Duration = Duration::from_secs(6);
+pub(crate) const SETTLING: Duration = Duration::from_secs(5);
 
 /// A number from `/proc/PID/status`.
 fn status(pid: u32, key: &str) -> Option<u64> {

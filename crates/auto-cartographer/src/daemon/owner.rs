@@ -20,7 +20,7 @@ const SHORTEST_REDRAW_GAP: Duration = Duration::from_millis(300);
 const FEW_COMMITS: usize = 50;
 const INDEX_POLL: Duration = Duration::from_millis(50);
 const TROUBLE_RETRY: Duration = Duration::from_secs(2);
-const REST_AFTER: Duration = Duration::from_secs(2);
+const REST_AFTER: Duration = Duration::from_secs(3);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 struct Owner<'a> {
@@ -93,6 +93,7 @@ impl Owner<'_> {
                 }
                 let _ = reply.send(self.service.answer(&request));
                 self.must_read |= !self.service.progress().is_read();
+                self.rest_at = Some(Instant::now() + REST_AFTER);
             }
             Message::Hint(hint) => {
                 self.service.hint(hint);
@@ -166,7 +167,6 @@ impl Owner<'_> {
         if self.rest_at.take_if(|due| Instant::now() >= *due).is_some() {
             self.service.rest()?;
             self.must_read |= !self.service.progress().is_read();
-            self.is_indexing = self.service.tend_index();
             release_free_memory();
             tracing::debug!("rested");
         }

@@ -68,7 +68,13 @@ impl Service {
         self.follow_ledger(&repo, &repo.tips(&self.home))?;
         self.marks.now.read = names(&walk.tips).into_iter().collect();
         (self.marks.now.tips, self.marks.now.last_scan) = (Some(names(&walk.tips)), Some(clock::now()));
-        (self.stale.map, self.stale.search, self.stale.memory) = (true, true, true);
+        (self.stale.map, self.stale.search) = (true, true);
+        // Most commits leave memory alone, and checking it is a third of a redraw.
+        let trees: Vec<_> = walk.tips.all().map(|tip| repo.entry_at(tip, "MEMORY")).collect();
+        self.stale.memory |= trees != self.survey.memory_trees
+            || self.marks.touches.values().len() > 0
+            || !self.breaches.is_empty();
+        self.survey.memory_trees = trees;
         self.walk = self.plan_walk(&repo, repo.tips(&self.home))?;
         self.search_for_new_phrases(&repo)
     }

@@ -220,13 +220,14 @@ impl Service {
         }
     }
 
-    /// Frees the memory that a load or a long scan has needed. Loading the tables again packs them.
+    /// Frees the memory that a load or a long scan has needed. Loading the tables anew packs them.
     pub fn rest(&mut self) -> Result<()> {
         if self.progress() == Progress::default() && !self.search.is_working() && self.save().is_ok() {
             if self.catalog.has_churned() {
                 (self.search, self.stale.search) = (Search::new(&self.home), true);
                 self.load()?;
                 self.advance(Duration::ZERO);
+                self.tend_index();
             }
             self.catalog.close();
         }

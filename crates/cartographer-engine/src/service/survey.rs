@@ -25,6 +25,8 @@ pub(super) struct Memo {
     pub(super) folder: Folder,
     pub(super) bridge_settings: Option<Id>,
     pub(super) has_read_ledger: bool,
+    /// `MEMORY` at each tip, after the last walk.
+    pub(super) memory_trees: Vec<Option<Oid>>,
     /// Tracked memory files are behind the ledger.
     pub(super) memory_lag: Option<Alert>,
     /// The same, where only another station can mend it.
