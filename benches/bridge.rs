@@ -1,10 +1,9 @@
 //! Generates bridges: 7 KB documents, and a journal that grows throughout.
 
 use std::fmt::Write as _;
-use std::io::{BufWriter, Write};
-use std::process::Stdio;
+use std::io::Write;
 
-use crate::support::Station;
+use crate::support::{Import, Station};
 
 const DOCUMENT_BYTES: usize = 7000;
 const JOURNAL_EVERY: usize = 10;
@@ -68,42 +67,29 @@ impl Prose {
     }
 }
 
-/// Begins a commit on a `git fast-import` stream.
-pub(crate) fn write_commit(stream: &mut impl Write, time: i64, message: &str) {
-    writeln!(stream, "commit refs/heads/main\ncommitter Ines <ines@harbour.example> {time} +0000").unwrap();
-    writeln!(stream, "data {}\n{message}", message.len()).unwrap();
-}
-
-pub(crate) fn write_file(stream: &mut impl Write, path: &str, text: &str) {
-    writeln!(stream, "M 644 inline {path}\ndata {}\n{text}", text.len()).unwrap();
-}
-
 /// Every tenth commit appends to the journal, and each of the others adds a document.
 pub(crate) fn generate(commits: usize) -> Station {
     let (station, mut prose) = (Station::new(), Prose::new());
-    let mut import =
-        station.command("git").args(["fast-import", "--quiet"]).stdin(Stdio::piped()).spawn().unwrap();
-    let mut stream = BufWriter::new(import.stdin.take().unwrap());
+    let mut import = Import::start(&station);
     // The journal's versions go first and in a row, which lets git store them as differences.
     let mut journal = String::from("# Journal\n");
     for number in (0..commits).step_by(JOURNAL_EVERY) {
         write!(journal, "\n- Decision: buoy {number} is painted {}.", prose.word()).unwrap();
-        write!(stream, "blob\nmark :{}\ndata {}\n{journal}\n", number + 1, journal.len()).unwrap();
+        write!(import.stream, "blob\nmark :{}\ndata {}\n{journal}\n", number + 1, journal.len()).unwrap();
     }
     let start = jiff::Timestamp::now().as_second() - 600 * commits as i64;
     for number in 0..commits {
         let message = format!("Notes {number} | {} DESK", CREW[number % 4]);
-        write_commit(&mut stream, start + 600 * number as i64, &message);
+        import.begin_commit(start + 600 * number as i64, &message);
         if number % JOURNAL_EVERY == 0 {
-            writeln!(stream, "M 644 :{} LOG/journal.md", number + 1).unwrap();
+            writeln!(import.stream, "M 644 :{} LOG/journal.md", number + 1).unwrap();
         } else {
             let folder = ["MAIL", "RELAY", "LOG", "ENGINE"][number % 4];
             let path = format!("{folder}/{}/Notes_{number}.md", number / (4 * FILES_PER_FOLDER));
-            write_file(&mut stream, &path, &prose.document(number));
+            import.file(&path, &prose.document(number));
         }
     }
-    drop(stream);
-    assert!(import.wait().unwrap().success());
+    import.finish();
     // Packed as a clone would be.
     station.git(&["repack", "-a", "-d", "-f", "--quiet", "--window=2"]);
     station.git(&["reset", "--quiet", "--hard"]);

@@ -1,12 +1,10 @@
 //! Feeds one daemon for a long time, and watches what it holds on to.
 
 use std::io::Write;
-use std::process::Stdio;
 
-use crate::bridge;
 use crate::probe::settled_megabytes;
 use crate::support::transcript::{SETTINGS, Transcript};
-use crate::support::{Station, decision, wait_for};
+use crate::support::{Import, Station, decision, wait_for};
 
 const SOAK_ROUNDS: usize = 20_000;
 
@@ -15,24 +13,17 @@ pub(crate) fn run() {
     let station = Station::new();
     station.configure(SETTINGS);
     let (transcript, daemon) = (Transcript::new(&station, "one"), station.daemon());
-    let mut import = station
-        .command("git")
-        .args(["fast-import", "--quiet"])
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
-    let mut stream = import.stdin.take().unwrap();
+    let mut import = Import::start(&station);
     println!("soak: commits and lines, descriptors, threads, children, resident MB, state MB");
     for round in 1..=SOAK_ROUNDS {
         let text =
             if round % 20 == 0 { decision(round) } else { format!("# Notes\n\nRound {round} was quiet.\n") };
-        bridge::write_commit(&mut stream, jiff::Timestamp::now().as_second(), "Notes");
-        bridge::write_file(&mut stream, &format!("LOG/{}.md", round % 500), &text);
+        import.begin_commit(jiff::Timestamp::now().as_second(), "Notes");
+        import.file(&format!("LOG/{}.md", round % 500), &text);
         transcript.reply("opus", "Working.", 1000);
         if round % 20 == 0 {
             // fast-import waits for the blank line before it acts.
-            writeln!(stream, "checkpoint\n").unwrap();
+            writeln!(import.stream, "checkpoint\n").and_then(|()| import.stream.flush()).unwrap();
             wait_for("the card", || {
                 station.ok(&["list", "--match", &format!("berth {round} ")]).contains("lifeboat")
             });
@@ -63,6 +54,5 @@ pub(crate) fn run() {
             );
         }
     }
-    drop(stream);
-    import.wait().unwrap();
+    import.finish();
 }

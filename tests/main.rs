@@ -2,6 +2,7 @@
 
 mod briefings;
 mod cards;
+mod crashes;
 mod daemon;
 mod extraction;
 mod faults;

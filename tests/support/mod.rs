@@ -1,10 +1,12 @@
 //! One station for a test: its own home, git identity, bridge and clock.
 
+mod import;
 mod station;
 pub(crate) mod transcript;
 
 use serde_json::Value;
 
+pub(crate) use import::Import;
 pub(crate) use station::{Daemon, Run, Station, wait_for};
 
 pub(crate) const CORRECTION: &str = "# CORRECTION: the gauge host is newquay, not oldpier\n\n**Filed by:** ◆ Otter (Sonnet) · PIER\n\nThe gauge reports to newquay. The machine called oldpier was sold with the old jetty.\n";
