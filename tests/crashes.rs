@@ -116,14 +116,7 @@ fn a_damaged_catalog_is_noticed_and_rebuilt_with_what_no_source_has_any_more() {
 #[test]
 fn a_first_scan_that_is_killed_again_and_again_ends_with_each_card_once() {
     const COMMITS: usize = 600;
-    let (station, mut random) = (Station::new(), random());
-    let mut import = Import::start(&station);
-    for number in 0..COMMITS {
-        import.begin_commit(1_700_000_000 + number as i64, "Notes");
-        let chatter = "\nThe tide came in and went out, and the gulls kept to the roof.\n".repeat(40);
-        import.file(&format!("LOG/{number}.md"), &(decision(number) + &chatter));
-    }
-    import.finish();
+    let (station, mut random) = (Station::with_history(COMMITS, 40), random());
     let started = Instant::now();
     station.ok(&["scan"]);
     let (span, expected) = (started.elapsed(), station.standings());

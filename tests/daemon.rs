@@ -133,19 +133,17 @@ fn bad_requests_are_refused_and_the_daemon_goes_on() {
 }
 
 #[test]
-fn a_daemon_that_has_repacked_its_catalog_goes_on_from_it() {
-    let (mut station, id) = Station::with_correction();
+fn a_daemon_that_has_reloaded_its_tables_after_a_long_scan_goes_on_from_them() {
+    let mut station = Station::with_history(800, 0);
     station.set("AUTOMAP_LOG", "debug");
     let daemon = station.daemon();
-    wait_for("its rest", || daemon.log().contains("rested"));
-    station.commit("LOG/1.md", decision(1));
-    station.promote(&id, &[]);
+    wait_for("the reload", || daemon.log().contains("loaded the tables anew"));
+    station.commit(CORRECTION_PATH, CORRECTION);
+    let fact = station.promote(&station.card("newquay"), &[]);
+    assert_eq!(column(&station.json(&["search", "gauge"]), "path"), [&fact, CORRECTION_PATH]);
     let standings = station.standings();
     drop(daemon);
-    assert_eq!(
-        (standings.len(), station.standings(), station.alerts("catalog").len()),
-        (2, standings.clone(), 0)
-    );
+    assert_eq!((standings.len(), station.alerts("catalog").len(), station.standings()), (801, 0, standings));
 }
 
 #[test]

@@ -209,3 +209,13 @@ fn the_map_stays_under_200_lines() {
     assert_eq!(items(&station.json(&["map"])["crew"]).len(), 40);
     assert!(station.map_file().lines().count() < 200, "{}", station.map_file());
 }
+
+#[test]
+fn in_a_long_walk_two_names_that_are_shown_alike_both_give_their_cards() {
+    let station = Station::with_history(20, 0);
+    station.write("RELAY/a\tb.md", decision(100));
+    station.write("RELAY/a b.md", decision(101));
+    station.git(&["add", "."]);
+    station.git(&["commit", "--quiet", "--message", "Add both"]);
+    assert_eq!(station.standings().len(), 22);
+}

@@ -155,3 +155,12 @@ fn the_loop_closes_from_a_transcript_to_another_station_and_back() {
     });
     assert!(desk.map_file().contains(": 1 relapse"));
 }
+
+#[test]
+fn a_heartbeat_is_published_whatever_the_state_folder_is_called() {
+    let (_remote, [desk, pier]) = Station::fleet(["DESK", "PIER"]);
+    desk.configure("state_dir = 'a:\"b'\n[sync]\npublish = true");
+    desk.ok(&["scan"]);
+    pier.ok(&["scan"]);
+    assert_eq!(column(&pier.json(&["map"])["stations"], "name"), ["PIER", "DESK"]);
+}

@@ -48,6 +48,20 @@ impl Station {
         (station, id)
     }
 
+    /// A bridge whose every commit adds a document with a decision and `chatter` paragraphs more.
+    pub(crate) fn with_history(commits: usize, chatter: usize) -> Self {
+        let station = Self::new();
+        let chatter = "\nThe tide came in and went out, and the gulls kept to the roof.\n".repeat(chatter);
+        let mut import = Import::start(&station);
+        for number in 0..commits {
+            import.begin_commit(1_700_000_000 + number as i64, "Notes");
+            import.file(&format!("LOG/{number}.md"), &(decision(number) + &chatter));
+        }
+        import.finish();
+        station.git(&["reset", "--quiet", "--hard"]);
+        station
+    }
+
     pub(crate) fn cards(&self) -> Value {
         self.json(&["list", "--all"])
     }

@@ -114,7 +114,9 @@ pub fn publish(home: &Home, heartbeat: &Heartbeat) -> Contact {
     let name =
         format!("{}-{}", slug(&home.station, 40), Id::of("station", &[&home.station.to_lowercase()]).short());
     Contact::of(make().map_err(|cause| cause.to_string()).and_then(|commit| {
-        let push = git(home).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", &folder.join("objects"));
+        // git splits this list at colons, unless an entry is quoted.
+        let objects = folder.join("objects").to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+        let push = git(home).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", format!("\"{objects}\"").as_ref());
         push.args([
             "push",
             "--quiet",

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use cartographer_core::atlas::{Change, CommitFacts, Draft, Version, Watch};
+use cartographer_core::atlas::{Change, CommitFacts, Version, Watch};
 use cartographer_core::document::{MAX_DOCUMENT_BYTES, Refusal};
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
@@ -14,7 +14,7 @@ use cartographer_core::{ObjectId, Result, Rules};
 use git2::Oid;
 
 use super::Service;
-use super::read_ahead::Prepared;
+use super::read_ahead::{Drafts, Prepared};
 use crate::files::is_under;
 use crate::repo::{Changed, Repo, object_id};
 
@@ -37,7 +37,7 @@ pub(super) struct Intake<'a> {
     rules: Arc<Rules>,
     watchlist: Rc<Watchlist>,
     recent: Vec<(Oid, Rc<[u8]>)>,
-    drafts: BTreeMap<String, (Vec<u8>, Draft)>,
+    drafts: Drafts,
 }
 
 enum Unread {
@@ -148,7 +148,7 @@ impl<'a> Intake<'a> {
             .map_or(changed.old, |moved| moved.old)
             .and_then(|old| Some((object_id(old), self.bytes(old).ok()?)));
         let blob = object_id(new);
-        let (bytes, draft) = self.drafts.remove(&changed.path).unzip();
+        let (bytes, draft) = self.drafts.remove(&(changed.path.clone(), new)).unzip();
         let bytes = match bytes.map_or_else(|| self.bytes(new), |bytes| Ok(bytes.into())) {
             Ok(bytes) => bytes,
             Err(_) if !is_read => return,

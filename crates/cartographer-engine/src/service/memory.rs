@@ -59,6 +59,9 @@ impl Service {
 
     /// Checks the folder, then redraws all in it that is not evidence.
     pub(super) fn tend_memory(&mut self, repo: &Repo) {
+        // A new document can make a fact contested, by joining its card to a rejected one.
+        let in_force = self.outlook().facts_in_force().count();
+        self.stale.memory |= std::mem::replace(&mut self.survey.facts_in_force, in_force) != in_force;
         if self.stale.memory && self.walk.is_none() && self.inspect(repo, false) {
             self.stale.memory = false;
             let drawn = self.draw_memory(repo);

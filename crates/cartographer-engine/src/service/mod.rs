@@ -228,6 +228,7 @@ impl Service {
                 self.load()?;
                 self.advance(Duration::ZERO);
                 self.tend_index();
+                tracing::debug!("loaded the tables anew");
             }
             self.catalog.close();
         }

@@ -17,11 +17,13 @@ const MOST_THREADS: usize = 2;
 const COMMITS_AHEAD: usize = 256;
 const BYTES_PER_COMMIT: usize = 64 << 10;
 
+/// Documents with their bytes, by path and blob: two paths can be cleaned to the same.
+pub(super) type Drafts = BTreeMap<(String, Oid), (Vec<u8>, Draft)>;
+
 /// What can be worked out from one commit alone.
 pub(super) struct Prepared {
     pub(super) changed: Vec<Changed>,
-    /// Documents by path, with their bytes.
-    pub(super) drafts: BTreeMap<String, (Vec<u8>, Draft)>,
+    pub(super) drafts: Drafts,
 }
 
 /// The threads take commits in turn, and end when this is dropped.
@@ -62,7 +64,7 @@ fn prepare(repo: &Repo, home: &Home, rules: &Rules, id: Oid) -> Option<Prepared>
         room = room.checked_sub(size).filter(|_| change.old.is_none() || size <= JOURNAL_BYTES)?;
         let bytes = repo.bytes(change.new?)?;
         let draft = Draft::read(rules, &change.path, &bytes, &subject);
-        Some((change.path.clone(), (bytes, draft)))
+        Some(((change.path.clone(), change.new?), (bytes, draft)))
     };
     let drafts = changed.iter().filter(|change| home.is_document(&change.path)).filter_map(draft).collect();
     Some(Prepared { changed, drafts })

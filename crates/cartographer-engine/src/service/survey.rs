@@ -25,6 +25,8 @@ pub(super) struct Memo {
     pub(super) folder: Folder,
     pub(super) bridge_settings: Option<Id>,
     pub(super) has_read_ledger: bool,
+    /// How many there were at the last drawing.
+    pub(super) facts_in_force: usize,
     /// `MEMORY` at each tip, after the last walk.
     pub(super) memory_trees: Vec<Option<Oid>>,
     /// Tracked memory files are behind the ledger.

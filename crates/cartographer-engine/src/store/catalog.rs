@@ -12,7 +12,7 @@ use crate::files::{self, DISK_REMEDY};
 use crate::panics::contained;
 
 /// A catalog of another format is rebuilt, not migrated.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const SEAL_FILE: &str = "catalog.seal";
 const CHURN: usize = 2000;
 const COLLECTIONS: usize = 256;
