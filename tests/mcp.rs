@@ -5,12 +5,16 @@ use rmcp::model::CallToolRequestParams;
 use rmcp::transport::TokioChildProcess;
 use serde_json::{Value, json};
 
+use crate::support::transcript::{SETTINGS, Transcript};
 use crate::support::*;
 
 #[tokio::test]
 async fn agents_read_and_propose_and_cannot_rule() {
     let (station, id) = Station::with_correction();
     station.promote(&id, &["--retire", "oldpier"]);
+    station.configure(SETTINGS);
+    Transcript::new(&station, "one").prompt("No, that is wrong. Use fathoms for the gauge.");
+    station.card("fathoms");
     let mut server = tokio::process::Command::from(station.command("automap"));
     server.arg("mcp");
     let client = ().serve(TokioChildProcess::new(server).unwrap()).await.unwrap();
@@ -39,7 +43,7 @@ async fn agents_read_and_propose_and_cannot_rule() {
     assert_eq!(offered, calls.each_ref().map(|(name, ..)| *name));
     for (name, arguments, expected) in calls {
         let (is_error, answer) = call(name, arguments).await.unwrap();
-        assert!(!is_error && answer.contains(expected), "{name}: {answer}");
+        assert!(!is_error && answer.contains(expected) && !answer.contains("fathoms"), "{name}: {answer}");
     }
     assert!(call("promote", json!({"id": id})).await.is_err());
     assert!(

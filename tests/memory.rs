@@ -128,3 +128,27 @@ fn files_that_were_there_before_are_sources_and_stay() {
     assert!(station.read("MEMORY/permanent/MEMORY.local.md").contains("berth 1"));
     station.ok(&["verify"]);
 }
+
+#[test]
+fn a_fact_keeps_the_reason_that_its_document_gives() {
+    for reason in ["## Why\n\nThe October hour *repeats*.", "**Rationale:** The October hour repeats."] {
+        let station = Station::new();
+        station.commit("RELAY/DECISION_003_Tides.md", format!("# Tides are stored in UTC\n\n## Decision\n\nEvery table is in UTC.\n\n## Scope\n\nAll.\n\n{reason}\n"));
+        let id = station.card("UTC");
+        assert!(
+            !station
+                .ok(&["promote", &id, "--dry-run", "--no-quote", "--text", "Use UTC."])
+                .contains("October")
+        );
+        assert!(station.read(&station.promote(&id, &[])).contains("**Why:** The October hour repeats."));
+    }
+}
+
+#[test]
+fn the_operator_hears_which_phrases_end_with_a_fact_and_which_topic_is_undone() {
+    let (station, id) = Station::with_correction();
+    station.promote(&id, &["--retire", "oldpier"]);
+    assert!(station.ok(&["memory", "retire", &id]).contains("It retired \"oldpier\""));
+    station.ok(&["skip", "--topic", "the fax", "--until", "7d"]);
+    assert!(station.ok(&["undo"]).contains("skip undone: the fax"));
+}

@@ -144,3 +144,13 @@ fn completions_man_pages_and_the_reference_match_the_command_line() {
         "run: automap man --markdown > docs/commands.md"
     );
 }
+
+#[test]
+fn a_newcomer_is_told_why_nothing_is_read_and_which_bridge_is_meant() {
+    let station = Station::new();
+    station.commit("docs/1.md", decision(1));
+    assert!(station.ok(&["init"]).contains("No document is committed in MAIL, WAKE"));
+    assert!(station.ok(&["init", "../second"]).contains("as the default"));
+    assert!(station.run(&["list"]).stderr.contains("this is about the configured bridge"));
+    assert_eq!(station.run(&["list", "--bridge", "."]).stderr, "");
+}

@@ -81,6 +81,9 @@ pub struct Signal {
     /// The document is this one signal, and the quote is its heart.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub whole: bool,
+    /// The reason that such a document gives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
     /// The end of what the agent had just said.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
@@ -107,6 +110,7 @@ impl Signal {
             supersedes: None,
             phase: None,
             whole: false,
+            why: None,
             context: None,
         }
     }

@@ -81,7 +81,9 @@ impl<'a> Checker<'a> {
                 .into_iter()
                 .filter_entry(|entry| entry.file_name() != ".git")
             {
-                let entry = entry.explain(format!("cannot read {}", root.display()), "check the path")?;
+                let entry = entry
+                    .map_err(|error| error.io_error().map_or(error.to_string(), ToString::to_string))
+                    .explain(format!("cannot read {}", root.display()), "check the path")?;
                 let inside = self.bridge_path(entry.path());
                 let bytes = match entry.depth() {
                     _ if entry.path().is_dir() => continue,

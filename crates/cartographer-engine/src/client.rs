@@ -64,7 +64,7 @@ impl Client {
         let backlog = count(unread.commits, "commit");
         let other_settings = with_fix(
             "the daemon answered under its own settings, which differ from these",
-            "`systemctl --user reload automapd`, or send it SIGHUP",
+            "put them in your settings file, then `systemctl --user reload automapd` or send it SIGHUP",
         );
         let caveats = [
             fault.as_ref().map(|fault| with_fix(&fault.message, &fault.remedy)),

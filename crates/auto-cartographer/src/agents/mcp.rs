@@ -104,14 +104,14 @@ fn tool((name, description, parameters): &(&'static str, &'static str, &[Paramet
 
 fn answer(client: &mut Client, call: Call) -> Result<String> {
     Ok(match call {
-        Call::Map {} => client.map()?.markdown()?,
+        Call::Map {} => client.map()?.for_agents().markdown()?,
         Call::Story { crew, budget, since } => {
             client.story(crew, None, budget.unwrap_or(DEFAULT_BUDGET), since)?.text
         }
         Call::Lace { crew } => json!(client.lace(crew)?).to_string(),
         Call::Search { query: words, limit } => {
             let mut query = Query::default();
-            (query.words, query.limit) = (words, limit.unwrap_or(8));
+            (query.words, query.limit, query.is_for_agent) = (words, limit.unwrap_or(8), true);
             json!(client.search(query)?).to_string()
         }
         Call::ReadMemory { id } => client.fact(id, Some(Use::Opened))?.1,

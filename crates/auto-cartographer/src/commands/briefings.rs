@@ -19,7 +19,7 @@ pub(crate) struct CrewArg {
 
 #[derive(Args)]
 pub(crate) struct StoryArgs {
-    /// The crew member
+    /// The crew member; required without --since
     #[arg(
         long,
         value_name = "NAME",

@@ -59,6 +59,11 @@ pub(crate) fn summarise(map: &FleetMap, home: &Home, out: Output) {
             .iter()
             .map(|index| format!("{} {} of {}", index.kind, index.indexed, index.total))
             .collect();
+        let compression = if queue.compression > 0 {
+            format!(", {} on compression", queue.compression)
+        } else {
+            String::new()
+        };
         let contested =
             if queue.contested > 0 { format!(", {} contested", queue.contested) } else { String::new() };
         say!(
@@ -81,7 +86,7 @@ pub(crate) fn summarise(map: &FleetMap, home: &Home, out: Output) {
             count(coverage.commits_to_read, "commit")
         );
         say!(
-            "Queue    {} ({}, {}){contested}",
+            "Queue    {} ({}, {}{compression}){contested}",
             count(queue.staged, "card"),
             count(queue.corrections, "correction"),
             count(queue.decisions, "decision")

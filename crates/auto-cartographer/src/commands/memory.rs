@@ -31,7 +31,7 @@ pub(crate) struct Breaches {
 pub(crate) enum MemoryCommand {
     /// List the facts in force
     List {
-        /// Also those that are retired, expired, contested or undone
+        /// Also those that are retired, expired, contested or withdrawn
         #[arg(long)]
         all: bool,
     },

@@ -13,10 +13,11 @@ pub(crate) mod search;
 mod settings;
 pub(crate) mod verdicts;
 
-use cartographer_core::Result;
-use cartographer_core::ledger::Intent;
+use std::path::Path;
 
+use cartographer_core::ledger::{Intent, LEDGER_FOLDER};
 use cartographer_core::time::{Direction, parse_when};
+use cartographer_core::{BRIDGE_SETTINGS_FILE, Result};
 use cartographer_engine::{Client, Home, Options, now};
 use jiff::Timestamp;
 
@@ -41,9 +42,28 @@ fn remark_if_stranger(client: &mut Client, name: &str) -> Result<()> {
     Ok(())
 }
 
+/// The configured bridge wins over the one around this folder, which would surprise whoever has two.
+fn remark_if_in_other_bridge(home: &Home) {
+    let here = std::env::current_dir().unwrap_or_default();
+    let is_bridge = |folder: &&Path| {
+        [LEDGER_FOLDER, BRIDGE_SETTINGS_FILE, "STATUS/AUTOMAP.md"]
+            .iter()
+            .any(|sign| folder.join(sign).exists())
+    };
+    if home.options.bridge.is_none()
+        && here.ancestors().find(is_bridge).is_some_and(|other| !other.starts_with(&home.bridge))
+    {
+        remark(&format!(
+            "note: this is about the configured bridge {}; --bridge . picks the one here",
+            home.bridge.display()
+        ));
+    }
+}
+
 /// Runs `work` with a client, and says afterwards whatever made its answer doubtful.
 pub(crate) fn with_client<T>(options: &Options, work: impl FnOnce(&mut Client) -> Result<T>) -> Result<T> {
     let mut client = Client::new(Home::find(options)?, progress::display());
+    remark_if_in_other_bridge(client.home());
     if let Err(error) = client.tidy_up() {
         report_error(&error);
     }

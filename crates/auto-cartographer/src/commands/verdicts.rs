@@ -74,7 +74,7 @@ pub(crate) struct PromoteArgs {
     /// Keep it at the top, however little it is used
     #[arg(long)]
     pin: bool,
-    /// Publish your wording without the source's words
+    /// Publish your --text without the source's words
     #[arg(long, requires = "text")]
     no_quote: bool,
 }
@@ -209,6 +209,11 @@ pub(super) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<D
                 .map(|path| format!("\n          {path}"))
                 .unwrap_or_default();
             say!("{}  {}: {}{path}", outcome.id.short(), outcome.result, outcome.title);
+            for phrase in &outcome.releases {
+                say!(
+                    "          It retired \"{phrase}\"; `automap promote ID --retire` keeps that up on another fact."
+                );
+            }
         }
         if plan.outcomes.is_empty() {
             say!("No card matches.");

@@ -91,10 +91,7 @@ impl<'a> Desk<'a> {
         (self.selected, self.scroll, self.preview) = (index.min(self.cards.len().saturating_sub(1)), 0, None);
         self.detail = self.current().map(|id| self.client.show(id)).transpose()?;
         // Words typed into a session have not left this station, so what would is shown at once.
-        let is_private = self.detail.as_ref().is_some_and(|detail| {
-            detail.card.sources.first().is_some_and(|source| source.session.is_some())
-                && detail.card.kind.is_durable()
-        });
+        let is_private = self.detail.as_ref().is_some_and(|detail| detail.card.is_from_transcript());
         if is_private { self.toggle_preview() } else { Ok(()) }
     }
 

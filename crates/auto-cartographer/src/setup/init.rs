@@ -103,6 +103,13 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Don
     }
     sessions.retain(|path| !home.settings.sessions.paths.contains(path));
     edit(&config, PREAMBLE, |settings| {
+        if let Some(old) = settings
+            .get("bridge")
+            .and_then(|old| old.as_str())
+            .filter(|old| Path::new(old).is_absolute() && home.bridge != Path::new(old))
+        {
+            tell(format!("This bridge replaces {old} as the default; --bridge still reaches that one."));
+        }
         settings["bridge"] = value(&*home.bridge.to_string_lossy());
         settings["station"] = value(&home.station);
         if let Some(states) = home.state.parent().filter(|_| options.state_dir.is_some()) {

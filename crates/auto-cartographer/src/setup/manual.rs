@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cartographer_core::{Explain, Result};
-use clap::{Args, Command, CommandFactory};
+use clap::{ArgAction, Args, Command, CommandFactory};
 
 use crate::args::{Automap, Automapd};
 use crate::output::{Done, print, say};
@@ -73,8 +73,11 @@ fn arguments(command: &Command) -> String {
             .first()
             .map(|value| format!(" [default: {}]", value.to_string_lossy()))
             .unwrap_or_default();
+        let is_list = matches!(argument.get_action(), ArgAction::Append) && argument.is_positional();
+        let (more, required) =
+            (if is_list { "..." } else { "" }, if argument.is_required_set() { " (required)" } else { "" });
         format!(
-            "- `{name}`{}{default}\n",
+            "- `{name}{more}`{required}{}{default}\n",
             argument.get_help().map(|help| format!(": {help}")).unwrap_or_default()
         )
     };

@@ -167,7 +167,7 @@ impl Briefing<'_, '_> {
             ask(if items.is_empty() {
                 question.into()
             } else {
-                format!("{lead}: {}. {question}", some_of(items, 3))
+                format!("{lead}: {}. {question}", some_of(items, 3).trim_end_matches('.'))
             })
         };
         let open = match self.handoff {

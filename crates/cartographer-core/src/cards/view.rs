@@ -52,6 +52,13 @@ pub struct CardView {
     pub sources: Vec<SourceView>,
 }
 
+impl CardView {
+    /// Whether it quotes words that were typed into a session.
+    pub fn is_from_transcript(&self) -> bool {
+        self.kind.is_durable() && self.sources.first().is_some_and(|source| source.session.is_some())
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CardDetail {

@@ -25,6 +25,14 @@ use crate::rules::{Place, Rules};
 use crate::signal::{Kind, Phase, Signal, normalise};
 use crate::text::{is_render, shorten, without_own_output};
 
+const HANDOFF: Clue<'static> =
+    Clue { id: "layout.handoff", kind: Kind::Phase, phase: Some(Phase::Sheet), weight: 0.85 };
+
+/// The rules that rest on a document's layout, and so are code: each one's id, kind and weight.
+pub(crate) fn layout_rules() -> [(&'static str, Kind, f64); 3] {
+    [pair::PAIR, pair::CHANGE, HANDOFF].map(|clue| (clue.id, clue.kind, clue.weight))
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -163,7 +171,7 @@ fn whole(document: &Document<'_>, rules: &Rules, identity: &Identity<'_>, clue: 
         .as_deref()
         .map_or_else(|| wording::opening(body), |title| wording::headed(title, body));
     let mut signal = document.signal(&case, &title, bytes);
-    signal.whole = true;
+    (signal.whole, signal.why) = (true, document.reason(rules));
     document.add_forms(&mut signal, 0..document.blocks.len(), rules);
     let passed = case.confidence >= rules.threshold;
     let mut reasons = evidence.reasons();
@@ -220,7 +228,7 @@ fn mark_close(document: &Document<'_>, rules: &Rules, signals: &mut Vec<Signal>)
         closes += usize::from(signal.phase == Some(Phase::Sheet));
         signal.kind != Kind::Phase || (signal.phase == Some(Phase::Sheet) && closes == 1)
     });
-    let lead = Clue { id: "layout.handoff", kind: Kind::Phase, phase: Some(Phase::Sheet), weight: 0.85 };
+    let lead = HANDOFF;
     let opening = document.blocks.get(document.header.title_block.unwrap_or(0));
     if let Some(opening) = opening.filter(|_| closes == 0 && !rules.is_off(lead.id)) {
         let case = Case { lead, confidence: lead.weight, sentences: 0..0 };

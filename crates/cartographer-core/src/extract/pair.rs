@@ -7,10 +7,10 @@ use crate::document::{Document, field};
 use crate::rules::Rules;
 use crate::signal::Kind;
 
-const PAIR: Clue<'static> =
+pub(super) const PAIR: Clue<'static> =
     Clue { id: "layout.wrong-right", kind: Kind::Correction, phase: None, weight: 0.8 };
 /// Old and new is as often a change as a correction.
-const CHANGE: Clue<'static> = Clue { id: "layout.old-new", weight: 0.45, ..PAIR };
+pub(super) const CHANGE: Clue<'static> = Clue { id: "layout.old-new", weight: 0.45, ..PAIR };
 
 /// Which half of a wrong/right or old/new pair a label names.
 #[derive(Clone, Copy, PartialEq)]

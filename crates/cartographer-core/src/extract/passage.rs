@@ -9,6 +9,7 @@ use crate::document::blocks::Shape;
 use crate::document::{Document, field};
 use crate::rules::{Rules, Tokens};
 use crate::signal::{Kind, Signal};
+use crate::text::{plain, shorten};
 
 /// A quote takes in further blocks or sentences up to this many bytes.
 const COMFORTABLE: usize = 600;
@@ -77,6 +78,23 @@ impl Document<'_> {
         Some(self.span(self.blocks[blocks.start].bytes.start, blocks))
     }
 
+    /// The first block under a heading such as "Why", or one with that label.
+    pub(super) fn reason(&self, rules: &Rules) -> Option<String> {
+        let is_why = |label: &str| rules.opens("why_heading", &rules.tokens(label));
+        let reason = self.body().find_map(|block| match self.blocks[block].level() {
+            Some(_) if is_why(self.source(block)) => {
+                let first = self.under(block).find(|inner| self.blocks[*inner].level().is_none())?;
+                Some(plain(self.source(first)))
+            }
+            Some(_) => None,
+            None => {
+                field(self.source(block)).filter(|(key, value)| !value.is_empty() && is_why(key))?;
+                Some(plain(self.source(block)).split_once(':')?.1.to_owned())
+            }
+        })?;
+        Some(shorten(&reason, 400)).filter(|reason| !reason.is_empty())
+    }
+
     pub(super) fn signal(&self, case: &Case<'_>, title: &str, bytes: Range<usize>) -> Signal {
         let raw = &self.text[bytes.clone()];
         let start = bytes.end - raw.trim_start().len();
@@ -123,7 +141,7 @@ impl Document<'_> {
         if let Some((wrong, right)) = wording::retraction(&signal.quote).filter(|_| signal.wrong.is_none()) {
             // A title made of the retracted claim would state the error as the fact.
             if !signal.whole && signal.title.contains(&wrong[..wrong.floor_char_boundary(20)]) {
-                signal.title = crate::text::shorten(&pair_title(&wrong, &right), 100);
+                signal.title = shorten(&pair_title(&wrong, &right), 100);
             }
             (signal.wrong, signal.right) = (Some(wrong), Some(right));
         }

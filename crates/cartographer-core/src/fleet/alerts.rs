@@ -1,6 +1,6 @@
 //! The alerts that follow from the catalog. Causes of one sort gather on one alert.
 
-use super::{Conditions, FleetMap, RECENT};
+use super::{Conditions, DriftKind, FleetMap, RECENT};
 use crate::alert::{Alert, AlertKind, some_of};
 use crate::atlas::{CommitFacts, Origin, Relapse};
 use crate::cards::Status;
@@ -93,10 +93,11 @@ impl Outlook<'_> {
             fact.fact.short(),
             fact.title
         );
-        let remedy = format!(
-            "mend the text or mark the line `{}`; their next story leads with the correction",
-            crate::relapse::ALLOW_MARK
-        );
+        let mending = match last.source.origin {
+            Origin::Document => format!("mend the text or mark the line `{}`", crate::relapse::ALLOW_MARK),
+            _ => "tell them now if it matters, and this clears in a day".to_owned(),
+        };
+        let remedy = format!("{mending}; their next story leads with the correction");
         Some(Alert::new(AlertKind::Relapse, &id.to_string(), message, remedy).at(&fact.path))
     }
 
@@ -233,19 +234,16 @@ impl Outlook<'_> {
                     member.name,
                     misleading.iter().map(|drift| drift.message.as_str()).collect::<Vec<_>>().join("; ")
                 );
+                let remedy = if misleading.iter().all(|drift| drift.kind == DriftKind::NoHandoff) {
+                    format!("`automap sheet --crew {} --write` drafts a new handoff", member.name)
+                } else {
+                    format!("push what is missing, or mend {path}")
+                };
                 let subject = format!(
                     "{path} {}",
                     misleading.iter().map(|drift| drift.kind.to_string()).collect::<String>()
                 );
-                alerts.push(
-                    Alert::new(
-                        AlertKind::Drift,
-                        &subject,
-                        message,
-                        format!("push what is missing, or `automap sheet --crew {} --write`", member.name),
-                    )
-                    .at(path),
-                );
+                alerts.push(Alert::new(AlertKind::Drift, &subject, message, remedy).at(path));
             }
             if let Some(capture) = &member.loop_capture {
                 alerts.push(Alert::new(

@@ -101,4 +101,15 @@ pub struct Moment {
     pub crew: Option<String>,
     /// The bridge document, if it was seen in one.
     pub path: Option<String>,
+    /// Its words were typed into a session, and have not been promoted.
+    pub is_private: bool,
+}
+
+impl FleetMap {
+    /// The map without the words of transcript cards that await the operator.
+    pub fn for_agents(mut self) -> Self {
+        self.queue.top.retain(|card| !card.is_from_transcript());
+        self.timeline.retain(|moment| !moment.is_private);
+        self
+    }
 }

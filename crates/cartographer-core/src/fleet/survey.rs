@@ -122,6 +122,9 @@ impl Outlook<'_> {
                     title: signal.title.clone(),
                     crew: self.who(source).0.map(str::to_owned),
                     path,
+                    is_private: signal.kind.is_durable()
+                        && source.session.is_some()
+                        && self.card_of(sighting.id).is_none_or(|card| card.status != Status::Promoted),
                 })
             });
         moments.take(SHOWN_SIGNALS).collect()

@@ -63,6 +63,8 @@ pub struct Outcome {
     pub publishes: Option<String>,
     /// The instruction in it.
     pub text: Option<String>,
+    /// The retired phrases that end with its fact.
+    pub releases: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -83,6 +85,7 @@ impl Outcome {
             path: None,
             publishes: None,
             text: None,
+            releases: Vec::new(),
         }
     }
 }

@@ -152,6 +152,14 @@ impl Ledger {
         standing
     }
 
+    /// The words of a topic that has been on the skip list.
+    fn topic(&self, id: Id) -> Option<&str> {
+        self.history.get(&id)?.iter().find_map(|reference| match &self.ruling(*reference).verdict {
+            Verdict::Skip { topic, .. } => topic.as_deref(),
+            _ => None,
+        })
+    }
+
     pub(crate) fn knows(&self, sighting: Id) -> bool {
         self.history.contains_key(&sighting)
     }

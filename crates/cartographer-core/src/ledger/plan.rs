@@ -120,7 +120,8 @@ impl<'a> Planner<'a, '_> {
             let known = outlook.fact_of(card).filter(|kept| {
                 matches!(kept.state, FactState::Current | FactState::Contested) || card.members.is_empty()
             });
-            let mut fact = known.map_or_else(|| outlook.draft_fact(card), |kept| kept.fact.clone());
+            let mut fact =
+                known.map_or_else(|| outlook.draft_fact(card, !wording.no_quote), |kept| kept.fact.clone());
             let before = fact.clone();
             wording.apply(&mut fact);
             for (old, old_fact) in &superseded {
@@ -204,9 +205,11 @@ impl<'a> Planner<'a, '_> {
                 action
             };
             let title = card
-                .map_or_else(|| "(not a card on this station)".into(), |card| outlook.title(card).to_owned());
+                .map(|card| outlook.title(card))
+                .or_else(|| outlook.ledger.topic(id))
+                .unwrap_or("(not a card on this station)");
             if self.outcomes.last().is_none_or(|last| last.id != id) {
-                self.outcomes.push(Outcome::without_fact(id, &title, &format!("{action} undone")));
+                self.outcomes.push(Outcome::without_fact(id, title, &format!("{action} undone")));
             }
         }
         Ok(())
@@ -238,6 +241,11 @@ impl<'a> Planner<'a, '_> {
 
     fn rule(&mut self, card: &Card, verdict: Verdict, result: &str) {
         self.report(card, result, if let Verdict::Promote { fact } = &verdict { Some(fact) } else { None });
+        if let (Verdict::Retire { .. }, Some(kept), Some(outcome)) =
+            (&verdict, self.outlook.fact_of(card), self.outcomes.last_mut())
+        {
+            outcome.releases.clone_from(&kept.fact.retires);
+        }
         let rule = self.outlook.lead(card).map(|lead| Id::of("rule", &[&lead.signal.rule]));
         self.rulings
             .push(Ruling { rule, ..self.outlook.ledger.overrule(verdict, self.outlook.targets(card)) });
@@ -256,6 +264,7 @@ impl<'a> Planner<'a, '_> {
             result: result.to_owned(),
             path: fact.map(Fact::path),
             text: fact.map(|fact| fact.text.clone()),
+            releases: Vec::new(),
             publishes: fact.map(|fact| fact.render(self.outlook.settings, self.outlook.now)),
         });
     }

@@ -106,7 +106,7 @@ impl<'a> Outlook<'a> {
     }
 
     /// The fact that promoting `card` as it stands would make.
-    pub(crate) fn draft_fact(&self, card: &Card) -> Fact {
+    pub(crate) fn draft_fact(&self, card: &Card, may_quote: bool) -> Fact {
         let mut fact = Fact::new(card.id, card.kind, self.title(card), self.now);
         let Some((signal, source)) =
             self.lead(card).and_then(|lead| Some((&lead.signal, self.best_source(lead)?)))
@@ -141,6 +141,9 @@ impl<'a> Outlook<'a> {
             }
             (_, None) => format!("This {noun} was recorded on {date}, and the operator chose to keep it."),
         };
+        if let Some(why) = signal.why.as_ref().filter(|why| may_quote && !fact.text.contains(*why)) {
+            fact.why.clone_from(why);
+        }
         fact.quote.clone_from(&signal.quote);
         fact.source = Provenance {
             path: source.public_path(),

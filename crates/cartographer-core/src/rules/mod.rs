@@ -94,7 +94,9 @@ impl Rules {
 
     /// Each rule in force: its id, its kind (none for a doubt) and its weight.
     pub fn describe(&self) -> impl Iterator<Item = (&str, Option<Kind>, f64)> {
-        self.rules.iter().map(|rule| (rule.id.as_str(), rule.kind, rule.weight))
+        let layout = crate::extract::layout_rules().into_iter().filter(|(id, ..)| !self.is_off(id));
+        let written = self.rules.iter().map(|rule| (rule.id.as_str(), rule.kind, rule.weight));
+        written.chain(layout.map(|(id, kind, weight)| (id, Some(kind), weight)))
     }
 
     pub(crate) fn is_off(&self, id: &str) -> bool {

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::REMEDY;
+use crate::extract::layout_rules;
 use crate::signal::{Kind, Phase};
 use crate::{Error, Explain, Result};
 
-/// Rules that rest on a document's layout, and so are code. They can be switched off all the same.
-const LAYOUT_RULES: [&str; 3] = ["layout.wrong-right", "layout.old-new", "layout.handoff"];
 const BUILT_IN: [&str; 8] = [
     include_str!("../../config/rules/terms.toml"),
     include_str!("../../config/rules/structure.toml"),
@@ -100,11 +99,9 @@ pub(super) fn merged(own: &Pack) -> Result<Pack> {
         }
         all.rule.extend(pack.rule);
     }
-    match own
-        .off
-        .iter()
-        .find(|id| !LAYOUT_RULES.contains(&id.as_str()) && !all.rule.iter().any(|rule| rule.id == **id))
-    {
+    match own.off.iter().find(|id| {
+        layout_rules().iter().all(|(known, ..)| known != id) && !all.rule.iter().any(|rule| rule.id == **id)
+    }) {
         Some(id) => Err(Error::new(format!("`[rules] off` names `{id}`, which is not a rule"), REMEDY)),
         None => Ok(all),
     }

@@ -130,7 +130,8 @@ fn candidate<'a>(outlook: &Outlook<'_>, subject: &'a Subject, query: &Query) -> 
                 card.status != Status::Promoted
                     && (query.all || matches!(card.status, Status::Staged | Status::Skipped))
             })?;
-            let view = outlook.card_view(card);
+            let view = Some(outlook.card_view(card))
+                .filter(|view| !(query.is_for_agent && view.is_from_transcript()))?;
             let caution = Some(format!(
                 "unconfirmed: a {} card from {}",
                 view.status,

@@ -37,6 +37,8 @@ pub struct Query {
     pub since: Option<Date>,
     /// Also retired facts and rejected cards.
     pub all: bool,
+    /// Leaves out the transcript cards that await the operator.
+    pub is_for_agent: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -153,7 +153,7 @@ impl Service {
         if let Some(Damage(cause)) = damage {
             let message =
                 format!("The catalog was set aside and rebuilt from the bridge and the session log: {cause}");
-            let remedy = "nothing was lost; if it happens again, check the disk";
+            let remedy = "nothing was lost; unless you removed it yourself, check the disk";
             self.incident(Alert::new(AlertKind::Catalog, "rebuilt", message, remedy));
         }
         SessionLog::at(&self.home.state)

@@ -154,6 +154,13 @@ impl Service {
         ));
         let mut note = |holds: bool, note: String| coverage.notes.extend(holds.then_some(note));
         note(
+            coverage.documents + coverage.commits_to_read == 0 && repo.and_then(Repo::head).is_some(),
+            format!(
+                "No document is committed in {}; the setting \"folders\" names others.",
+                self.home.settings.folders.join(", ")
+            ),
+        );
+        note(
             repo.is_some_and(|repo| repo.git.is_shallow()),
             "This clone is shallow, so older history is not read.".into(),
         );
@@ -161,7 +168,7 @@ impl Service {
             repo.is_some_and(Repo::is_partial) && !self.marks.now.missing.is_empty(),
             "This clone is partial, so old versions that it lacks are not read.".into(),
         );
-        note(self.survey.lags_elsewhere, "The memory files lag the ledger until the curator runs `automap sync`; briefings and search are current.".into());
+        note(self.survey.lags_elsewhere, "The memory files lag the ledger until the curator's next sync; briefings and search are current.".into());
         note(
             self.home.is_bare,
             format!("The bridge is bare, so the map and memory are drawn in {}.", self.home.state.display()),
