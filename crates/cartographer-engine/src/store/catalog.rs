@@ -19,6 +19,11 @@ const COLLECTIONS: usize = 256;
 const SEAL_KEY: &str = "seal";
 /// Openings in a row that may die before the catalog is blamed for it.
 const MOST_FAILED_OPENINGS: u64 = 3;
+/// sled's file may take this much for each row and `SPARE_BYTES` besides before it is written anew.
+const BYTES_PER_ROW: u64 = 1 << 10;
+const SPARE_BYTES: u64 = 2 << 20;
+/// Each save since the last rewrite pays for rewriting this many rows.
+const ROWS_PER_SAVE: u64 = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Seal {
@@ -151,7 +156,7 @@ impl Catalog {
 
     /// Stores the changed rows, all or none. After a failure the next call stores every row anew.
     pub(crate) fn save(&mut self, tables: &mut Tables<'_>) -> Result<()> {
-        if !std::mem::take(&mut self.is_sound) || !self.folder().join("db").exists() {
+        if !std::mem::take(&mut self.is_sound) || !self.folder().join("db").exists() || self.is_bloated() {
             self.start_afresh(tables)?;
         }
         let (mut batch, changes) = self.rows.take_changes(tables);
@@ -174,11 +179,48 @@ impl Catalog {
         Ok(())
     }
 
+    /// A sled that is opened for each save reuses little of the space of the pages that it has replaced.
+    fn is_bloated(&self) -> bool {
+        let rows = self.rows.count();
+        let is_large = |file: std::fs::Metadata| file.len() > SPARE_BYTES + rows * BYTES_PER_ROW;
+        self.seal.generation * ROWS_PER_SAVE > rows && self.folder().join("db").metadata().is_ok_and(is_large)
+    }
+
     fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<()> {
         (self.db, self.seal, self.rows) = Default::default();
         files::remove(&self.seal_path())?;
         let _ = std::fs::remove_dir_all(self.folder());
         tables.iter_mut().for_each(|(_, rows)| rows.mark_all_changed());
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use cartographer_core::atlas::Table;
+
+    use super::*;
+
+    #[test]
+    fn a_catalog_that_is_opened_for_each_row_stays_small_and_keeps_them_all() {
+        const ROWS: u64 = 1000;
+        let state = tempfile::tempdir().unwrap();
+        let (mut catalog, mut notes) = (Catalog::at(state.path()), Table::default());
+        let mut cursors = Table::default();
+        let note = |number: u64| format!("Berth {number} is kept clear. ").repeat(15);
+        for number in 0..ROWS {
+            notes.insert(number, note(number));
+            cursors.insert(0, note(number).repeat(20));
+            catalog.save(&mut [("notes", &mut notes), ("cursors", &mut cursors)]).unwrap();
+            catalog.close();
+        }
+        let bytes = catalog.folder().join("db").metadata().unwrap().len();
+        assert!(bytes < 4 << 20, "{bytes} bytes");
+
+        let mut loaded = Table::<u64, String>::default();
+        assert!(
+            Catalog::at(state.path()).load(&mut [("notes", &mut loaded), ("cursors", &mut cursors)]).is_ok()
+        );
+        assert!(loaded.values().cloned().eq((0..ROWS).map(note)));
     }
 }

@@ -28,6 +28,10 @@ fn hash(parts: &[&[u8]]) -> u64 {
 }
 
 impl Rows {
+    pub(super) fn count(&self) -> u64 {
+        self.stored.len() as u64
+    }
+
     /// Puts a stored row into its table; `None` if it cannot be read.
     pub(super) fn load(&mut self, tables: &mut Tables<'_>, key: &[u8], value: &[u8]) -> Option<()> {
         let (number, path) = key.split_first_chunk()?;
