@@ -156,7 +156,8 @@ impl Catalog {
 
     /// Stores the changed rows, all or none. After a failure the next call stores every row anew.
     pub(crate) fn save(&mut self, tables: &mut Tables<'_>) -> Result<()> {
-        if !std::mem::take(&mut self.is_sound) || !self.folder().join("db").exists() || self.is_bloated() {
+        let file = self.folder().join("db").metadata().ok();
+        if !std::mem::take(&mut self.is_sound) || file.is_none_or(|file| self.is_bloated(file.len())) {
             self.start_afresh(tables)?;
         }
         let (mut batch, changes) = self.rows.take_changes(tables);
@@ -180,10 +181,9 @@ impl Catalog {
     }
 
     /// A sled that is opened for each save reuses little of the space of the pages that it has replaced.
-    fn is_bloated(&self) -> bool {
+    fn is_bloated(&self, file_bytes: u64) -> bool {
         let rows = self.rows.count();
-        let is_large = |file: std::fs::Metadata| file.len() > SPARE_BYTES + rows * BYTES_PER_ROW;
-        self.seal.generation * ROWS_PER_SAVE > rows && self.folder().join("db").metadata().is_ok_and(is_large)
+        self.seal.generation * ROWS_PER_SAVE > rows && file_bytes > SPARE_BYTES + rows * BYTES_PER_ROW
     }
 
     fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<()> {
