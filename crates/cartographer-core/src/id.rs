@@ -72,6 +72,18 @@ impl<'de> Deserialize<'de> for Id {
     }
 }
 
+/// A string as stored ids hash it: in double quotes, with backslash escapes.
+pub(crate) fn frozen_string(text: &str) -> String {
+    let parts: Vec<String> =
+        text.split('\'').map(|part| part.chars().flat_map(char::escape_debug).collect()).collect();
+    format!("\"{}\"", parts.join("'"))
+}
+
+/// An optional value as stored ids hash it.
+pub(crate) fn frozen_option(value: Option<impl fmt::Display>) -> String {
+    value.map_or_else(|| "None".to_owned(), |value| format!("Some({value})"))
+}
+
 /// The SHA-1 of a git commit or blob.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId([u8; 20]);

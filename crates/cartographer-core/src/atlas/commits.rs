@@ -5,6 +5,7 @@ use crate::Rules;
 use crate::cards::Statement;
 use crate::document::Byline;
 use crate::extract::read_message;
+use crate::id::{frozen_option, frozen_string};
 use crate::signal::Signal;
 use crate::text::shorten;
 
@@ -34,7 +35,8 @@ impl Atlas {
                 byline: commit.byline.clone().into(),
                 ..Source::new(Origin::Message, MESSAGE_PATH, signal.lines, commit.at)
             };
-            let occasion = format!("{:?} {}", commit.byline.crew, crate::time::day(commit.at));
+            let crew = frozen_option(commit.byline.crew.as_deref().map(frozen_string));
+            let occasion = format!("{crew} {}", crate::time::day(commit.at));
             self.note(signal.id(&occasion), signal, source, &occasion);
         }
         commit.subject = shorten(&commit.subject, 120);

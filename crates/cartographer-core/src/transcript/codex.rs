@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Happening, Record, excerpt, text_at, text_blocks};
+use crate::id::{frozen_option, frozen_string};
 
 /// What the first `session_meta` says about the lines after it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,12 +64,29 @@ impl Rollout {
         };
         // A fork replays its parent under new times, and a prompt may be recorded twice.
         record.identity = happening.as_ref().map(|happening| {
-            crate::Id::of("codex", &[&self.lineage, &self.compactions.to_string(), &format!("{happening:?}")])
-                .to_string()
+            crate::Id::of(
+                "codex",
+                &[&self.lineage, &self.compactions.to_string(), &frozen_spelling(happening)],
+            )
+            .to_string()
         });
         record.happenings.extend(
             happening.filter(|happening| !(self.is_subagent && matches!(happening, Happening::Typed(_)))),
         );
         Some(record)
+    }
+}
+
+/// Stored ids hash this text, so it stays the same whatever the variants and fields are called.
+fn frozen_spelling(happening: &Happening) -> String {
+    match happening {
+        Happening::Typed(text) => format!("Typed({})", frozen_string(text)),
+        Happening::Replied(text) => format!("Replied({})", frozen_string(text)),
+        Happening::Opened(path) => format!("Opened({})", frozen_string(path)),
+        Happening::Used { tokens, window, evidence } => {
+            let window = frozen_option(*window);
+            format!("Used {{ tokens: {tokens}, window: {window}, evidence: {} }}", frozen_string(evidence))
+        }
+        Happening::Compacted { evidence } => format!("Compacted {{ evidence: {} }}", frozen_string(evidence)),
     }
 }
