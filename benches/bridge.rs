@@ -50,7 +50,8 @@ impl Prose {
 
     /// Each document holds one decision.
     fn document(&mut self, number: usize) -> String {
-        let (from, to) = (CREW[number % 4], CREW[(number + 1) % 4]);
+        let from = CREW[number % 4];
+        let to = CREW[(number + 1) % 4];
         let mut text = format!(
             "# Notes on {} {number}\n# From: ◈ {from} (Opus) | DESK\n# To: {to}\n\n---\n\nDecision: berth {number} is kept clear. ",
             self.word()
@@ -69,7 +70,8 @@ impl Prose {
 
 /// Every tenth commit appends to the journal, and each of the others adds a document.
 pub(crate) fn generate(commits: usize) -> Station {
-    let (station, mut prose) = (Station::new(), Prose::new());
+    let station = Station::new();
+    let mut prose = Prose::new();
     let mut import = Import::start(&station);
     // The journal's versions go first and in a row, which lets git store them as differences.
     let mut journal = String::from("# Journal\n");

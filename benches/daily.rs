@@ -52,7 +52,8 @@ fn commit_to_card(station: &Station, daemon: &Daemon) {
         milliseconds(|| wait_for("the card", || length() > before))
     });
     let delays: Vec<f64> = delays.collect();
-    let (median, p99) = (percentile(delays.clone(), 50), percentile(delays, 99));
+    let median = percentile(delays.clone(), 50);
+    let p99 = percentile(delays, 99);
     println!("  commit to card: median {median:.0} ms, p99 {p99:.0} ms");
 
     let microseconds = |line: &str| line.split_once("drew the map in ")?.1.strip_suffix(" µs")?.parse().ok();

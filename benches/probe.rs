@@ -16,7 +16,8 @@ fn status(pid: u32, key: &str) -> Option<u64> {
 
 /// The seconds that a command takes, and its peak resident megabytes.
 pub(crate) fn measure(command: &mut Command) -> (f64, u64) {
-    let (started, mut peak) = (Instant::now(), 0);
+    let started = Instant::now();
+    let mut peak = 0;
     let mut child = command.stdout(Stdio::null()).spawn().unwrap();
     while child.try_wait().unwrap().is_none() {
         peak = status(child.id(), "VmHWM:").unwrap_or(peak);

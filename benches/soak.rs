@@ -12,7 +12,8 @@ const SOAK_ROUNDS: usize = 20_000;
 pub(crate) fn run() {
     let station = Station::new();
     station.configure(SETTINGS);
-    let (transcript, daemon) = (Transcript::new(&station, "one"), station.daemon());
+    let transcript = Transcript::new(&station, "one");
+    let daemon = station.daemon();
     let mut import = Import::start(&station);
     println!("soak: commits and lines, descriptors, threads, children, resident MB, state MB");
     for round in 1..=SOAK_ROUNDS {

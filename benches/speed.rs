@@ -20,7 +20,9 @@ const ROUNDS: usize = 3;
 
 /// git and the scan take turns, so that a change in the machine's load meets both.
 fn first_scan(station: &Station, commits: usize) {
-    let (mut logs, mut scans, mut peak) = (Vec::new(), Vec::new(), 0);
+    let mut logs = Vec::new();
+    let mut scans = Vec::new();
+    let mut peak = 0;
     for round in 0..ROUNDS {
         if round > 0 {
             std::fs::remove_dir_all(station.state()).unwrap();
@@ -30,7 +32,8 @@ fn first_scan(station: &Station, commits: usize) {
         scans.push(seconds);
         peak = peak.max(megabytes);
     }
-    let (git, scan) = (percentile(logs, 50), percentile(scans, 50));
+    let git = percentile(logs, 50);
+    let scan = percentile(scans, 50);
     println!("{commits} commits, {} cards", station.json(&["status"])["queue"]["staged"]);
     println!("  first scan {scan:.2} s, git log -p {git:.2} s, ratio {:.1}, peak {peak} MB", scan / git);
 }

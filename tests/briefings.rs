@@ -23,7 +23,7 @@ fn after_a_handoff(cites: &str) -> Station {
 #[test]
 fn the_story_has_every_beat_and_no_staged_text() {
     let station = after_a_handoff("RELAY/CRANE.md");
-    station.keep("The gauge host is newquay.", &["--retire", "oldpier"]);
+    station.add_fact("The gauge host is newquay.", &["--retire", "oldpier"]);
     let story = station.story("heron");
     let beats = [
         "The gauge host is newquay",
@@ -51,7 +51,7 @@ fn the_story_has_every_beat_and_no_staged_text() {
 
     station.commit("LOG/pasted.md", format!("# Notes\n\n{story}"));
     assert_eq!(
-        (station.standings().len(), station.alerts("relapse").len()),
+        (station.statuses().len(), station.alerts("relapse").len()),
         (2, 0),
         "a pasted story is not read back"
     );
@@ -80,9 +80,9 @@ fn the_story_keeps_its_budget_and_says_what_it_left_out() {
 #[test]
 fn a_stamp_tells_what_changed_even_if_it_was_decided_earlier_elsewhere() {
     let (_remote, [desk, pier]) = Station::fleet(["DESK", "PIER"]);
-    pier.keep("The crane needs two people.", &[]);
-    desk.keep("The gate is locked at night.", &[]);
-    let retired = desk.keep("The flag is lowered at dusk.", &[]);
+    pier.add_fact("The crane needs two people.", &[]);
+    desk.add_fact("The gate is locked at night.", &[]);
+    let retired = desk.add_fact("The flag is lowered at dusk.", &[]);
     let stamp = desk.story("Heron").split_whitespace().last().unwrap().to_owned();
     assert!(desk.ok(&["story", "--since", &stamp]).contains("Nothing has been promoted or retired since"));
     desk.ok(&["memory", "retire", &retired]);
@@ -128,7 +128,7 @@ fn a_sheet_is_read_back_stages_nothing_and_quotes_no_transcript() {
     transcript.reply("opus", "Done.", 1000);
     transcript.prompt("That's wrong, the password drawer is the left one.");
     station.commit("MAIL/2.md", letter("Heron", "Otter", "From now on the crane needs two people."));
-    let before = station.standings();
+    let before = station.statuses();
     let path = text(&station.json(&["sheet", "--crew", "Heron", "--write"])["path"]).to_owned();
     let sheet = station.read(&path);
     assert!(
@@ -147,7 +147,7 @@ fn a_sheet_is_read_back_stages_nothing_and_quotes_no_transcript() {
             && !story.contains("Drift"),
         "{story}"
     );
-    assert_eq!(station.standings(), before);
+    assert_eq!(station.statuses(), before);
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn a_proposal_awaits_its_ruling_and_is_no_card() {
     let station = Station::new();
     let text = "# DECISION 007 — Dinghies pay half\n# Status: CANDIDATE\n\nDinghies under three metres pay half the fee.\n";
     station.commit("RELAY/DECISION_007_CANDIDATE.md", text);
-    assert_eq!(station.standings(), []);
+    assert_eq!(station.statuses(), []);
     assert!(station.ok(&["map"]).contains("awaiting a ruling: [Dinghies pay half]"));
     station.commit("RELAY/DECISION_007_CANONICAL_Fees.md", text.replace("CANDIDATE", "CANONICAL"));
     assert!(!station.ok(&["map"]).contains("awaiting a ruling"));
@@ -91,4 +91,23 @@ fn a_verdict_holds_when_other_rules_quote_its_place_differently() {
     station.ok(&["reject", &station.card("crane")]);
     station.configure("[rules]\noff = ['decision.onward']\n[[rules.rule]]\nid = 'german'\nkind = 'decision'\nphrases = ['ab sofort gilt']");
     assert_eq!(station.status(&station.card("Kranverbot")), "rejected");
+}
+
+#[test]
+fn a_date_in_a_name_is_not_the_number_of_a_decision() {
+    let station = Station::new();
+    for (number, ruled) in
+        [("2026-01-09", "2026-02-01"), ("09-01-2026", "09-02-2026"), ("12_031326", "12_040126")]
+    {
+        station.commit(
+            &format!("RELAY/CANDIDATE_DECISION_{number}_Ice.md"),
+            format!("# Sell ice {number}\n\nStatus: proposed\n"),
+        );
+        station
+            .commit(&format!("RELAY/DECISION_{ruled}_Crane.md"), "# The crane needs two people\n\nAlways.\n");
+    }
+    let map = station.json(&["map"]);
+    let mut open = column(&map["awaiting_ruling"], "title");
+    open.sort_unstable();
+    assert_eq!(open, ["Sell ice 09-01-2026", "Sell ice 2026-01-09"]);
 }

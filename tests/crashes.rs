@@ -25,9 +25,11 @@ fn kill_9_loses_no_verdict_doubles_no_card_and_leaves_nothing_behind() {
         station.write("ENGINE/theirs.md", "staged");
         station.git(&["add", "ENGINE"]);
         // Kills are spread over the time that a promotion takes on this machine.
-        let (id, started) = (station.card("berth"), Instant::now());
+        let id = station.card("berth");
+        let started = Instant::now();
         station.promote(&id, &[]);
-        let (span, mut acknowledged) = (started.elapsed(), vec![id]);
+        let span = started.elapsed();
+        let mut acknowledged = vec![id];
         for round in 0..setting("AUTOMAP_TEST_KILLS", 24) as usize / 2 {
             let path = format!("LOG/{round}.md");
             station.write(&path, decision(round));
@@ -64,13 +66,13 @@ fn kill_9_loses_no_verdict_doubles_no_card_and_leaves_nothing_behind() {
                 "round {round}: {arguments:?}"
             );
             assert_eq!(
-                (station.run(&["verify"]).stdout.as_str(), station.standings().len()),
+                (station.run(&["verify"]).stdout.as_str(), station.statuses().len()),
                 ("Memory and the ledger agree.\n", round + 2),
                 "round {round}"
             );
         }
-        let standings = station.standings();
-        assert!(acknowledged.iter().all(|id| standings.contains(&(id.clone(), "promoted".into()))));
+        let statuses = station.statuses();
+        assert!(acknowledged.iter().all(|id| statuses.contains(&(id.clone(), "promoted".into()))));
         station.ok(&["scan"]);
         assert!(
             !station
@@ -78,7 +80,7 @@ fn kill_9_loses_no_verdict_doubles_no_card_and_leaves_nothing_behind() {
                 .contains(".automap-tmp")
         );
         assert!(!station.files_in("MEMORY/permanent").concat().contains(".automap-tmp"));
-        assert_eq!(station.ok(&["log"]).matches("  decision  ").count(), standings.len());
+        assert_eq!(station.ok(&["log"]).matches("  decision  ").count(), statuses.len());
     }
 }
 
@@ -93,8 +95,9 @@ fn a_damaged_catalog_is_noticed_and_rebuilt_with_what_no_source_has_any_more() {
     station.ok(&["reject", &station.card("use 1")]);
     station.promote(&id, &[]);
     std::fs::remove_file(&transcript.path).unwrap();
-    let (expected, database, mut random) =
-        (station.standings(), station.state().join("catalog/db"), random());
+    let expected = station.statuses();
+    let database = station.state().join("catalog/db");
+    let mut random = random();
     assert_eq!(expected.len(), 4);
     for round in 0..setting("AUTOMAP_TEST_KILLS", 24) / 2 {
         let mut bytes = std::fs::read(&database).unwrap();
@@ -107,7 +110,7 @@ fn a_damaged_catalog_is_noticed_and_rebuilt_with_what_no_source_has_any_more() {
                 std::fs::write(&database, bytes).unwrap();
             }
         }
-        assert_eq!(station.standings(), expected, "round {round}");
+        assert_eq!(station.statuses(), expected, "round {round}");
         assert!(round % 4 > 0 || station.alerts("catalog").len() == 1);
     }
     assert!(station.state().join("catalog.damaged").exists());
@@ -116,10 +119,12 @@ fn a_damaged_catalog_is_noticed_and_rebuilt_with_what_no_source_has_any_more() {
 #[test]
 fn a_first_scan_that_is_killed_again_and_again_ends_with_each_card_once() {
     const COMMITS: usize = 600;
-    let (station, mut random) = (Station::with_history(COMMITS, 40), random());
+    let station = Station::with_history(COMMITS, 40);
+    let mut random = random();
     let started = Instant::now();
     station.ok(&["scan"]);
-    let (span, expected) = (started.elapsed(), station.standings());
+    let span = started.elapsed();
+    let expected = station.statuses();
     assert_eq!(expected.len(), COMMITS);
     for _ in 0..setting("AUTOMAP_TEST_KILLS", 24) / 12 {
         std::fs::remove_dir_all(station.state()).unwrap();
@@ -130,22 +135,21 @@ fn a_first_scan_that_is_killed_again_and_again_ends_with_each_card_once() {
             scan.kill().and_then(|()| scan.wait()).unwrap();
         }
         assert!(station.ok(&["scan"]).contains(&format!("search {COMMITS} of {COMMITS}")));
-        assert_eq!(station.standings(), expected);
+        assert_eq!(station.statuses(), expected);
         assert_eq!(station.ok(&["log"]).matches("  decision  ").count(), COMMITS);
     }
 }
 
 #[test]
-fn a_catalog_damaged_under_a_resting_daemon_costs_no_card() {
-    let (mut station, _) = Station::with_correction();
-    station.set("AUTOMAP_LOG", "debug");
+fn a_catalog_damaged_under_a_running_daemon_costs_no_card() {
+    let (station, _) = Station::with_correction();
     let daemon = station.daemon();
-    wait_for("a rest", || daemon.log().contains("rested"));
+    station.ok(&["scan"]);
     std::fs::write(station.state().join("catalog/db"), [7; 4096]).unwrap();
     station.commit("LOG/1.md", decision(1));
-    let expected = station.standings();
+    let expected = station.statuses();
     drop(daemon);
-    assert_eq!((expected.len(), station.standings()), (2, expected));
+    assert_eq!((expected.len(), station.statuses()), (2, expected));
 }
 
 #[test]
@@ -153,11 +157,13 @@ fn eight_writers_and_twenty_readers_disturb_nothing() {
     let station = Station::new();
     station.commit("ENGINE/README.md", "# Tools\n");
     let _daemon = station.daemon();
-    let (turn, is_over, commits) =
-        (std::sync::Mutex::new(()), AtomicBool::new(false), setting("AUTOMAP_TEST_KILLS", 24) as usize / 8);
+    let turn = std::sync::Mutex::new(());
+    let is_over = AtomicBool::new(false);
+    let commits = setting("AUTOMAP_TEST_KILLS", 24) as usize / 8;
     std::thread::scope(|scope| {
         for command in ["list", "status", "map", "log", "verify"].into_iter().cycle().take(20) {
-            let (station, is_over) = (&station, &is_over);
+            let station = &station;
+            let is_over = &is_over;
             scope.spawn(move || {
                 let deadline = Instant::now() + Duration::from_secs(120);
                 while !is_over.load(Ordering::Relaxed) && Instant::now() < deadline {
@@ -175,5 +181,5 @@ fn eight_writers_and_twenty_readers_disturb_nothing() {
         std::thread::scope(|writers| (0..8).for_each(|writer| drop(writers.spawn(move || write(writer)))));
         is_over.store(true, Ordering::Relaxed);
     });
-    assert_eq!(station.standings().len(), 8 * commits);
+    assert_eq!(station.statuses().len(), 8 * commits);
 }

@@ -133,17 +133,16 @@ fn bad_requests_are_refused_and_the_daemon_goes_on() {
 }
 
 #[test]
-fn a_daemon_that_has_reloaded_its_tables_after_a_long_scan_goes_on_from_them() {
-    let mut station = Station::with_history(800, 0);
-    station.set("AUTOMAP_LOG", "debug");
+fn what_a_daemon_has_read_in_a_long_scan_is_there_without_it() {
+    let station = Station::with_history(800, 0);
     let daemon = station.daemon();
-    wait_for("the reload", || daemon.log().contains("loaded the tables anew"));
+    station.ok(&["scan"]);
     station.commit(CORRECTION_PATH, CORRECTION);
     let fact = station.promote(&station.card("newquay"), &[]);
     assert_eq!(column(&station.json(&["search", "gauge"]), "path"), [&fact, CORRECTION_PATH]);
-    let standings = station.standings();
+    let statuses = station.statuses();
     drop(daemon);
-    assert_eq!((standings.len(), station.alerts("catalog").len(), station.standings()), (801, 0, standings));
+    assert_eq!((statuses.len(), station.alerts("catalog").len(), station.statuses()), (801, 0, statuses));
 }
 
 #[test]

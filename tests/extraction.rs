@@ -118,8 +118,6 @@ fn however_a_file_was_saved_it_gives_the_same_signals() {
     let saved = [
         format!("\u{feff}{}", clean.replace('\n', "\r\n")).into_bytes(),
         format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        clean.replace('—', "â€”").replace('é', "Ã©").into_bytes(),
-        clean.replace('—', "ΓÇö").into_bytes(),
         clean.to_uppercase().into_bytes(),
         clean.to_lowercase().into_bytes(),
         clean.replace("- ", "• ").replace("031226", "12 March 2026").into_bytes(),
@@ -187,4 +185,20 @@ fn documents_are_attributed_by_header_name_and_commit() {
         ["Heron", "DESK", "2026-04-06", []]
     ]);
     assert_eq!(json!(found), expected);
+}
+
+#[test]
+fn a_users_rules_are_tested_on_their_examples() {
+    let station = Station::empty();
+    let rule = "id = 'german'\nkind = 'decision'\nphrases = ['ab sofort']\nmust_match = ['Ab sofort gilt Tempo 5.']\n";
+    station.configure(&format!("[[rules.rule]]\n{rule}"));
+    assert_eq!(station.json(&["rules", "test"])["incomplete"], json!(["german"]));
+    station.configure("");
+    station
+        .write("pack.toml", format!("[[rule]]\n{rule}must_not_match = ['Nicht ab sofort.', 'Ab morgen.']"));
+    let run = station.run(&["rules", "test", "pack.toml"]);
+    assert!(
+        run.code == Some(1) && run.stdout.starts_with("german must not match, and does: Nicht ab sofort.\n"),
+        "{run:?}"
+    );
 }

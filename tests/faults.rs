@@ -117,7 +117,7 @@ fn a_full_disk() {
         assert_eq!((station.run(&["reject", &id]).code, station.status(&id).as_str()), (Some(1), "staged"));
     };
     survives(&mut station, "storage", fill, |it| shell(it, "rm .local/ballast"));
-    assert_eq!((station.standings().len(), station.ok(&["log"]).matches("  decision  ").count()), (8, 8));
+    assert_eq!((station.statuses().len(), station.ok(&["log"]).matches("  decision  ").count()), (8, 8));
 }
 
 #[test]

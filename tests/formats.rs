@@ -75,3 +75,42 @@ fn the_ids_of_commit_messages_and_codex_records_are_frozen() {
     ];
     assert_eq!(ids, expected);
 }
+
+#[test]
+fn what_an_earlier_extractor_quoted_otherwise_keeps_its_one_card_and_its_verdict() {
+    let station = Station::new();
+    station.configure(transcript::SETTINGS);
+    station.commit("LOG/1.md", "Decision: the sign reads “PÅ” on the pump.\n");
+    transcript::Transcript::new(&station, "one")
+        .prompt("No, the pump signs in with SMTP_PASS=q7Zk2mP9xW4r, not the old login.");
+    let mut log = station.json(&["log"]);
+    // The same two signals, as a log from before the extractor had a version would hold them.
+    let earlier = [
+        ("00000000000000a1", "Decision: the sign reads “PŔ on the pump."),
+        ("00000000000000b2", "No, it is SMTP_PASS=q7Zk2mP9xW4r."),
+    ];
+    let mut lines = String::new();
+    for (entry, (id, quote)) in log.as_array_mut().unwrap().iter_mut().zip(earlier) {
+        entry["id"] = id.into();
+        entry["quote"] = quote.into();
+        entry["source"].as_object_mut().unwrap().remove("extractor");
+        lines += &format!("{entry}\n");
+    }
+    let state = station.state();
+    std::fs::remove_dir_all(state.join("log")).unwrap();
+    std::fs::remove_file(state.join("catalog.seal")).unwrap();
+    station.write(state.join("log/2026-01-01.jsonl").to_str().unwrap(), lines);
+
+    station.ok(&["reject", earlier[1].0]);
+    assert_eq!(
+        station.statuses(),
+        [(earlier[0].0.into(), "staged".into()), (earlier[1].0.into(), "rejected".into())]
+    );
+    let cards = station.cards();
+    assert!(
+        text(&cards[0]["quote"]).contains("“PÅ”")
+            && items(&cards[0]["sources"]).len() == 1
+            && !cards.to_string().contains("q7Zk"),
+        "{cards:#}"
+    );
+}

@@ -16,9 +16,9 @@ fn a_rename_a_copy_new_line_ends_an_edit_and_an_amend_make_no_second_card() {
             "Read this before you touch any of the upload scripts, please.\n\nThe gauge reports",
         ) + "\nMore.\n",
     );
-    assert_eq!(station.standings(), expected);
+    assert_eq!(station.statuses(), expected);
     station.git(&["commit", "--quiet", "--amend", "--message", "Reworded"]);
-    assert_eq!(station.standings(), expected);
+    assert_eq!(station.statuses(), expected);
     assert_eq!(station.cards()[0]["source_gone"], false);
 }
 
@@ -136,7 +136,8 @@ fn a_journal_read_by_its_tail_gives_the_cards_of_the_whole() {
         journal.push_str(entry);
         station.commit("LOG/journal.md", &journal);
     }
-    let (cards, whole) = (station.cards(), station.json(&["extract", "LOG/journal.md"]));
+    let cards = station.cards();
+    let whole = station.json(&["extract", "LOG/journal.md"]);
     let mut found: Vec<_> = items(&cards)
         .iter()
         .map(|card| (card["sources"][0]["lines"].to_string(), card["quote"].clone()))
@@ -155,7 +156,8 @@ fn a_journal_read_by_its_tail_gives_the_cards_of_the_whole() {
 #[test]
 fn scanning_commit_by_commit_equals_scanning_at_once() {
     for seed in 0..3 {
-        let (station, mut random) = (Station::new(), fastrand::Rng::with_seed(seed));
+        let station = Station::new();
+        let mut random = fastrand::Rng::with_seed(seed);
         for step in 0..25 {
             let path = format!("LOG/{}.md", random.usize(..4));
             let number = random.usize(..8);
@@ -217,5 +219,5 @@ fn in_a_long_walk_two_names_that_are_shown_alike_both_give_their_cards() {
     station.write("RELAY/a b.md", decision(101));
     station.git(&["add", "."]);
     station.git(&["commit", "--quiet", "--message", "Add both"]);
-    assert_eq!(station.standings().len(), 22);
+    assert_eq!(station.statuses().len(), 22);
 }

@@ -20,7 +20,7 @@ fn it_briefs_nudges_once_for_each_context_and_records_phases() {
         let mut station = Station::new();
         station.configure(&settings);
         station.set("AUTOMAP_CREW", "Otter");
-        station.keep("The gate is locked at night.", &[]);
+        station.add_fact("The gate is locked at night.", &[]);
         let transcript = Transcript::new(&station, "one");
         let _daemon = station.daemon();
         station.ok(&["scan"]);
@@ -70,7 +70,7 @@ fn a_guessed_window_nudges_nobody() {
 #[test]
 fn it_exits_0_whatever_is_wrong_and_briefs_from_the_ledger_when_the_daemon_hangs() {
     let station = Station::new();
-    station.keep("The gate is locked at night.", &[]);
+    station.add_fact("The gate is locked at night.", &[]);
     for (arguments, input) in [
         (&["hook", "--nonsense"][..], "{}"),
         (&["hook"], "not json"),

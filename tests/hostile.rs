@@ -25,7 +25,8 @@ fn nothing_comes_out_live() {
     station.ok(&["promote", "--all", "--yes"]);
     station.ok(&["sheet", "--crew", "../Heron", "--write"]);
 
-    let commands: [&[&str]; 8] = [
+    let commands: [&[&str]; 9] = [
+        &["story", "--crew", "Heron"],
         &["list", "--all"],
         &["list", "--all", "--json"],
         &["map", "--json"],
@@ -33,15 +34,13 @@ fn nothing_comes_out_live() {
         &["search", "host"],
         &["documents"],
         &["extract", &path],
-        &["show", &station.standings()[0].0],
+        &["show", &station.statuses()[0].0],
     ];
     let rendered = ["STATUS", "MEMORY/permanent"]
         .into_iter()
         .flat_map(|folder| station.files_in(folder).into_iter().map(move |name| format!("{folder}/{name}")));
-    let rendered: Vec<String> = rendered
-        .map(|path| station.read(&path))
-        .chain([station.story("Heron"), station.ok(&["sheet", "--crew", "Heron"])])
-        .collect();
+    let rendered: Vec<String> =
+        rendered.map(|path| station.read(&path)).chain([station.ok(&["sheet", "--crew", "Heron"])]).collect();
     let stored = walkdir::WalkDir::new(station.state())
         .into_iter()
         .filter_map(|entry| std::fs::read(entry.unwrap().path()).ok());
@@ -57,13 +56,12 @@ fn nothing_comes_out_live() {
             .all(|text| !text.contains("a1B2") && !text.contains("hunter22"))
     );
     for text in rendered.iter().filter(|text| !text.starts_with("<!doctype")) {
-        let body = text.rsplit("\n---\n").next().unwrap();
-        assert!(
-            !text.contains("<script")
-                && !text.contains("<img")
-                && !body.replace("\\](", "").contains("](javascript"),
-            "{text}"
+        let mut html = String::new();
+        pulldown_cmark::html::push_html(
+            &mut html,
+            pulldown_cmark::Parser::new_ext(text, pulldown_cmark::Options::ENABLE_TABLES),
         );
+        assert!(!["<script", "<img", "href=\"javascript"].iter().any(|live| html.contains(live)), "{text}");
     }
     assert!(
         !rendered[0].contains("<script")
@@ -113,5 +111,5 @@ fn oversized_input_is_refused_under_a_memory_cap_and_the_rest_is_read() {
     station.git(&["add", "."]);
     station.git(&["commit", "--quiet", "--message", "Import"]);
     assert!(capped("scan").success().contains("4 documents skipped"));
-    assert_eq!(station.standings().len(), 1);
+    assert_eq!(station.statuses().len(), 1);
 }

@@ -43,7 +43,7 @@ fn the_indexes_keep_their_budget_and_compacting_drops_no_fact() {
 #[test]
 fn a_reversal_is_shown_beside_the_fact_and_superseding_forgets_it() {
     let station = Station::new();
-    let old = station.keep("The gate is locked at 18:00 every evening.", &[]);
+    let old = station.add_fact("The gate is locked at 18:00 every evening.", &[]);
     let new = text(&station.json(&["add", "The gate is locked at 20:00 every evening."])["id"]).to_owned();
     assert!(station.ok(&["show", &new]).contains("likely reversal:\n  kept: The gate is locked at 18:00"));
     station.promote(&new, &["--supersedes", &old]);
@@ -64,8 +64,8 @@ fn a_reversal_is_shown_beside_the_fact_and_superseding_forgets_it() {
 #[test]
 fn an_old_fact_carries_its_age_everywhere_until_it_is_confirmed() {
     let mut station = Station::new();
-    let id = station.keep("The gate is locked at night.", &[]);
-    station.keep("The ferry is away for repairs.", &["--expires", "30d"]);
+    let id = station.add_fact("The gate is locked at night.", &[]);
+    station.add_fact("The ferry is away for repairs.", &["--expires", "30d"]);
     station.set("AUTOMAP_NOW", &in_days(100));
     let shown = || {
         station.ok(&["scan"]);
@@ -92,9 +92,9 @@ fn an_old_fact_carries_its_age_everywhere_until_it_is_confirmed() {
 #[test]
 fn facts_rise_with_use_and_pinned_ones_stay() {
     let station = Station::new();
-    let pinned = station.keep("The gate is locked at night.", &["--pin"]);
-    let cited = station.keep("The crane needs two people.", &[]);
-    let idle = station.keep("The flag is lowered at dusk.", &[]);
+    let pinned = station.add_fact("The gate is locked at night.", &["--pin"]);
+    let cited = station.add_fact("The crane needs two people.", &[]);
+    let idle = station.add_fact("The flag is lowered at dusk.", &[]);
     let order = || station.json(&["story", "--crew", "Heron"])["facts"].clone();
     assert_eq!(order(), serde_json::json!([pinned, idle, cited]));
     station.commit("LOG/1.md", format!("Waited for a second pair of hands, as fact {} says.\n", &cited[..8]));
@@ -107,8 +107,8 @@ fn facts_rise_with_use_and_pinned_ones_stay() {
 #[test]
 fn a_scope_limits_who_is_briefed() {
     let station = Station::new();
-    station.keep("Sign the fuel book.", &["--for-crew", "Otter"]);
-    station.keep("Depths are in metres.", &["--for-project", "charts"]);
+    station.add_fact("Sign the fuel book.", &["--for-crew", "Otter"]);
+    station.add_fact("Depths are in metres.", &["--for-project", "charts"]);
     assert!(station.story("otter").contains("fuel book") && !station.story("Heron").contains("fuel book"));
     let in_project =
         |project| station.ok(&["story", "--crew", "Heron", "--project", project]).contains("metres");

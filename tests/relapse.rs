@@ -24,7 +24,7 @@ fn older_text_history_and_allowed_lines_are_no_relapse() {
 #[test]
 fn a_relapse_leads_the_next_story_and_clears_when_it_is_mended() {
     let station = retired();
-    station.keep("The gate is locked at night.", &["--pin"]);
+    station.add_fact("The gate is locked at night.", &["--pin"]);
     station.commit("MAIL/1.md", letter("Tern", "ALL", "I copied it to OldPier."));
     assert!(
         station.alerts("relapse")[0].starts_with("Tern used the retired phrase \"oldpier\" in MAIL/1.md:5")

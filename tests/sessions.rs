@@ -49,10 +49,10 @@ fn nothing_is_read_unless_it_is_named() {
     transcript.prompt(TYPED);
     for settings in [String::new(), format!("{SETTINGS}projects = ['/srv/other']")] {
         station.configure(&settings);
-        assert_eq!((station.standings().len(), items(&station.json(&["map"])["sessions"]).len()), (0, 0));
+        assert_eq!((station.statuses().len(), items(&station.json(&["map"])["sessions"]).len()), (0, 0));
     }
     station.configure(&format!("{SETTINGS}projects = ['/srv']"));
-    assert_eq!(station.standings().len(), 1);
+    assert_eq!(station.statuses().len(), 1);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn half_lines_forks_truncation_and_replacement_are_coped_with() {
     let (station, transcript) = listening();
     let line = transcript.line(json!({"type": "user", "message": {"content": TYPED}}));
     transcript.append(&line[..40]);
-    assert_eq!(station.standings(), []);
+    assert_eq!(station.statuses(), []);
     transcript.append(&line[40..]);
     Transcript::new(&station, "fork").append(&line.replace("\"one\"", "\"fork\""));
     assert_eq!(station.cards()[0]["sightings"], 1);
@@ -69,7 +69,7 @@ fn half_lines_forks_truncation_and_replacement_are_coped_with() {
         transcript.prompt(&format!("Wrong port, use {number}."));
         station.card(&format!("use {number}."));
     }
-    assert_eq!(station.standings().len(), 3);
+    assert_eq!(station.statuses().len(), 3);
 }
 
 #[test]

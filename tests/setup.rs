@@ -154,3 +154,16 @@ fn a_newcomer_is_told_why_nothing_is_read_and_which_bridge_is_meant() {
     assert!(station.run(&["list"]).stderr.contains("this is about the configured bridge"));
     assert_eq!(station.run(&["list", "--bridge", "."]).stderr, "");
 }
+
+#[test]
+fn the_unit_gives_the_daemon_the_users_path() {
+    let mut station = Station::new();
+    station.install_program("../100% tools/systemctl", "");
+    station.set("PATH", &format!("{}/100% tools:.:/usr/bin", station.home.display()));
+    station.ok(&["init", "--systemd"]);
+    let line = format!(
+        "\nEnvironment=\"PATH={}/100%% tools:/usr/bin:/usr/local/bin:/bin\"\n",
+        station.home.display()
+    );
+    assert!(station.read("../.config/systemd/user/automapd.service").contains(&line));
+}

@@ -42,10 +42,10 @@ fn three_daemons_converge_after_an_outage_and_a_disagreement() {
 
     for station in &stations {
         assert_eq!(
-            (station.standings(), station.git(&["status", "--porcelain"])),
-            (desk.standings(), String::new())
+            (station.statuses(), station.git(&["status", "--porcelain"])),
+            (desk.statuses(), String::new())
         );
-        assert_eq!((station.standings().len(), station.status(&contested).as_str()), (4, "contested"));
+        assert_eq!((station.statuses().len(), station.status(&contested).as_str()), (4, "contested"));
         assert!(!station.story("Tern").contains("newquay"));
         wait_for("every heartbeat", || {
             items(&station.json(&["map"])["stations"]).iter().filter(|it| it["heartbeat"].is_string()).count()
@@ -93,13 +93,13 @@ fn stations_that_work_apart_merge_cleanly_with_a_curator_and_without() {
         let (_remote, stations) = Station::fleet(["DESK", "PIER"]);
         let [desk, pier] = &stations;
         desk.commit(".automap.toml", if has_curator { "curator = 'DESK'" } else { "" });
-        let (confirmed, retired) =
-            (desk.keep("Berth 1 is closed.", &[]), desk.keep("Berth 2 is closed.", &[]));
+        let confirmed = desk.add_fact("Berth 1 is closed.", &[]);
+        let retired = desk.add_fact("Berth 2 is closed.", &[]);
         stations.iter().for_each(Station::pull_and_push);
         for (number, station) in stations.iter().enumerate() {
             station.ok(&["memory", "confirm", &confirmed]);
-            station.keep(&format!("Crane {number} is mended."), &[]);
-            station.keep(&format!("Hoist {number} is sold."), &[]);
+            station.add_fact(&format!("Crane {number} is mended."), &[]);
+            station.add_fact(&format!("Hoist {number} is sold."), &[]);
             station.ok(&["undo"]);
         }
         pier.ok(&["memory", "retire", &retired]);

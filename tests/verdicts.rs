@@ -14,7 +14,8 @@ fn a_session_at_the_command_line() {
     }
     station.commit(CORRECTION_PATH, CORRECTION);
     station.commit("LOG/1.md", decision(1));
-    let (correction, other) = (station.card("newquay"), station.card("berth"));
+    let correction = station.card("newquay");
+    let other = station.card("berth");
     let commands: [&[&str]; 12] = [
         &["list"],
         &["show", &correction[..4]],
@@ -149,7 +150,7 @@ fn a_hook_may_run_automap_and_a_reset_loses_nothing() {
     station.git(&["reset", "--quiet", "--hard", "HEAD~1"]);
     assert_eq!((station.status(&id).as_str(), station.alerts("outbox").len()), ("promoted", 1));
     station.ok(&["verify"]);
-    station.keep("The crane needs two people.", &[]);
+    station.add_fact("The crane needs two people.", &[]);
     assert_eq!(station.git(&["ls-files", "MEMORY/ledger"]).lines().count(), 2);
 }
 

@@ -78,7 +78,7 @@ impl Station {
     }
 
     /// Ids and statuses, in an order that does not depend on rank.
-    pub(crate) fn standings(&self) -> Vec<(String, String)> {
+    pub(crate) fn statuses(&self) -> Vec<(String, String)> {
         let cards = self.cards();
         let mut standings: Vec<_> = items(&cards)
             .iter()
@@ -109,7 +109,7 @@ impl Station {
     }
 
     /// Adds a card by hand and promotes it; gives its id.
-    pub(crate) fn keep(&self, fact: &str, options: &[&str]) -> String {
+    pub(crate) fn add_fact(&self, fact: &str, options: &[&str]) -> String {
         let id = text(&self.json(&["add", fact])["id"]).to_owned();
         self.promote(&id, options);
         id

@@ -8,8 +8,10 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, Parser, Subcommand};
 
 use crate::agents::hook::HookArgs;
-use crate::commands::{briefings, cards, check, extract, log, memory, search, verdicts};
-use crate::setup::{demo, init, manual};
+use crate::commands::{briefings, cards, check, extract, log, memory, rules, search, verdicts};
+use crate::filters::FilterArgs;
+use crate::manual;
+use crate::setup::{demo, init};
 
 /// Turns an agent fleet's corrections into permanent memory, briefings and a live map.
 #[derive(Parser)]
@@ -91,8 +93,10 @@ pub(crate) struct Place {
 impl Place {
     pub(crate) fn options(self) -> Options {
         let mut options = Options::default();
-        (options.bridge, options.config, options.state_dir, options.station) =
-            (self.bridge, self.config, self.state_dir, self.station);
+        options.bridge = self.bridge;
+        options.config = self.config;
+        options.state_dir = self.state_dir;
+        options.station = self.station;
         options
     }
 }
@@ -104,7 +108,7 @@ pub(crate) enum Command {
     /// Write the settings, scan, and optionally install the user service
     Init(init::InitArgs),
     /// Go through the queue on a keyboard screen
-    Review(cards::FilterArgs),
+    Review(FilterArgs),
     /// List the staged cards, the most worthwhile first
     List(cards::ListArgs),
     /// Show cards with their sources, verdicts and related facts
@@ -186,8 +190,11 @@ pub(crate) enum Command {
         #[arg(long)]
         unread: bool,
     },
-    /// List the rules in force
-    Rules,
+    /// List the rules in force, or test them on their examples
+    Rules {
+        #[command(subcommand)]
+        command: Option<rules::RulesCommand>,
+    },
     /// Print the settings in force
     Settings {
         /// Print the commented defaults instead

@@ -2,10 +2,18 @@
 
 mod agents;
 mod args;
+mod card_text;
 mod commands;
+mod connect;
 mod daemon;
-mod heap;
+mod dispatch;
+mod editor;
+mod filters;
+mod installation;
+mod manual;
 mod output;
+mod progress;
+mod recording;
 mod review;
 mod setup;
 
@@ -15,9 +23,8 @@ use clap::Parser;
 
 /// Runs the CLI on this process's arguments.
 pub fn automap() -> ExitCode {
-    heap::trim_eagerly();
     match args::Automap::read() {
-        Ok(parsed) => output::finish(commands::run(parsed)),
+        Ok(parsed) => output::finish(dispatch::run(parsed)),
         // Exit code 2 from a hook would erase the user's prompt.
         Err(error) if error.use_stderr() && agents::hook::is_invoked() => {
             let _ = error.print();
@@ -29,6 +36,5 @@ pub fn automap() -> ExitCode {
 
 /// Runs the daemon on this process's arguments.
 pub fn automapd() -> ExitCode {
-    heap::trim_eagerly();
     output::finish(daemon::run(&args::Automapd::parse().place.options()))
 }

@@ -9,14 +9,14 @@ use serde::Serialize;
 
 /// How a command that ran to its end went.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Done {
-    Well,
+pub(crate) enum Exit {
+    Success,
     FoundProblem,
 }
 
-impl Done {
-    pub(crate) fn unless(has_problem: bool) -> Self {
-        if has_problem { Self::FoundProblem } else { Self::Well }
+impl Exit {
+    pub(crate) fn failure_if(has_problem: bool) -> Self {
+        if has_problem { Self::FoundProblem } else { Self::Success }
     }
 }
 
@@ -39,10 +39,10 @@ pub(crate) fn report_error(error: &Error) {
     remark(&format!("error: {}\n  fix: {}", error.message, error.remedy));
 }
 
-pub(crate) fn finish(result: Result<Done>) -> ExitCode {
+pub(crate) fn finish(result: Result<Exit>) -> ExitCode {
     match result {
-        Ok(Done::Well) => ExitCode::SUCCESS,
-        Ok(Done::FoundProblem) => ExitCode::FAILURE,
+        Ok(Exit::Success) => ExitCode::SUCCESS,
+        Ok(Exit::FoundProblem) => ExitCode::FAILURE,
         Err(error) => {
             report_error(&error);
             ExitCode::from(if error.usage { 2 } else { 1 })

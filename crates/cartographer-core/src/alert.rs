@@ -4,45 +4,75 @@ use serde::{Deserialize, Serialize};
 
 use crate::Id;
 use crate::text::{clean_line, shorten};
-use crate::word_enum::words;
+use crate::word_enum::word_enum;
 
-words! {
+word_enum! {
     /// In order of rank.
     AlertKind {
+        /// Memory or the ledger changed without an operation.
         Integrity = "integrity",
+        /// What was read cannot be saved.
         Storage = "storage",
+        /// The repository cannot be read.
         Bridge = "bridge",
+        /// A session should write its handoff.
         Context = "context",
+        /// A retired phrase is in use.
         Relapse = "relapse",
+        /// Stations disagree about a card.
         Contested = "contested",
+        /// A commit touched a protected path.
         Protected = "protected",
+        /// A crew member committed outside their paths.
         Lane = "lane",
+        /// A fact was promoted from an agent's shell.
         AgentVerdict = "agent-verdict",
+        /// Some settings are not in force.
         Settings = "settings",
+        /// A commit changed the bridge's settings.
         SettingsEdit = "settings-edit",
+        /// An operation is of a format that this version cannot read.
         Ledger = "ledger",
+        /// Verdicts are damaged, or not committed or pushed.
         Outbox = "outbox",
+        /// The remote refuses or hangs.
         Remote = "remote",
+        /// A document or a commit was skipped.
         Unread = "unread",
+        /// A transcript, or part of one, was not read.
         Transcript = "transcript",
+        /// Changes are noticed late.
         Watch = "watch",
+        /// Search is incomplete.
         Index = "index",
+        /// The map or the memory folder cannot be written.
         Render = "render",
+        /// The catalog was damaged, and rebuilt.
         Catalog = "catalog",
+        /// The history was rewritten.
         History = "history",
+        /// The clock jumped.
         Clock = "clock",
+        /// The alert command failed.
         Notifier = "notifier",
+        /// A handoff would mislead the next session.
         Drift = "drift",
+        /// A crew member keeps working on one folder.
         Loop = "loop",
     }
 }
 
+/// Something that needs the operator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Alert {
+    /// The same for as long as the cause is.
     pub id: Id,
+    /// What sort of thing is wrong.
     pub kind: AlertKind,
+    /// What is wrong.
     pub message: String,
+    /// What to do about it.
     pub remedy: String,
     /// The bridge file to look at.
     pub path: Option<String>,
@@ -68,6 +98,7 @@ impl Alert {
         }
     }
 
+    /// The same alert, pointing at a bridge file.
     pub fn at(self, path: &str) -> Self {
         Self { path: Some(path.to_owned()), ..self }
     }
@@ -77,6 +108,7 @@ impl Alert {
         matches!(self.kind, AlertKind::Storage | AlertKind::Bridge)
     }
 
+    /// Whether its id begins with `prefix`.
     pub fn is_named(&self, prefix: &str) -> bool {
         self.id.has_prefix(prefix)
     }

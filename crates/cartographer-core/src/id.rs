@@ -29,6 +29,7 @@ impl Id {
         format!("{:08x}", self.0 >> 32)
     }
 
+    /// The hash as a number.
     pub fn number(self) -> u64 {
         self.0
     }
@@ -89,10 +90,12 @@ pub(crate) fn frozen_option(value: Option<impl fmt::Display>) -> String {
 pub struct ObjectId([u8; 20]);
 
 impl ObjectId {
+    /// The id with these bytes.
     pub fn new(bytes: [u8; 20]) -> Self {
         Self(bytes)
     }
 
+    /// Its bytes.
     pub fn bytes(self) -> [u8; 20] {
         self.0
     }

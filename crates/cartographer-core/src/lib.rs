@@ -1,33 +1,42 @@
 //! Text in, values out: documents, signals, cards, verdicts and renders. No I/O, clock or terminal.
 //!
-//! Text becomes [`signal`]s in [`extract`] and [`transcript`]; the [`atlas`] collects them; an
-//! [`Outlook`] lays the [`ledger`] over it to give [`cards`], [`memory`], the [`fleet`] map and
-//! each [`briefing`].
+//! Text becomes [`signal`]s in [`extract`] and [`transcript`], and the [`atlas`] collects them.
+//! With the [`ledger`] laid over it, that gives [`cards`], [`memory`], the [`fleet`] map and each
+//! [`briefing`]. An [`Outlook`] hands each of those what it reads.
 
 pub mod alert;
 pub mod atlas;
+mod authors;
 pub mod briefing;
 pub mod cards;
+mod deck;
 pub mod document;
 mod error;
 pub mod extract;
+mod fact;
 pub mod fleet;
 mod id;
 pub mod ledger;
 pub mod memory;
 mod outlook;
+mod pack;
+mod planner;
 pub mod relapse;
 mod roster;
 mod rules;
 pub mod settings;
 pub mod signal;
+mod statement;
+mod story;
 pub mod text;
 pub mod time;
 pub mod transcript;
 mod word_enum;
+mod work;
 
+pub use authors::DocumentView;
 pub use error::{Error, Explain, Result};
 pub use id::{Id, ObjectId, short_commit};
-pub use outlook::{Derived, DocumentView, Outlook};
-pub use rules::Rules;
+pub use outlook::{Derived, Outlook};
+pub use rules::{ExampleReport, FailedExample, Rules};
 pub use settings::{BRIDGE_SETTINGS_FILE, DEFAULT_SETTINGS, Settings};

@@ -1,31 +1,43 @@
-//! The catalog with the verdicts and the time laid over it: all that any render is a function of.
+//! Hands cards, memory, the map and briefings what they read, and keeps what is costly to derive.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
-use std::path::Path;
 use std::rc::Rc;
 
 use jiff::Timestamp;
-use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
 
-use crate::Settings;
-use crate::atlas::{Atlas, CommitFacts, DocumentFacts, Source};
-use crate::cards::Deck;
-use crate::extract::Role;
-use crate::ledger::Ledger;
+use crate::atlas::{Atlas, DocumentFacts};
+use crate::authors::{Authors, DocumentView};
+use crate::cards::{CardDetail, CardView, Cards, Filter};
+use crate::deck::{Card, Deck};
+use crate::fleet::{Conditions, FleetMap, Queue, SessionView, Survey};
+use crate::ledger::{Intent, Kept, Ledger, Plan, Via};
+use crate::memory::{FactView, Layout, Memory, index};
+use crate::planner::Planner;
 use crate::roster::Roster;
+use crate::signal::Signal;
+use crate::story::{self, Confirmed, Skip, Story};
 use crate::transcript::Session;
+use crate::work::{self, Work, WorkByAuthor};
+use crate::{Id, Result, Settings};
 
+/// Rank and expiry go by the day, so they may be this many seconds late.
+const LONGEST_SHARED: i64 = 600;
+
+/// The catalog, the ledger and the settings at one moment: all that any render is a function of.
+///
+/// It has no logic of its own. Each method hands a part of this to the module that does the job.
 #[non_exhaustive]
 pub struct Outlook<'a> {
+    /// All that has been read.
     pub atlas: &'a Atlas,
+    /// The operator's verdicts.
     pub ledger: &'a Ledger,
-    pub(crate) settings: &'a Settings,
-    pub(crate) station: &'a str,
+    settings: &'a Settings,
+    station: &'a str,
+    /// The moment at which ages and expiries are judged.
     pub now: Timestamp,
     derived: Rc<Derived>,
-    work: OnceCell<BTreeMap<String, Work<'a>>>,
+    work: OnceCell<WorkByAuthor<'a>>,
 }
 
 /// The costly part of an outlook, which later ones can share while the rows stay as they are.
@@ -37,42 +49,8 @@ pub struct Derived {
     roster: OnceCell<Roster>,
 }
 
-/// Rank and expiry go by the day, so they may be this many seconds late.
-const LONGEST_SHARED: i64 = 600;
-
-/// What one author has put into the bridge, newest first.
-#[derive(Default)]
-pub(crate) struct Work<'a> {
-    pub(crate) documents: Vec<(&'a str, &'a DocumentFacts)>,
-    pub(crate) commits: Vec<&'a CommitFacts>,
-}
-
-impl<'a> Work<'a> {
-    pub(crate) fn handoff(&self) -> Option<(&'a str, &'a DocumentFacts)> {
-        self.documents.iter().find(|(_, facts)| facts.handoff.is_some()).copied()
-    }
-
-    pub(crate) fn last_wrote(&self) -> Option<Timestamp> {
-        self.documents.first().map(|(_, facts)| facts.when)
-    }
-}
-
-/// A document and whom it is attributed to.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct DocumentView {
-    pub path: String,
-    pub title: String,
-    pub role: Role,
-    pub crew: Option<String>,
-    pub station: Option<String>,
-    pub date: Date,
-    pub to: Vec<String>,
-    pub commit: String,
-    pub unread: Option<String>,
-}
-
 impl<'a> Outlook<'a> {
+    /// The outlook of `station` at `now`.
     pub fn new(
         atlas: &'a Atlas,
         ledger: &'a Ledger,
@@ -97,42 +75,146 @@ impl<'a> Outlook<'a> {
         self
     }
 
-    pub(crate) fn deck(&self) -> &Deck {
-        self.derived.deck.get_or_init(|| Deck::deal(self))
+    fn deck(&self) -> &Deck {
+        self.derived.deck.get_or_init(|| Deck::build(self.atlas, self.ledger, self.settings, self.now))
     }
 
-    pub(crate) fn roster(&self) -> &Roster {
-        self.derived.roster.get_or_init(|| Roster::infer(self.atlas, self.settings))
+    fn authors(&self) -> Authors<'_> {
+        let roster = self.derived.roster.get_or_init(|| Roster::infer(self.atlas, self.settings));
+        Authors { roster, atlas: self.atlas, settings: self.settings, station: self.station }
     }
 
-    /// Everybody's work, by author.
-    pub(crate) fn work(&self) -> &BTreeMap<String, Work<'a>> {
-        self.work.get_or_init(|| {
-            let roster = self.roster();
-            let mut all: BTreeMap<&str, Work<'a>> =
-                roster.crew().map(|name| (name, Work::default())).collect();
-            for (path, facts) in self.atlas.documents.iter() {
-                roster
-                    .author(&facts.byline)
-                    .and_then(|name| all.get_mut(name))
-                    .into_iter()
-                    .for_each(|work| work.documents.push((path, facts)));
-            }
-            for commit in self.atlas.commits.values().filter(|commit| !commit.is_own) {
-                roster
-                    .author(&commit.byline)
-                    .and_then(|name| all.get_mut(name))
-                    .into_iter()
-                    .for_each(|work| work.commits.push(commit));
-            }
-            for work in all.values_mut() {
-                work.documents.sort_unstable_by_key(|(path, facts)| {
-                    std::cmp::Reverse((facts.when, facts.byline.date, *path))
-                });
-                work.commits.sort_unstable_by_key(|commit| std::cmp::Reverse((commit.at, &commit.id)));
-            }
-            all.into_iter().map(|(name, work)| (name.to_owned(), work)).collect()
-        })
+    pub(crate) fn work(&self) -> &WorkByAuthor<'a> {
+        self.work.get_or_init(|| work::by_author(self.atlas, self.authors().roster))
+    }
+
+    pub(crate) fn all_cards(&self) -> Cards<'_> {
+        Cards { deck: self.deck(), atlas: self.atlas, ledger: self.ledger, authors: self.authors() }
+    }
+
+    fn memory(&self) -> Memory<'_> {
+        Memory {
+            ledger: self.ledger,
+            deck: self.deck(),
+            usage: &self.atlas.usage,
+            relapses: &self.atlas.relapses,
+            settings: self.settings,
+            now: self.now,
+        }
+    }
+
+    pub(crate) fn confirmed(&self) -> Confirmed<'_> {
+        Confirmed { cards: self.all_cards(), memory: self.memory() }
+    }
+
+    /// The cards that `filter` picks, the most worthwhile first.
+    pub fn cards<'s>(&'s self, filter: &'s Filter) -> impl Iterator<Item = &'s Card> {
+        filter.pick(self.all_cards())
+    }
+
+    /// The card that a unique prefix of any of its ids, or its fact's file, names.
+    pub fn card_named(&self, name: &str) -> Result<&Card> {
+        self.deck().named(name)
+    }
+
+    /// The card that a sighting belongs to.
+    pub fn card_of(&self, sighting: Id) -> Option<&Card> {
+        self.deck().card_of(sighting)
+    }
+
+    /// A card as it is listed.
+    pub fn card_view(&self, card: &Card) -> CardView {
+        CardView::of(card, self.all_cards())
+    }
+
+    /// A card with its verdicts, its fact and the facts that it may repeat.
+    pub fn card_detail(&self, card: &Card) -> CardDetail {
+        CardDetail::of(card, self.all_cards(), self.memory())
+    }
+
+    /// The corrections and decisions that no current document holds, with their quotes.
+    pub fn cards_without_document(&self) -> impl Iterator<Item = (&Card, &'a str)> {
+        self.deck().without_document(self.atlas)
+    }
+
+    /// The corrections and decisions of a document.
+    pub fn quotes_in(&self, document: &DocumentFacts) -> impl Iterator<Item = &'a Signal> {
+        self.atlas.durable_signals_in(document)
+    }
+
+    /// The operation that carries out `intent`, or why there can be none.
+    pub fn plan(&self, intent: &Intent, station: &str, via: Via, head: Option<String>) -> Result<Plan> {
+        Planner::new(self.all_cards(), self.settings, self.now).plan(intent, station, via, head)
+    }
+
+    /// The facts that agents may be given.
+    pub fn facts_in_force(&self) -> impl Iterator<Item = &'a Kept> {
+        self.ledger.facts().filter(|kept| self.deck().has_in_force(kept, self.now))
+    }
+
+    /// The fact that a card was promoted to, even if it no longer holds.
+    pub fn fact_of(&self, card: &Card) -> Option<&'a Kept> {
+        card.fact(self.ledger)
+    }
+
+    /// Above zero for a fact that gets used, below for one that is only ever shown.
+    pub fn usefulness(&self, id: Id) -> f64 {
+        self.memory().usefulness(id)
+    }
+
+    /// A fact with its use and its warnings.
+    pub fn fact_view(&self, kept: &Kept) -> FactView {
+        self.memory().view(kept)
+    }
+
+    /// The file of a fact, drawn from the ledger whatever the folder holds.
+    pub fn fact_text(&self, kept: &Kept) -> String {
+        kept.fact.render(self.settings, self.now)
+    }
+
+    /// The paths and texts of the memory folder, in the order to write them.
+    pub fn memory_files(&self, layout: &Layout) -> Vec<(String, String)> {
+        index::files(self.memory(), layout)
+    }
+
+    /// The layout that ranks facts by use, and fits the most into `MEMORY.md`.
+    pub fn compact_layout(&self) -> Layout {
+        index::compact_layout(self.memory())
+    }
+
+    /// How many facts `MEMORY.md` itself lists.
+    pub fn hot_facts(&self, layout: &Layout) -> usize {
+        index::facts_on_first_page(self.memory(), layout)
+    }
+
+    /// The fleet map.
+    pub fn survey(&self, conditions: &Conditions) -> FleetMap {
+        Survey { cards: self.all_cards(), memory: self.memory(), work: self.work(), conditions }.map()
+    }
+
+    /// How many cards wait for the operator, and the first of them.
+    pub fn queue(&self) -> Queue {
+        Queue::of(self.all_cards())
+    }
+
+    /// A session as the map shows it.
+    pub fn session_view(&self, session: &Session) -> SessionView {
+        SessionView::of(session, self.authors(), self.now)
+    }
+
+    /// Whether the session has been told to write its handoff since its last compaction.
+    pub fn was_nudged(&self, session: &SessionView) -> bool {
+        self.atlas.was_nudged(&session.id, session.compactions)
+    }
+
+    /// Whose session this is: by its hook, else its model, else its folder.
+    pub fn session_crew(&self, id: &str, session: Option<&Session>) -> Option<&str> {
+        self.authors().of_session(id, session)
+    }
+
+    /// A document and whom it is attributed to.
+    pub fn document_view(&self, path: &str, facts: &DocumentFacts) -> DocumentView {
+        DocumentView::of(path, facts, self.authors().roster)
     }
 
     /// Each crew member's latest handoff, for the caller to check against the repository.
@@ -140,35 +222,18 @@ impl<'a> Outlook<'a> {
         self.work().values().filter_map(Work::handoff).collect()
     }
 
-    /// The crew member and the station of a source.
-    pub(crate) fn who<'s>(&'s self, source: &'s Source) -> (Option<&'s str>, Option<&'s str>) {
-        match &source.session {
-            Some(id) => (self.session_crew(id, self.atlas.sessions.get(&source.path)), Some(self.station)),
-            None => (self.roster().author(&source.byline), self.roster().station(&source.byline)),
-        }
+    /// What the operator has decided against for now.
+    pub fn skip_list(&self) -> Vec<Skip> {
+        self.confirmed().skip_list()
     }
 
-    /// Whose session this is: by its hook, else its model, else its folder.
-    pub fn session_crew(&self, id: &str, session: Option<&Session>) -> Option<&str> {
-        let bound = self.atlas.bindings.get(id).and_then(|binding| binding.crew.as_deref());
-        let name = bound.or_else(|| {
-            self.settings.crew_for(session?.model.as_deref(), session?.project.as_deref().map(Path::new))
-        })?;
-        Some(self.roster().canonical(name))
+    /// The part of the story that needs the ledger alone, for when the catalog is out of reach.
+    pub fn bare_story(&self, crew: &str, project: Option<&str>, budget: usize) -> Result<Story> {
+        story::from_ledger(self.confirmed(), crew, project, budget)
     }
 
-    pub fn document_view(&self, path: &str, facts: &DocumentFacts) -> DocumentView {
-        let roster = self.roster();
-        DocumentView {
-            path: path.to_owned(),
-            title: facts.title.clone(),
-            role: facts.role,
-            crew: roster.author(&facts.byline).map(str::to_owned),
-            station: roster.station(&facts.byline).map(str::to_owned),
-            date: facts.byline.date.unwrap_or(crate::time::day(facts.when)),
-            to: roster.recipients(&facts.byline).into_iter().map(str::to_owned).collect(),
-            commit: facts.commit.to_string(),
-            unread: facts.unread.clone(),
-        }
+    /// What has been promoted, changed or retired since the story that ended in `stamp`.
+    pub fn story_since(&self, stamp: &str, crew: &str, budget: usize) -> Result<Story> {
+        story::since(self.confirmed(), stamp, crew, budget)
     }
 }

@@ -17,12 +17,18 @@ const PLACEHOLDER: &str = "retiredphrase";
 const CONTEXT_BYTES: usize = 400;
 const MAX_FOUND: usize = 1000;
 
+/// A phrase whose further use is a relapse.
 #[non_exhaustive]
 pub struct Retired {
+    /// The words.
     pub phrase: String,
+    /// The fact that retires it.
     pub fact: Id,
+    /// That fact's title.
     pub title: String,
+    /// That fact's file.
     pub fact_path: String,
+    /// When it was retired.
     pub since: Timestamp,
     /// The ledger file that retired it: a commit that holds this file is later than the verdict.
     pub ledger_file: String,
@@ -30,6 +36,7 @@ pub struct Retired {
     pub baseline: Option<String>,
     /// The bridge's commit when it was retired.
     pub head: Option<String>,
+    /// The date of the correction itself.
     pub corrected_on: Option<Date>,
     /// The correction itself may say the phrase.
     pub source_path: String,
@@ -37,10 +44,14 @@ pub struct Retired {
     regex: Regex,
 }
 
+/// A retired phrase in use.
 #[non_exhaustive]
 pub struct Found<'a> {
+    /// The phrase.
     pub retired: &'a Retired,
+    /// The line's number.
     pub line: usize,
+    /// The line's text.
     pub text: String,
 }
 
@@ -54,6 +65,7 @@ pub struct Watchlist {
 }
 
 impl Watchlist {
+    /// The phrases and ids of the facts in force at `now`.
     pub fn new(ledger: &Ledger, now: Timestamp) -> Self {
         let mut watchlist = Self::default();
         for kept in ledger.facts().filter(|kept| kept.is_in_force(now)) {
@@ -84,10 +96,12 @@ impl Watchlist {
         watchlist
     }
 
+    /// The retired phrases.
     pub fn retired(&self) -> &[Retired] {
         &self.retired
     }
 
+    /// When the oldest of the facts was promoted.
     pub fn since(&self) -> Option<Timestamp> {
         self.since
     }
@@ -98,9 +112,11 @@ impl Watchlist {
         let old_lines = std::cell::LazyCell::new(|| old.lines().map(str::trim).collect::<FxHashSet<&str>>());
         let mut found: Vec<Found<'_>> = Vec::new();
         for retired in &self.retired {
-            let (mut line, mut counted) = (1, 0);
+            let mut line = 1;
+            let mut counted = 0;
             for hit in retired.regex.find_iter(&text) {
-                let (before, after) = (&text[..hit.start()], &text[hit.end()..]);
+                let before = &text[..hit.start()];
+                let after = &text[hit.end()..];
                 line += before[counted..].matches('\n').count();
                 counted = hit.start();
                 let is_glued = |edge: Option<char>, own: Option<char>| {

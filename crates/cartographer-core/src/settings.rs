@@ -7,11 +7,13 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use crate::rules::Pack;
+use crate::pack::Pack;
 use crate::text::{clean, clean_line};
 use crate::{Error, Explain, Result};
 
+/// Every setting with its default and a comment, as TOML.
 pub const DEFAULT_SETTINGS: &str = include_str!("../config/default.toml");
+/// The name of the bridge's own settings file.
 pub const BRIDGE_SETTINGS_FILE: &str = ".automap.toml";
 
 /// What the bridge's own file may set. Any agent can write it, so no command or outside path.
@@ -31,22 +33,32 @@ macro_rules! tables {
 tables! {
     /// `config/default.toml` explains each field.
     Settings {
+        /// The repository.
         pub bridge: Option<PathBuf>,
+        /// Holds a private folder for each bridge.
         pub state_dir: Option<PathBuf>,
+        /// This machine's name.
         pub station: Option<String>,
+        /// The folders whose documents are read.
         pub folders: Vec<String>,
         pub(crate) operator: Option<String>,
+        /// The station that commits the memory files.
         pub curator: Option<String>,
         pub(crate) stations: Vec<String>,
         pub(crate) crew: BTreeMap<String, Member>,
         pub(crate) cards: CardSettings,
         pub(crate) rules: Pack,
+        /// When the map is drawn.
         pub map: MapSettings,
+        /// Which transcripts are read.
         pub sessions: SessionSettings,
+        /// What is fetched and published.
         pub sync: SyncSettings,
+        /// Who is told of alerts.
         pub alerts: AlertSettings,
         pub(crate) memory: MemorySettings,
         pub(crate) integrity: IntegritySettings,
+        /// The model for search by meaning.
         pub search: SearchSettings,
     }
     /// One entry of the roster.
@@ -54,43 +66,61 @@ tables! {
         #[serde(default)] pub(crate) aliases: Vec<String>,
         #[serde(default)] pub(crate) lanes: Vec<String>,
     }
+    /// `[cards]`.
     CardSettings {
         pub(crate) threshold: f64,
         pub(crate) stage_phases: bool,
         pub(crate) compression_days: u32,
     }
+    /// `[map]`.
     MapSettings {
+        /// When the daemon ticks, in crontab syntax.
         pub schedule: String,
         pub(crate) idle_minutes: u32,
         pub(crate) silent_hours: u32,
     }
+    /// `[sessions]`.
     SessionSettings {
+        /// Folders of transcripts.
         pub paths: Vec<PathBuf>,
+        /// If any are given, only sessions in these folders are read.
         pub projects: Vec<PathBuf>,
         pub(crate) threshold: f64,
         pub(crate) max_hours: u32,
         pub(crate) windows: BTreeMap<String, u64>,
         pub(crate) crew_by_model: BTreeMap<String, String>,
+        /// Whose a session is, by its folder.
         pub crew_by_folder: BTreeMap<PathBuf, String>,
     }
+    /// `[sync]`.
     SyncSettings {
+        /// Fetch on each tick.
         pub fetch: bool,
+        /// Push a heartbeat on each tick.
         pub publish: bool,
+        /// Further branches to read.
         pub branches: Vec<String>,
+        /// The time limit of a fetch or a push.
         pub timeout_seconds: u32,
     }
+    /// `[alerts]`.
     AlertSettings {
+        /// A program and its arguments, which gets each new alert.
         pub command: Vec<String>,
     }
+    /// `[memory]`.
     MemorySettings {
         pub(crate) index_bytes: usize,
         pub(crate) index_lines: usize,
         pub(crate) stale_days: u32,
     }
+    /// `[integrity]`.
     IntegritySettings {
         pub(crate) protected: Vec<String>,
     }
+    /// `[search]`.
     SearchSettings {
+        /// A model's name or folder; empty turns it off.
         pub model: String,
     }
 }
@@ -105,6 +135,13 @@ impl Settings {
     /// These settings with `text` laid over them. `origin` names the text in an error.
     pub fn with(&self, text: &str, origin: &str) -> Result<Self> {
         self.overlay(parse(text, origin)?, origin)
+    }
+
+    /// These settings with a rule pack added. `text` is a pack, or a settings file with `[rules]`.
+    pub fn with_pack(&self, text: &str, origin: &str) -> Result<Self> {
+        let mut pack = parse(text, origin)?;
+        let rules = pack.remove("rules").unwrap_or(Value::Table(pack));
+        self.overlay(Table::from_iter([("rules".to_owned(), rules)]), origin)
     }
 
     /// [`Self::with`] for the bridge's own file. Also gives the keys that it may not set.
@@ -155,10 +192,12 @@ impl Settings {
         lists.try_for_each(|patterns| path_set(patterns).map(drop).map_err(|error| error.to_string()))
     }
 
+    /// Whether `[rules]` adds or switches off anything.
     pub fn has_own_rules(&self) -> bool {
         self.rules != Pack::default()
     }
 
+    /// These settings as the text of a settings file.
     pub fn to_toml(&self) -> String {
         toml::to_string(self).unwrap_or_default()
     }

@@ -5,13 +5,18 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::word_enum::words;
+use crate::word_enum::word_enum;
 
-words! {
+word_enum! {
+    /// What sort of thing a signal is.
     Kind {
+        /// Something believed or done was put right.
         Correction = "correction",
+        /// Something was settled, and binds later work.
         Decision = "decision",
+        /// A context window is filling, or was compacted.
         Compression = "compression",
+        /// A session reached one of its four beats.
         Phase = "phase",
     }
 }
@@ -23,12 +28,16 @@ impl Kind {
     }
 }
 
-words! {
+word_enum! {
     /// The four beats of an agent's session.
     Phase {
+        /// It has started.
         Contact = "contact",
+        /// The agent has caught up.
         Story = "story",
+        /// The agent is at work.
         Telling = "telling",
+        /// It is closing.
         Sheet = "sheet",
     }
 }
@@ -61,21 +70,32 @@ impl fmt::Display for Lines {
     }
 }
 
+/// One correction, decision, compression or phase, as a text states it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Signal {
+    /// Which of those it is.
     pub kind: Kind,
+    /// What it says, in one line.
     pub title: String,
+    /// The text's own words.
     pub quote: String,
+    /// Where they stand.
     pub lines: Lines,
+    /// From 0 to 1.
     pub confidence: f64,
+    /// The id of the rule that weighed most.
     pub rule: String,
+    /// What a correction takes back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub wrong: Option<String>,
+    /// What it puts in its place.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub right: Option<String>,
+    /// What its document says it replaces.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub supersedes: Option<String>,
+    /// The phase that a session reached.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub phase: Option<Phase>,
     /// The document is this one signal, and the quote is its heart.
@@ -113,6 +133,16 @@ impl Signal {
             why: None,
             context: None,
         }
+    }
+
+    /// For a signal that an earlier version logged, which knew fewer shapes of secret.
+    pub(crate) fn masked_again(&self) -> Self {
+        let mut signal = self.clone();
+        let optional = [&mut signal.wrong, &mut signal.right, &mut signal.why, &mut signal.context];
+        for text in optional.into_iter().flatten().chain([&mut signal.title, &mut signal.quote]) {
+            *text = crate::text::clean(text);
+        }
+        signal
     }
 
     /// The frozen id of a sighting. "Session closed" is news in each session that says it, so

@@ -7,14 +7,18 @@ use jiff::{SignedDuration, Timestamp};
 use crate::{Error, Result};
 
 pub(crate) const MINUTE: i64 = 60;
+/// In seconds.
 pub const HOUR: i64 = 60 * MINUTE;
+/// In seconds.
 pub const DAY: i64 = 24 * HOUR;
 
 /// Which way a bare duration such as `7d` points.
 #[derive(Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Direction {
+    /// Seven days ago.
     Past,
+    /// Seven days from now.
     Future,
 }
 
@@ -59,6 +63,7 @@ pub fn age(then: Timestamp, now: Timestamp) -> i64 {
     (now.as_second() - then.as_second()).max(0)
 }
 
+/// An age in words, such as `3 h ago`.
 pub fn ago(then: Timestamp, now: Timestamp) -> String {
     match age(then, now) {
         seconds if seconds < MINUTE => "just now".into(),
@@ -73,6 +78,7 @@ pub fn clock(at: Timestamp) -> String {
     at.strftime("%Y-%m-%d %H:%M UTC").to_string()
 }
 
+/// The date in UTC.
 pub fn day(at: Timestamp) -> Date {
     at.to_zoned(TimeZone::UTC).date()
 }

@@ -126,7 +126,8 @@ proptest! {
     /// Three stations rule on three cards, and now and then one of them sees all that there is.
     #[test]
     fn any_order_of_ledger_files_gives_the_same_statuses(steps in prop::collection::vec((0..3_usize, 0..3_usize, 0..7_u8), 1..20), order in any::<u64>()) {
-        let (mut atlas, now) = (Atlas::default(), Timestamp::UNIX_EPOCH);
+        let mut atlas = Atlas::default();
+        let now = Timestamp::UNIX_EPOCH;
         let cards = [1, 2, 3].map(|number| atlas.add_card(Kind::Decision, &format!("Berth {number} is shut."), None, Origin::Hand, Byline::default(), now).unwrap().to_string());
         let mut known: [Vec<LedgerFile>; 3] = Default::default();
         for (station, card, action) in steps {
@@ -149,7 +150,8 @@ proptest! {
             known[station].extend(plan.ok().and_then(|plan| plan.file));
         }
         let statuses = |files: &[LedgerFile]| {
-            let (ledger, mut filter) = (Ledger::replay(files), Filter::default());
+            let ledger = Ledger::replay(files);
+            let mut filter = Filter::default();
             filter.all = true;
             let outlook = Outlook::new(&atlas, &ledger, &SETTINGS, "", now);
             (outlook.cards(&filter).map(|card| (card.id, card.status)).collect::<Vec<_>>(), outlook.memory_files(&Default::default()))

@@ -8,42 +8,75 @@ use cartographer_core::extract::read_document;
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
 use cartographer_core::relapse::{Found, Watchlist};
-use cartographer_core::text::{clean_line, decode, is_render, shorten};
-use cartographer_core::{BRIDGE_SETTINGS_FILE, Explain, Id, Result, Rules};
+use cartographer_core::text::{clean_line, decode, is_render, shorten, try_decode};
+use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Explain, Id, Result, Rules};
 use git2::Oid;
 use serde::Serialize;
 
+use crate::clock;
 use crate::files::{self, is_under};
-use crate::repo::Repo;
+use crate::home::Home;
+use crate::repo::{Repo, work_tree};
 use crate::verdicts::Verdicts;
-use crate::{Home, clock, extract};
 
+/// A retired phrase in use.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Slip {
+    /// The file.
     pub path: String,
+    /// The line's number.
     pub line: usize,
+    /// The phrase.
     pub phrase: String,
+    /// The line's text.
     pub text: String,
     /// The correction that retired the phrase.
     pub fact: Id,
+    /// That correction's title.
     pub title: String,
+    /// That correction's file.
     pub fact_path: String,
 }
 
+/// Finds retired phrases in files, drafts and staged changes.
 pub struct Checker<'a> {
     home: &'a Home,
     repo: Repo,
     rules: Rules,
     watchlist: Watchlist,
     blobs: RefCell<HashMap<Oid, HashSet<Oid>>>,
+    unread: RefCell<Vec<Error>>,
 }
 
 impl<'a> Checker<'a> {
+    /// Reads the ledger of `home`, and needs neither the catalog nor the daemon.
     pub fn new(home: &'a Home) -> Result<Self> {
-        let repo = Repo::open(home)?;
-        let watchlist = Watchlist::new(&Verdicts::read(&repo, home).ledger, clock::now());
-        Ok(Self { home, repo, rules: Rules::new(&home.settings)?, watchlist, blobs: RefCell::default() })
+        let repo = home.repo()?;
+        let watchlist = Watchlist::new(Verdicts::read(&repo, home).ledger(), clock::now());
+        Ok(Self {
+            home,
+            repo,
+            rules: Rules::new(&home.settings)?,
+            watchlist,
+            blobs: RefCell::default(),
+            unread: RefCell::default(),
+        })
+    }
+
+    /// Why some of the files that were met could not be checked.
+    pub fn unread(&self) -> Vec<Error> {
+        self.unread.borrow().clone()
+    }
+
+    /// The text of a file that was met on the way. One that does not decode is noted, and the work goes on.
+    fn text_of(&self, path: &str, bytes: &[u8]) -> String {
+        try_decode(bytes).unwrap_or_else(|cause| {
+            self.unread
+                .borrow_mut()
+                .extend((!files::is_plainly_binary(path, cause)).then(|| cause.about(path)));
+            String::new()
+        })
     }
 
     /// The lines that the next commit in `committing` adds. That may be some project, and not the bridge.
@@ -51,13 +84,14 @@ impl<'a> Checker<'a> {
         let index = std::env::var_os("GIT_INDEX_FILE")
             .and_then(|index| std::fs::canonicalize(index).ok())
             .filter(|index| index.starts_with(&committing.git_dir));
-        let repo = Repo::open(committing)?;
+        let repo = committing.repo()?;
         let text = |blob: Option<Oid>| blob.and_then(|blob| repo.text(blob)).unwrap_or_default();
-        let changes = Repo::staged(committing, index.as_deref())?;
+        let changes = work_tree::staged(&committing.bridge, index.as_deref())?;
         Ok(changes
             .iter()
             .flat_map(|change| {
-                self.find(&change.path, &text(change.new), &text(change.old))
+                let new = change.new.and_then(|blob| repo.document_bytes(blob)).unwrap_or_default();
+                self.find(&change.path, &self.text_of(&change.path, &new), &text(change.old))
                     .into_iter()
                     .map(|found| slip(&change.path, found))
             })
@@ -87,7 +121,7 @@ impl<'a> Checker<'a> {
                 let inside = self.bridge_path(entry.path());
                 let bytes = match entry.depth() {
                     _ if entry.path().is_dir() => continue,
-                    0 => extract::read_limited(entry.path())?,
+                    0 => files::read_limited(entry.path())?,
                     _ if paths.is_empty()
                         && !inside.as_ref().is_some_and(|path| self.home.is_watched(path)) =>
                     {
@@ -99,7 +133,8 @@ impl<'a> Checker<'a> {
                     .clone()
                     .filter(|_| paths.is_empty())
                     .unwrap_or_else(|| clean_line(&entry.path().to_string_lossy()));
-                let (path, text) = (inside.as_deref().unwrap_or(&shown), decode(&bytes).unwrap_or_default());
+                let path = inside.as_deref().unwrap_or(&shown);
+                let text = self.text_of(&shown, &bytes);
                 // In the correction's own file, only what has been added since can be a relapse.
                 let correction =
                     self.watchlist.retired().iter().filter(|retired| retired.source_path == path);

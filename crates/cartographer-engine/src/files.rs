@@ -1,11 +1,13 @@
 //! Writes that are whole or absent, and that stay where they were aimed.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use cartographer_core::document::{MAX_DOCUMENT_BYTES, Refusal};
+use cartographer_core::text::Undecodable;
 use cartographer_core::{Error, Explain, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -124,10 +126,43 @@ pub(crate) fn name(path: &Path) -> String {
 
 /// The bytes of a regular file within the size limit of documents. A link is not followed.
 pub(crate) fn read_regular(path: &Path) -> Option<Vec<u8>> {
-    let is_fit = |metadata: &fs::Metadata| {
-        metadata.is_file() && metadata.len() <= cartographer_core::document::MAX_DOCUMENT_BYTES as u64
-    };
+    let is_fit = |metadata: &fs::Metadata| metadata.is_file() && metadata.len() <= MAX_DOCUMENT_BYTES as u64;
     fs::symlink_metadata(path).ok().filter(is_fit).and_then(|_| fs::read(path).ok())
+}
+
+pub(crate) fn unreadable<T>(result: std::io::Result<T>, path: &Path) -> Result<T> {
+    result.explain(
+        format!("cannot read {}", path.display()),
+        "check that the path names a file that you may read",
+    )
+}
+
+pub(crate) fn refused(path: &Path, reason: Refusal) -> Error {
+    Error::new(format!("{} is skipped: {reason}", path.display()), "split the file")
+}
+
+/// The bytes of a file or pipe that the user has named, within the size limit of documents.
+pub(crate) fn read_limited(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    unreadable(
+        File::open(path).and_then(|file| file.take(MAX_DOCUMENT_BYTES as u64 + 1).read_to_end(&mut bytes)),
+        path,
+    )?;
+    if bytes.len() > MAX_DOCUMENT_BYTES { Err(refused(path, Refusal::TooLarge)) } else { Ok(bytes) }
+}
+
+/// Whether a path's ending, or its lack of one, is that of a text document.
+pub(crate) fn is_named_as_text(path: &str) -> bool {
+    const EXTENSIONS: [&str; 8] = ["md", "markdown", "mdx", "txt", "text", "log", "rst", "org"];
+    cartographer_core::text::file_name(path).rsplit_once('.').is_none_or(|(stem, extension)| {
+        !stem.is_empty() && EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
+    })
+}
+
+/// Whether a file that does not decode is a picture or a program, which nobody expects to be read.
+pub(crate) fn is_plainly_binary(path: &str, cause: Undecodable) -> bool {
+    cause == Undecodable::Binary
+        && !(is_named_as_text(path) && cartographer_core::text::file_name(path).contains('.'))
 }
 
 /// Whether a bridge path is inside `folder`, in any letter case.

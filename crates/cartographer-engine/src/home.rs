@@ -12,7 +12,7 @@ use etcetera::BaseStrategy;
 
 use crate::files::{self, DISK_REMEDY};
 use crate::options::{Options, absolute, directories, settings_text};
-use crate::repo::Repo;
+use crate::repo::{Repo, Tips};
 use crate::schedule::Schedule;
 
 /// Says which repository a state folder belongs to.
@@ -20,22 +20,31 @@ const OWNER_FILE: &str = "bridge";
 
 pub(crate) const LAST_GOOD_FILE: &str = "bridge-settings.toml";
 
+/// One bridge, with its state folder and the settings in force.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Home {
+    /// What the command line said.
     pub options: Options,
     /// The work tree, or a bare repository's folder.
     pub bridge: PathBuf,
+    /// The work tree's own git folder.
     pub git_dir: PathBuf,
+    /// The git folder that linked work trees share.
     pub common_dir: PathBuf,
+    /// It has no work tree.
     pub is_bare: bool,
+    /// This bridge's private folder.
     pub state: PathBuf,
     /// Linked work trees come and go, so they use the main one's outbox.
     pub(crate) outbox: PathBuf,
+    /// This machine's name.
     pub station: String,
+    /// Every layer of settings, combined.
     pub settings: Settings,
     /// Tells whether two processes would answer alike.
     pub(crate) settings_digest: Id,
+    /// When the daemon ticks.
     pub schedule: Schedule,
     /// Keys that the bridge's own file may not set.
     pub(crate) ignored_keys: Vec<String>,
@@ -50,7 +59,7 @@ fn bridge_layer(bytes: &[u8], origin: &str) -> Result<(Settings, Vec<String>)> {
     if bytes.is_empty() {
         return Ok(Default::default());
     }
-    let (settings, ignored) = Settings::default().with_bridge_file(&settings_text(bytes), origin)?;
+    let (settings, ignored) = Settings::default().with_bridge_file(&settings_text(bytes, origin)?, origin)?;
     let usable = settings
         .map
         .schedule
@@ -62,8 +71,20 @@ fn bridge_layer(bytes: &[u8], origin: &str) -> Result<(Settings, Vec<String>)> {
 }
 
 fn digest(mut settings: Settings) -> Id {
-    (settings.bridge, settings.state_dir, settings.station) = (None, None, None);
+    settings.bridge = None;
+    settings.state_dir = None;
+    settings.station = None;
     Id::of("settings", &[&settings.to_toml()])
+}
+
+impl Options {
+    /// The settings for a command that needs no bridge; with one at hand, its rules apply too.
+    pub fn settings(&self) -> Result<Settings> {
+        let own = self.over(&Settings::default(), &self.user_text()?)?;
+        let has_bridge =
+            self.bridge.is_some() || Repo::discover(own.bridge.as_deref().unwrap_or(Path::new("."))).is_ok();
+        if has_bridge { Ok(Home::find(self)?.settings) } else { Ok(own) }
+    }
 }
 
 impl Home {
@@ -164,6 +185,14 @@ impl Home {
         )
     }
 
+    pub(crate) fn repo(&self) -> Result<Repo> {
+        Repo::open(&self.bridge)
+    }
+
+    pub(crate) fn tips(&self, repo: &Repo) -> Tips {
+        repo.tips(&self.settings.sync.branches)
+    }
+
     /// Where the map and the memory folder go.
     pub fn render_root(&self) -> &Path {
         if self.is_bare { &self.state } else { &self.bridge }
@@ -171,25 +200,22 @@ impl Home {
 
     /// A work tree without a commit yet.
     pub fn is_new(&self) -> bool {
-        !self.is_bare && Repo::open(self).is_ok_and(|repo| repo.head().is_none())
+        !self.is_bare && self.repo().is_ok_and(|repo| repo.head().is_none())
     }
 
+    /// Whether the work tree has a ledger folder.
     pub fn has_ledger(&self) -> bool {
         self.bridge.join(LEDGER_FOLDER).exists()
     }
 
+    /// Whether this is the station that commits the memory files.
     pub fn is_curator(&self) -> bool {
         self.settings.curator.as_ref().is_some_and(|curator| curator.eq_ignore_ascii_case(&self.station))
     }
 
     /// Whether `path` is a text document in one of the folders that are read.
     pub(crate) fn is_document(&self, path: &str) -> bool {
-        const EXTENSIONS: [&str; 8] = ["md", "markdown", "mdx", "txt", "text", "log", "rst", "org"];
-        let name = cartographer_core::text::file_name(path);
-        let is_text = name.rsplit_once('.').is_none_or(|(stem, extension)| {
-            !stem.is_empty() && EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
-        });
-        is_text && self.is_in_folders(path)
+        files::is_named_as_text(path) && self.is_in_folders(path)
     }
 
     /// Whether a retired phrase in `path` is a relapse. That goes for scripts too.

@@ -1,37 +1,53 @@
 //! Git, transcripts, sled, the ledger and search, and the one [`Service`] over them.
 //!
-//! A [`Client`] reaches that service in the daemon, or runs it in its own process.
+//! A [`Client`] reaches that service in the daemon, or runs it in its own process. The service is
+//! made of parts, each in a module whose first lines say what it owns, reads and writes.
 
+mod announcer;
 mod check;
 mod client;
 mod clock;
-mod errands;
+mod commit;
+mod configuration;
 mod extract;
+mod faults;
 pub mod files;
+mod history;
 mod home;
-mod lines;
+mod hook;
+mod map;
+mod memory_folder;
 mod notifier;
 mod options;
 mod panics;
+mod progress;
 pub mod protocol;
+mod queries;
+mod remote;
+mod renders;
 mod repo;
 mod schedule;
 mod search;
 mod service;
 mod socket;
 mod store;
+mod transcripts;
 mod verdicts;
 
 pub use check::{Checker, Slip};
-pub use client::{Client, Waiting};
+pub use client::{Client, Committed, Synced, Waiting, story_from_ledger};
 pub use clock::now;
-pub use errands::{Committed, Synced, story_from_ledger};
 pub use extract::{Extracted, extract_file};
 pub use home::Home;
+pub use hook::HookCall;
+pub use memory_folder::{Breach, Compaction};
 pub use options::Options;
-pub use repo::{Contact, cancel_running_git, create_repository, fetch, publish};
+pub use progress::Progress;
+pub use queries::{NewCard, Selection};
+pub use remote::{Contact, fetch, publish};
+pub use repo::{cancel_running_git, create_repository};
 pub use schedule::Schedule;
 pub use search::{Hit, HitType, Query};
-pub use service::{Breach, Compaction, Hint, HookCall, NewCard, Progress, Selection, Service};
-pub use socket::{Post, is_daemon_running};
+pub use service::{Hint, Service};
+pub use socket::{DaemonLock, DaemonLock as Post, is_daemon_running};
 pub use store::{LogPosition, SessionLog};

@@ -3,13 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cartographer_core::text::decode;
+use cartographer_core::text::unicode;
 use cartographer_core::{Explain, Result, Settings};
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
-
-use crate::Home;
-use crate::repo::Repo;
 
 /// `AUTOMAP__MAP__SCHEDULE` sets `[map] schedule`.
 const SETTING_PREFIX: &str = "AUTOMAP__";
@@ -18,9 +15,13 @@ const SETTING_PREFIX: &str = "AUTOMAP__";
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// `--bridge`.
     pub bridge: Option<PathBuf>,
+    /// `--config`.
     pub config: Option<PathBuf>,
+    /// `--state-dir`.
     pub state_dir: Option<PathBuf>,
+    /// `--station`.
     pub station: Option<String>,
 }
 
@@ -41,6 +42,7 @@ pub(crate) fn absolute(path: &Path) -> PathBuf {
 }
 
 impl Options {
+    /// The user's settings file, whether or not it exists.
     pub fn config_path(&self) -> Result<PathBuf> {
         self.config
             .as_deref()
@@ -54,10 +56,13 @@ impl Options {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound && self.config.is_none() => {
                 Ok(String::new())
             }
-            bytes => Ok(settings_text(&bytes.explain(
-                format!("cannot read the settings {}", path.display()),
-                "check the path given to --config",
-            )?)),
+            bytes => settings_text(
+                &bytes.explain(
+                    format!("cannot read the settings {}", path.display()),
+                    "check the path given to --config",
+                )?,
+                &path.display().to_string(),
+            ),
         }
     }
 
@@ -94,20 +99,9 @@ impl Options {
             sessions.crew_by_folder.iter().map(|(path, crew)| (expand(path, folder), crew.clone())).collect();
         Ok(settings)
     }
-
-    /// The settings for a command that needs no bridge; with one at hand, its rules apply too.
-    pub fn settings(&self) -> Result<Settings> {
-        let own = self.over(&Settings::default(), &self.user_text()?)?;
-        let has_bridge =
-            self.bridge.is_some() || Repo::discover(own.bridge.as_deref().unwrap_or(Path::new("."))).is_ok();
-        if has_bridge { Ok(Home::find(self)?.settings) } else { Ok(own) }
-    }
 }
 
 /// A settings file may hold a token, which must not be masked as a document's would be.
-pub(crate) fn settings_text(bytes: &[u8]) -> String {
-    std::str::from_utf8(bytes).map_or_else(
-        |_| decode(bytes).unwrap_or_default(),
-        |text| text.trim_start_matches('\u{feff}').to_owned(),
-    )
+pub(crate) fn settings_text(bytes: &[u8], origin: &str) -> Result<String> {
+    unicode(bytes).map(String::from).map_err(|cause| cause.about(origin))
 }

@@ -11,65 +11,105 @@ use cartographer_core::{DocumentView, Error, Explain, Id, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::repo::{Contact, Proposed};
-use crate::{Breach, Client, Compaction, Hit, HookCall, NewCard, Progress, Query, Selection, Service};
+use crate::commit::Proposed;
+use crate::hook::HookCall;
+use crate::memory_folder::{Breach, Compaction};
+use crate::progress::Progress;
+use crate::queries::{NewCard, Selection};
+use crate::remote::Contact;
+use crate::search::{Hit, Query};
 
 const VERSION: u32 = 1;
 pub(crate) const VERSION_REMEDY: &str = "restart the daemon, so that it is the same version as the CLI";
+/// A longer request is refused.
 pub const MAX_REQUEST_BYTES: usize = 4 << 20;
 /// The daemon answers this one itself, off the service's thread, since a fetch may take long.
 pub const TEST_FETCH: &str = r#"{"version":1,"request":"test_fetch"}"#;
 
-/// Each line declares a request, the service's method that answers it, and the client's that sends it.
-macro_rules! requests {
-    ($($visibility:vis fn $name:ident($($argument:ident: $type:ty),*) -> $reply:ty;)*) => {
-        #[derive(Serialize, Deserialize)]
-        #[expect(non_camel_case_types, reason = "each is named after its method")]
-        pub(crate) enum Request { $($name { $($argument: $type),* },)* }
-
-        impl Service {
-            fn dispatch(&mut self, request: Request) -> Vec<u8> {
-                match request { $(Request::$name { $($argument),* } => {
-                    let result: Result<$reply> = self.$name($($argument),*);
-                    respond(result, Circumstances { unread: self.progress(), settings: Some(self.home().settings_digest), fault: self.grave_fault() })
-                })* }
-            }
+/// Gives the list of requests to the macro `$declare`, so that both ends are made from the one list.
+macro_rules! with_requests {
+    ($declare:ident) => {
+        $declare! {
+            /// `true` starts a pass over all sources; `false` goes on with it.
+            pub(crate) fn scan(is_start: bool) -> Progress;
+            /// Redraws the map, and gives it.
+            pub fn map() -> FleetMap;
+            /// The first `limit` cards that `filter` picks.
+            pub fn list(filter: Filter, limit: Option<usize>) -> Selection;
+            /// One card, with the lines around its quote.
+            pub fn show(id: String) -> CardDetail;
+            /// Stages a card that no source holds.
+            pub fn add(card: NewCard, station: String) -> CardView;
+            /// Gives a verdict. Once this returns, the operation is in the outbox and cannot be lost.
+            pub fn record(intent: Intent, station: String, via: Via, dry_run: bool) -> Plan;
+            /// What the CLI should commit.
+            pub(crate) fn propose_commit() -> Proposed;
+            /// The CLI says how its commit went, and the renders catch up.
+            pub(crate) fn committed(refusal: Option<String>) -> ();
+            /// The CLI says how its push went.
+            pub(crate) fn pushed(refusal: Option<String>) -> ();
+            /// The CLI says how its fetch or heartbeat went.
+            pub(crate) fn contacted(contact: Contact) -> ();
+            /// Acknowledges alerts, or with `until` snoozes them.
+            pub fn silence(ids: Vec<String>, until: Option<Timestamp>) -> Vec<Alert>;
+            /// Every fact that was ever promoted, those in force first.
+            pub fn facts() -> Vec<FactView>;
+            /// A fact with the text of its file. With `how`, an agent is using it, so it must be in force.
+            pub fn fact(id: String, how: Option<Use>) -> (FactView, String);
+            /// What the operator has decided against for now.
+            pub fn skips() -> Vec<Skip>;
+            /// Ranks the memory index by use, and shortens its lines.
+            pub fn compact() -> Compaction;
+            /// The ledger and memory files that changed without an operation.
+            pub fn verify() -> Vec<Breach>;
+            /// Ends the breaches that `names` pick, or all, by accepting or by restoring each.
+            pub fn repair(names: Vec<String>, accept: bool, station: String, via: Via) -> Vec<Breach>;
+            /// The current documents.
+            pub fn documents() -> Vec<DocumentView>;
+            /// Searches facts, documents and cards.
+            pub fn search(query: Query) -> Vec<Hit>;
+            /// A crew member's briefing, or with `since` what has changed since the one with that stamp.
+            pub fn story(crew: String, project: Option<String>, budget: usize, since: Option<String>) -> Story;
+            /// A crew member's fifteen checks.
+            pub fn lace(crew: String) -> Vec<Check>;
+            /// The stem of a file name for a draft handoff, and its text.
+            pub fn sheet(crew: String) -> (String, String);
+            /// Takes a hook's event, and gives the text to put into the agent's context, if there is any.
+            pub fn hook(call: HookCall) -> Option<String>;
         }
-
-        impl Client {$(
-            $visibility fn $name(&mut self, $($argument: $type),*) -> Result<$reply> {
-                self.exchange(&Request::$name { $($argument),* })
-            }
-        )*}
     };
 }
+pub(crate) use with_requests;
 
-requests! {
-    pub(crate) fn scan(is_start: bool) -> Progress;
-    pub fn map() -> FleetMap;
-    pub fn list(filter: Filter, limit: Option<usize>) -> Selection;
-    pub fn show(id: String) -> CardDetail;
-    pub fn add(card: NewCard, station: String) -> CardView;
-    pub fn record(intent: Intent, station: String, via: Via, dry_run: bool) -> Plan;
-    pub(crate) fn propose_commit() -> Proposed;
-    pub(crate) fn committed(refusal: Option<String>) -> ();
-    pub(crate) fn contacted(contact: Contact) -> ();
-    pub fn silence(ids: Vec<String>, until: Option<Timestamp>) -> Vec<Alert>;
-    pub fn facts() -> Vec<FactView>;
-    pub fn fact(id: String, how: Option<Use>) -> (FactView, String);
-    pub fn skips() -> Vec<Skip>;
-    pub fn compact() -> Compaction;
-    pub fn verify() -> Vec<Breach>;
-    pub fn repair(names: Vec<String>, accept: bool, station: String, via: Via) -> Vec<Breach>;
-    pub fn documents() -> Vec<DocumentView>;
-    pub fn search(query: Query) -> Vec<Hit>;
-    pub fn story(crew: String, project: Option<String>, budget: usize, since: Option<String>) -> Story;
-    pub fn lace(crew: String) -> Vec<Check>;
-    pub fn sheet(crew: String) -> (String, String);
-    pub fn hook(call: HookCall) -> Option<String>;
+macro_rules! declare_requests {
+    ($($(#[$doc:meta])* $visibility:vis fn $name:ident($($argument:ident: $type:ty),*) -> $reply:ty;)*) => {
+        #[derive(Serialize, Deserialize)]
+        #[expect(non_camel_case_types, reason = "each is named after its method")]
+        pub(crate) enum Request {
+            $($name { $($argument: $type),* },)*
+        }
+
+        /// What answers the requests.
+        pub(crate) trait Handler {
+            fn circumstances(&self) -> Circumstances;
+            $($(#[$doc])* fn $name(&mut self, $($argument: $type),*) -> Result<$reply>;)*
+        }
+
+        fn dispatch(handler: &mut impl Handler, request: Request) -> Vec<u8> {
+            match request {
+                $(Request::$name { $($argument),* } => respond(handler.$name($($argument),*), handler.circumstances()),)*
+            }
+        }
+    };
 }
+with_requests!(declare_requests);
 
 impl Request {
+    /// Whether it may put an operation into the outbox, which its sender then has to commit.
+    pub(crate) fn may_give_verdict(&self) -> bool {
+        matches!(self, Self::record { dry_run: false, .. } | Self::repair { .. })
+    }
+
     pub(crate) fn line(&self) -> Result<String> {
         let line = serde_json::to_string(&Envelope { version: VERSION, request: self })
             .explain("cannot send the request", "use paths that are valid UTF-8")?;
@@ -82,6 +122,7 @@ impl Request {
     }
 }
 
+/// The error for a request above [`MAX_REQUEST_BYTES`].
 pub fn too_large() -> Error {
     Error::new("the request is larger than the limit of 4 MiB", "give fewer cards or less text at a time")
 }
@@ -120,21 +161,19 @@ fn respond<T: Serialize>(result: Result<T>, circumstances: Circumstances) -> Vec
     line
 }
 
-impl Service {
-    /// Answers one request line.
-    pub fn answer(&mut self, line: &[u8]) -> Vec<u8> {
-        let refuse = |message: String| encode::<()>(Err(Error::new(message, VERSION_REMEDY)));
-        match serde_json::from_slice::<Envelope<serde::de::IgnoredAny>>(line) {
-            Ok(Envelope { version, .. }) if version != VERSION => {
-                refuse(format!("the daemon speaks protocol {VERSION}, and the request {version}"))
-            }
-            _ => match serde_json::from_slice::<Envelope<Request>>(line) {
-                Ok(envelope) => self.dispatch(envelope.request),
-                Err(cause) => refuse(cartographer_core::text::shorten(
-                    &cartographer_core::text::clean_line(&format!("the request is not understood: {cause}")),
-                    200,
-                )),
-            },
+/// Answers one request line.
+pub(crate) fn answer(handler: &mut impl Handler, line: &[u8]) -> Vec<u8> {
+    let refuse = |message: String| encode::<()>(Err(Error::new(message, VERSION_REMEDY)));
+    match serde_json::from_slice::<Envelope<serde::de::IgnoredAny>>(line) {
+        Ok(Envelope { version, .. }) if version != VERSION => {
+            refuse(format!("the daemon speaks protocol {VERSION}, and the request {version}"))
         }
+        _ => match serde_json::from_slice::<Envelope<Request>>(line) {
+            Ok(envelope) => dispatch(handler, envelope.request),
+            Err(cause) => refuse(cartographer_core::text::shorten(
+                &cartographer_core::text::clean_line(&format!("the request is not understood: {cause}")),
+                200,
+            )),
+        },
     }
 }

@@ -37,11 +37,21 @@ impl FromStr for Schedule {
                 _ => return Err(refuse("which does not have five fields")),
             };
         let names = weekdays(weekday).ok_or_else(|| refuse("whose weekday is not 0 to 7 or a name"))?;
+        let stepped =
+            |field, range| without_steps(field, range).ok_or_else(|| refuse("whose step is not valid"));
+        let [second, minute, hour, dates, month] =
+            [(second, 0..=59), (minute, 0..=59), (hour, 0..=23), (day, 1..=31), (month, 1..=12)]
+                .map(|(field, range)| stepped(field, range));
+        let time = format!("{} {} {}", second?, minute?, hour?);
+        let dates = dates?;
+        let month = month?;
         let is_either = !day.starts_with('*') && !weekday.starts_with('*');
-        let days = if is_either { vec![(day, "*"), ("*", &names)] } else { vec![(day, names.as_str())] };
-        let parse = |(day, weekday)| {
-            format!("{second} {minute} {hour} {day} {month} {weekday}").parse::<cron::Schedule>()
+        let days = if is_either {
+            vec![(dates.as_str(), "*"), ("*", &names)]
+        } else {
+            vec![(dates.as_str(), names.as_str())]
         };
+        let parse = |(day, weekday)| format!("{time} {day} {month} {weekday}").parse::<cron::Schedule>();
         let parts = days.into_iter().map(parse).collect::<Result<_, _>>();
         let schedule = Self(parts.map_err(|cause| {
             refuse(&format!("which is not valid: {}", cause.to_string().lines().last().unwrap_or("")))
@@ -51,6 +61,27 @@ impl FromStr for Schedule {
             .map(|_| schedule)
             .ok_or_else(|| refuse("which never fires"))
     }
+}
+
+/// `field` with each numeric step spelled out, since the crate refuses one as long as its range.
+fn without_steps(field: &str, all: std::ops::RangeInclusive<u32>) -> Option<String> {
+    let spell_out = |part: &str| {
+        let Some((range, step)) = part.split_once('/').filter(|_| !part.contains(char::is_alphabetic)) else {
+            return Some(part.to_owned());
+        };
+        let number = |text: &str| text.parse().ok().filter(|number| all.contains(number));
+        let range = match range.split_once('-') {
+            Some((first, last)) => number(first)?..=number(last)?,
+            None if range == "*" => all.clone(),
+            None => number(range)?..=*all.end(),
+        };
+        let values: Vec<String> = range
+            .step_by(step.parse().ok().filter(|step| *step > 0)?)
+            .map(|value| value.to_string())
+            .collect();
+        (!values.is_empty()).then(|| values.join(","))
+    };
+    Some(field.split(',').map(spell_out).collect::<Option<Vec<_>>>()?.join(","))
 }
 
 /// Crontab's weekdays as names, since the crate numbers them from 1.
@@ -70,6 +101,7 @@ fn weekdays(field: &str) -> Option<String> {
                 number(last).map(|last| if last == 0 && number(first) > Some(0) { 7 } else { last })?,
             ),
             None if range == "*" => (0, 6),
+            None if part.contains('/') => (number(range)?, number(range)?.max(6)),
             None => (number(range)?, number(range)?),
         };
         names.extend(
@@ -122,6 +154,20 @@ mod tests {
         assert_eq!(days("0 9 * * 0"), days("0 9 * * 7"));
         assert_eq!(days("0 9 * * sat-sun"), ["Sat 07", "Sun 08", "Sat 14"]);
         assert_eq!(days("0 9 10 * mon"), ["Mon 09", "Tue 10", "Mon 16"]);
+    }
+
+    #[test]
+    fn a_step_may_be_as_long_as_its_range_or_follow_one_number() {
+        let times = |schedule| fires(schedule, "2026-03-06T12:00:00Z", &TimeZone::UTC, 4);
+        for (stepped, plain) in [
+            ("*/90 * * * *", "0 * * * *"),
+            ("30 */24 * * *", "30 0 * * *"),
+            ("0 0 */31 */12 *", "0 0 1 1 *"),
+            ("5-59/60,20/25 * * * *", "5,20,45 * * * *"),
+            ("0 9 * * 2/3", "0 9 * * tue,fri"),
+        ] {
+            assert_eq!(times(stepped), times(plain), "{stepped}");
+        }
     }
 
     #[test]

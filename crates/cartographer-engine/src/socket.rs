@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use cartographer_core::{Error, Explain, Result};
 
-use crate::{Home, files};
+use crate::files;
+use crate::home::Home;
 
 const SOCKET: &str = "daemon.sock";
 /// The shortest limit on a socket's path among the supported systems.
@@ -29,22 +30,25 @@ pub(crate) fn connect(home: &Home) -> Option<UnixStream> {
     at_socket(home, |path| UnixStream::connect(path)).ok()
 }
 
+/// Whether a daemon answers on this bridge's socket.
 pub fn is_daemon_running(home: &Home) -> bool {
     connect(home).is_some()
 }
 
 /// The right to be this bridge's daemon.
-pub struct Post {
+pub struct DaemonLock {
     _locks: Vec<File>,
     socket: PathBuf,
 }
 
-impl Post {
+impl DaemonLock {
+    /// Takes the lock and binds the socket, or says which daemon has them.
     pub fn take(home: &Home) -> Result<(Self, UnixListener)> {
         home.prepare_state()?;
         // The lock in the repository also stops a daemon with another state folder, but a
         // read-only bridge cannot have one.
-        let (own, shared) = (home.state.join("daemon.pid"), home.git_dir.join("automapd.pid"));
+        let own = home.state.join("daemon.pid");
+        let shared = home.git_dir.join("automapd.pid");
         let mut locks = Vec::new();
         for path in [own.clone(), shared] {
             match files::lock(&path, Duration::from_millis(200)) {
@@ -75,7 +79,7 @@ impl Post {
     }
 }
 
-impl Drop for Post {
+impl Drop for DaemonLock {
     fn drop(&mut self) {
         let _ = files::remove(&self.socket);
     }

@@ -12,7 +12,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::hook_settings::{self, InstallArgs, SettingsFile};
-use crate::output::{Done, Output, print, report_error};
+use crate::output::{Exit, Output, print, report_error};
 
 const DEADLINE: Duration = Duration::from_millis(800);
 /// After this the ledger alone is asked, while the service may yet answer.
@@ -43,7 +43,7 @@ pub(crate) fn is_invoked() -> bool {
     has("hook") && !has("install") && !has("uninstall")
 }
 
-pub(crate) fn run(options: &Options, args: HookArgs, out: Output) -> Result<Done> {
+pub(crate) fn run(options: &Options, args: HookArgs, out: Output) -> Result<Exit> {
     match args.command {
         Some(HookCommand::Install(install)) => {
             hook_settings::install(options, &install, args.crew.as_deref(), out)
@@ -54,7 +54,7 @@ pub(crate) fn run(options: &Options, args: HookArgs, out: Output) -> Result<Done
                 options.clone(),
                 args.crew.or(std::env::var("AUTOMAP_CREW").ok()).filter(|crew| !crew.is_empty()),
             );
-            Ok(Done::Well)
+            Ok(Exit::Success)
         }
     }
 }
@@ -67,7 +67,8 @@ enum Step {
 
 /// The work runs on other threads, which are simply left behind at the deadline.
 fn handle(options: Options, crew: Option<String>) {
-    let (started, (steps, taken)) = (Instant::now(), mpsc::channel());
+    let started = Instant::now();
+    let (steps, taken) = mpsc::channel();
     let working = steps.clone();
     std::thread::spawn(move || {
         let answer = || {
@@ -92,7 +93,10 @@ fn handle(options: Options, crew: Option<String>) {
         working.send(Step::Answered(answer()))
     });
 
-    let (mut understood, mut event, mut fallback, mut has_failed) = (None, String::new(), None, false);
+    let mut understood = None;
+    let mut event = String::new();
+    let mut fallback = None;
+    let mut has_failed = false;
     let context = loop {
         let limit = if understood.is_none() {
             DEADLINE

@@ -7,8 +7,8 @@ use cartographer_engine::{Home, Options, files};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use crate::output::{Done, Output, confirm, say};
-use crate::setup::{claude_folder, own_program, place_arguments, read_settings};
+use crate::installation::{claude_folder, own_program, place_arguments, read_settings};
+use crate::output::{Exit, Output, confirm, say};
 
 const EVENTS: [&str; 4] = ["SessionStart", "UserPromptSubmit", "PreCompact", "SessionEnd"];
 const VERDICT_COMMANDS: [&str; 11] = [
@@ -66,8 +66,7 @@ impl SettingsFile {
         // Settings are often a link into a dotfiles repository, and must stay one.
         let path = path.canonicalize().or_else(|_| std::path::absolute(&path)).unwrap_or(path);
         let text = read_settings(&path)?.unwrap_or_default();
-        let text =
-            Some(text.trim_start_matches('\u{feff}').trim()).filter(|text| !text.is_empty()).unwrap_or("{}");
+        let text = Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or("{}");
         let before: Map<String, Value> = serde_json::from_str(text).explain(
             format!("{} is not a JSON object, so it is left alone", path.display()),
             "mend it, then try again",
@@ -126,7 +125,7 @@ pub(super) fn install(
     args: &InstallArgs,
     crew: Option<&str>,
     out: Output,
-) -> Result<Done> {
+) -> Result<Exit> {
     let mut words = vec![own_program()?.to_string_lossy().into_owned(), "hook".into()];
     words.extend(place_arguments(&Home::find(options)?));
     words.extend(crew.into_iter().flat_map(|crew| ["--crew".to_owned(), crew.to_owned()]));
@@ -172,10 +171,10 @@ pub(super) fn install(
             );
         },
     );
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
-pub(super) fn uninstall(file: &SettingsFile, out: Output) -> Result<Done> {
+pub(super) fn uninstall(file: &SettingsFile, out: Output) -> Result<Exit> {
     let path = file.edit(|settings| {
         within(settings, "hooks", remove_hooks);
         within(settings, "permissions", |permissions| {
@@ -189,5 +188,5 @@ pub(super) fn uninstall(file: &SettingsFile, out: Output) -> Result<Done> {
     out.report(&json!({"settings": path.to_string_lossy()}), |_| {
         _ = say!("{} has no automap hooks or deny rules now.", path.display())
     });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }

@@ -14,7 +14,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::output::Done;
+use crate::output::Exit;
 
 /// A parameter's name, type and description; a `?` after the name makes it optional.
 type Parameter = (&'static str, &'static str, &'static str);
@@ -111,7 +111,9 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
         Call::Lace { crew } => json!(client.lace(crew)?).to_string(),
         Call::Search { query: words, limit } => {
             let mut query = Query::default();
-            (query.words, query.limit, query.is_for_agent) = (words, limit.unwrap_or(8), true);
+            query.words = words;
+            query.limit = limit.unwrap_or(8);
+            query.is_for_agent = true;
             json!(client.search(query)?).to_string()
         }
         Call::ReadMemory { id } => client.fact(id, Some(Use::Opened))?.1,
@@ -125,10 +127,8 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
                     || Error::new(format!("{path} is not a file of the bridge"), "pass other text as `text`"),
                 )
             };
-            let (checker, paths) = (
-                Checker::new(client.home())?,
-                paths.iter().flatten().map(inside).collect::<Result<Vec<_>>>()?,
-            );
+            let checker = Checker::new(client.home())?;
+            let paths = paths.iter().flatten().map(inside).collect::<Result<Vec<_>>>()?;
             let mut slips =
                 if text.is_none() || !paths.is_empty() { checker.files(&paths)? } else { Vec::new() };
             slips.extend(text.iter().flat_map(|text| checker.draft(text)));
@@ -137,7 +137,11 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
         Call::Sheet { crew } => client.sheet(crew)?.1,
         Call::ProposeCard { text, kind, title, crew } => {
             let mut card = NewCard::default();
-            (card.text, card.kind, card.title, card.crew, card.is_proposal) = (text, kind, title, crew, true);
+            card.text = text;
+            card.kind = kind;
+            card.title = title;
+            card.crew = crew;
+            card.is_proposal = true;
             let card = client.add(card, client.home().station.clone())?;
             format!("Card {} is {}. Only the operator promotes.", card.id.short(), card.status)
         }
@@ -191,7 +195,7 @@ impl ServerHandler for Server {
     }
 }
 
-pub(crate) fn serve(options: &Options) -> Result<Done> {
+pub(crate) fn serve(options: &Options) -> Result<Exit> {
     const REMEDY: &str = "start it from an MCP client: `claude mcp add automap -- automap mcp`";
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -202,6 +206,6 @@ pub(crate) fn serve(options: &Options) -> Result<Done> {
             .serve(rmcp::transport::stdio())
             .await
             .explain("no MCP session began", REMEDY)?;
-        session.waiting().await.explain("the MCP session failed", REMEDY).map(|_| Done::Well)
+        session.waiting().await.explain("the MCP session failed", REMEDY).map(|_| Exit::Success)
     })
 }

@@ -1,3 +1,5 @@
+//! The daemon.
+
 fn main() -> std::process::ExitCode {
     auto_cartographer::automapd()
 }

@@ -8,7 +8,7 @@ use cartographer_engine::{Client, Home, files};
 use clap::Args;
 use serde_json::json;
 
-use crate::output::{Done, Output, print, say};
+use crate::output::{Exit, Output, print, say};
 
 #[derive(Args)]
 pub(crate) struct CrewArg {
@@ -48,15 +48,15 @@ pub(crate) struct SheetArgs {
     write: bool,
 }
 
-pub(super) fn story(client: &mut Client, args: StoryArgs, out: Output) -> Result<Done> {
+pub(crate) fn story(client: &mut Client, args: StoryArgs, out: Output) -> Result<Exit> {
     out.report(
         &client.story(args.crew.unwrap_or_default(), args.project, args.budget, args.since)?,
         |story| _ = print(&story.text),
     );
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
-pub(super) fn lace(client: &mut Client, CrewArg { crew }: CrewArg, out: Output) -> Result<Done> {
+pub(crate) fn lace(client: &mut Client, CrewArg { crew }: CrewArg, out: Output) -> Result<Exit> {
     let checks = client.lace(crew)?;
     out.report(&checks, |checks| {
         let lace = |lace: &[cartographer_core::briefing::Check]| {
@@ -70,12 +70,12 @@ pub(super) fn lace(client: &mut Client, CrewArg { crew }: CrewArg, out: Output) 
             &checks.chunk_by(|a, b| a.lace == b.lace).map(lace).collect::<Vec<_>>().join("\n"),
         ));
     });
-    Ok(Done::unless(checks.iter().any(|check| check.state == Knot::Loose)))
+    Ok(Exit::failure_if(checks.iter().any(|check| check.state == Knot::Loose)))
 }
 
-pub(super) fn sheet(client: &mut Client, args: SheetArgs, out: Output) -> Result<Done> {
+pub(crate) fn sheet(client: &mut Client, args: SheetArgs, out: Output) -> Result<Exit> {
     let (stem, text) = client.sheet(args.crew.crew.clone())?;
-    super::remark_if_stranger(client, &args.crew.crew)?;
+    crate::connect::remark_if_stranger(client, &args.crew.crew)?;
     let path = args.write.then(|| write_new(client.home(), &stem, &text)).transpose()?;
     out.report(&json!({"path": path, "text": text}), |_| {
         match &path {
@@ -85,7 +85,7 @@ pub(super) fn sheet(client: &mut Client, args: SheetArgs, out: Output) -> Result
             None => print(&text),
         };
     });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 /// Creates the file under a name that nothing has yet, and gives its path in the bridge.

@@ -7,7 +7,7 @@ use cartographer_core::relapse::ALLOW_MARK;
 use cartographer_engine::{Checker, Home, Options};
 use clap::Args;
 
-use crate::output::{Done, Output, say};
+use crate::output::{Exit, Output, report_error, say};
 
 #[derive(Args)]
 pub(crate) struct CheckArgs {
@@ -19,15 +19,18 @@ pub(crate) struct CheckArgs {
     staged: bool,
 }
 
-pub(super) fn run(options: &Options, args: &CheckArgs, out: Output) -> Result<Done> {
+pub(crate) fn run(options: &Options, args: &CheckArgs, out: Output) -> Result<Exit> {
     // A pre-commit hook is about the repository that it runs in, whichever bridge is configured.
     let mut here = options.clone();
     here.bridge = here
         .bridge
         .or_else(|| (args.staged && std::env::var_os("GIT_INDEX_FILE").is_some()).then(|| ".".into()));
-    let (home, committing) = (Home::find(options)?, Home::find(&here)?);
+    let home = Home::find(options)?;
+    let committing = Home::find(&here)?;
     let checker = Checker::new(if committing.has_ledger() { &committing } else { &home })?;
     let slips = if args.staged { checker.staged(&committing)? } else { checker.files(&args.files)? };
+    let unread = checker.unread();
+    unread.iter().for_each(report_error);
     out.report(&slips, |slips| {
         for slip in slips {
             say!(
@@ -41,10 +44,11 @@ pub(super) fn run(options: &Options, args: &CheckArgs, out: Output) -> Result<Do
             );
         }
         match slips.len() {
-            0 if args.staged => true,
+            0 if args.staged || !unread.is_empty() => true,
             0 => say!("No relapse."),
             _ => say!("If a line is meant as it stands, add <!-- {ALLOW_MARK} --> to it."),
         };
     });
-    Ok(Done::unless(!slips.is_empty()))
+    // A file that nobody named is no reason to stop a commit.
+    Ok(Exit::failure_if(!slips.is_empty() || (!unread.is_empty() && !args.files.is_empty())))
 }

@@ -8,7 +8,7 @@ use cartographer_engine::{Extracted, Options, extract_file};
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::output::{Done, Output, remark, report_error, say};
+use crate::output::{Exit, Output, remark, report_error, say};
 
 #[derive(Args)]
 pub(crate) struct ExtractArgs {
@@ -57,10 +57,11 @@ fn describe(path: &str, extracted: &Extracted) {
 }
 
 /// One bad file is reported, and the rest are still read.
-pub(super) fn run(options: &Options, args: &ExtractArgs, out: Output) -> Result<Done> {
+pub(crate) fn run(options: &Options, args: &ExtractArgs, out: Output) -> Result<Exit> {
     let settings = options.settings()?;
     let rules = Rules::new(&settings)?;
-    let (mut rows, mut has_failed) = (Vec::new(), false);
+    let mut rows = Vec::new();
+    let mut has_failed = false;
     for file in &args.files {
         let path = clean_line(&file.to_string_lossy());
         let mut extracted = match extract_file(file, &rules, &settings, args.explain) {
@@ -86,5 +87,5 @@ pub(super) fn run(options: &Options, args: &ExtractArgs, out: Output) -> Result<
         }
     }
     out.report(&rows, |_| {});
-    Ok(Done::unless(has_failed))
+    Ok(Exit::failure_if(has_failed))
 }

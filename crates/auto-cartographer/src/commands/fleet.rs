@@ -9,13 +9,13 @@ use cartographer_engine::{Client, Home};
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::output::{Done, Output, print, rows, say};
+use crate::output::{Exit, Output, print, rows, say};
 
-pub(super) fn map(client: &mut Client, out: Output) -> Result<Done> {
+pub(crate) fn map(client: &mut Client, out: Output) -> Result<Exit> {
     let map = client.map()?;
     let markdown = if out.json { String::new() } else { map.markdown()? };
     out.report(&map, |_| _ = print(&markdown));
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 fn alert_row(alert: &Alert) -> String {
@@ -31,7 +31,9 @@ fn alert_row(alert: &Alert) -> String {
 }
 
 pub(crate) fn summarise(map: &FleetMap, home: &Home, out: Output) {
-    let (bridge, queue, coverage) = (&map.bridge, &map.queue, &map.coverage);
+    let bridge = &map.bridge;
+    let queue = &map.queue;
+    let coverage = &map.coverage;
     let summary = json!({
         "station": map.station, "daemon": {"running": coverage.daemon.is_some(), "pid": coverage.daemon}, "bridge": bridge,
         "state_dir": home.state.to_string_lossy(), "map": home.render_root().join(&map.path).to_string_lossy(),
@@ -109,38 +111,40 @@ pub(crate) fn summarise(map: &FleetMap, home: &Home, out: Output) {
     });
 }
 
-pub(super) fn status(client: &mut Client, out: Output) -> Result<Done> {
+pub(crate) fn status(client: &mut Client, out: Output) -> Result<Exit> {
     summarise(&client.map()?, client.home(), out);
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
-pub(super) fn scan(client: &mut Client, may_fetch: bool, out: Output) -> Result<Done> {
+pub(crate) fn scan(client: &mut Client, may_fetch: bool, out: Output) -> Result<Exit> {
     let map = client.scan_all(may_fetch)?;
     summarise(&map, client.home(), out);
-    Ok(Done::unless(map.alerts.iter().any(Alert::stops_work) || client.home().bridge_file_error.is_some()))
+    Ok(Exit::failure_if(
+        map.alerts.iter().any(Alert::stops_work) || client.home().bridge_file_error.is_some(),
+    ))
 }
 
-pub(super) fn alerts(client: &mut Client, all: bool, out: Output) -> Result<Done> {
+pub(crate) fn alerts(client: &mut Client, all: bool, out: Output) -> Result<Exit> {
     let map = client.map()?;
     let alerts: Vec<Alert> = map.alerts.into_iter().chain(map.silenced.into_iter().filter(|_| all)).collect();
     out.report(&alerts, |alerts| rows(alerts, "No alerts.", alert_row));
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
-pub(super) fn silence(
+pub(crate) fn silence(
     client: &mut Client,
     ids: Vec<String>,
     until: Option<Timestamp>,
     out: Output,
-) -> Result<Done> {
+) -> Result<Exit> {
     let verb = if until.is_some() { "snoozed" } else { "acknowledged" };
     out.report(&client.silence(ids, until)?, |alerts| {
         rows(alerts, "", |alert| format!("{}  {verb}: {}", alert.id.short(), alert.message))
     });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
-pub(super) fn documents(client: &mut Client, only_unread: bool, out: Output) -> Result<Done> {
+pub(crate) fn documents(client: &mut Client, only_unread: bool, out: Output) -> Result<Exit> {
     let mut documents = client.documents()?;
     documents.retain(|document| !only_unread || document.unread.is_some());
     out.report(&documents, |documents| {
@@ -156,5 +160,5 @@ pub(super) fn documents(client: &mut Client, only_unread: bool, out: Output) -> 
             )
         });
     });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }

@@ -8,8 +8,8 @@ use cartographer_engine::{LogPosition, Options, SessionLog, now};
 use clap::Args;
 use jiff::Timestamp;
 
-use super::when;
-use crate::output::{Done, Output, print, say};
+use crate::filters::when;
+use crate::output::{Exit, Output, print, say};
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -23,16 +23,19 @@ pub(crate) struct LogArgs {
     since: Option<String>,
 }
 
-pub(super) fn run(options: &Options, args: &LogArgs, out: Output) -> Result<Done> {
+pub(crate) fn run(options: &Options, args: &LogArgs, out: Output) -> Result<Exit> {
     let since = args.since.as_deref().map(|since| when(since, Direction::Past)).transpose()?;
     // Any request makes the service take in what is new.
-    let log =
-        super::with_client(options, |client| client.skips().map(|_| SessionLog::at(&client.home().state)))?;
+    let log = crate::connect::with_client(options, |client| {
+        client.skips().map(|_| SessionLog::at(&client.home().state))
+    })?;
     // Following begins with the last day, like `tail`, rather than with all there is.
     let since =
         since.or(args.follow.then(|| Timestamp::from_second(now().as_second() - DAY).unwrap_or_default()));
     let mut position = since.map(LogPosition::start_of_day).unwrap_or_default();
-    let (mut is_open, mut separator, is_array) = (true, "", out.json && !args.follow);
+    let mut is_open = true;
+    let mut separator = "";
+    let is_array = out.json && !args.follow;
     print(if is_array { "[" } else { "" });
     while is_open {
         log.read(&mut position, |entry, line| {
@@ -50,5 +53,5 @@ pub(super) fn run(options: &Options, args: &LogArgs, out: Output) -> Result<Done
         std::thread::sleep(if is_open { FOLLOW_INTERVAL } else { Duration::ZERO });
     }
     print(if is_array { "]\n" } else { "" });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }

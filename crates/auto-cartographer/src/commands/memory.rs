@@ -10,8 +10,9 @@ use cartographer_engine::Client;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::verdicts::{commit, rule, via};
-use crate::output::{Done, Output, print, rows, say};
+use super::verdicts::rule;
+use crate::output::{Exit, Output, print, rows, say};
+use crate::recording::{commit, via};
 
 #[derive(Args)]
 pub(crate) struct Facts {
@@ -79,7 +80,7 @@ fn fact_row(view: &FactView) -> String {
     format!("{}  {:<9} {}  {}{notes}", fact.id.short(), fact.fact_type, day(fact.confirmed), fact.title)
 }
 
-pub(super) fn run(client: &mut Client, command: MemoryCommand, out: Output) -> Result<Done> {
+pub(crate) fn run(client: &mut Client, command: MemoryCommand, out: Output) -> Result<Exit> {
     match command {
         MemoryCommand::Retire { facts, why } => {
             return rule(client, Intent::Retire { ids: facts.ids, why }, out);
@@ -143,7 +144,7 @@ pub(super) fn run(client: &mut Client, command: MemoryCommand, out: Output) -> R
             }
         }
     }
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 fn stats(client: &mut Client, out: Output) -> Result<()> {
@@ -186,13 +187,30 @@ fn repair(client: &mut Client, breaches: Breaches, accept: bool, out: Output) ->
     Ok(())
 }
 
-pub(super) fn verify(client: &mut Client, out: Output) -> Result<Done> {
+pub(crate) fn verify(client: &mut Client, out: Output) -> Result<Exit> {
     let breaches = client.verify()?;
-    out.report(&json!({"ok": breaches.is_empty(), "problems": breaches}), |_| {
+    let facts = client.facts()?;
+    let in_force = facts.iter().filter(|view| view.in_force).map(|view| &view.kept.fact);
+    let rewritten: Vec<_> =
+        in_force.map(|fact| (fact, fact.rewritten_code())).filter(|(_, code)| !code.is_empty()).collect();
+    let listed: Vec<_> = rewritten
+        .iter()
+        .map(|(fact, code)| json!({"fact": fact.id, "path": fact.path(), "text": fact.text, "typed": code}))
+        .collect();
+    out.report(&json!({"ok": breaches.is_empty(), "problems": breaches, "rewritten": listed}), |_| {
         rows(&breaches, "Memory and the ledger agree.", ToString::to_string);
         if !breaches.is_empty() {
             say!("`automap memory restore` puts it back; `automap memory accept` makes it the truth.");
         }
+        for (fact, code) in &rewritten {
+            say!(
+                "Fact {} has altered what its quote gives as `{}`:\n  {}",
+                fact.id.short(),
+                code.join("`, `"),
+                fact.text
+            );
+            say!("  fix: `automap promote {} --edit`, or --text", fact.id.short());
+        }
     });
-    Ok(Done::unless(!breaches.is_empty()))
+    Ok(Exit::failure_if(!breaches.is_empty()))
 }

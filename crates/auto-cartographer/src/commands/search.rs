@@ -6,8 +6,8 @@ use cartographer_core::time::Direction;
 use cartographer_engine::{Client, Hit, HitType, Query};
 use clap::Args;
 
-use super::when;
-use crate::output::{Done, Output, rows};
+use crate::filters::when;
+use crate::output::{Exit, Output, rows};
 
 #[derive(Args)]
 pub(crate) struct SearchArgs {
@@ -59,16 +59,20 @@ fn hit_rows(hit: &Hit) -> String {
     )
 }
 
-pub(super) fn run(client: &mut Client, args: SearchArgs, out: Output) -> Result<Done> {
+pub(crate) fn run(client: &mut Client, args: SearchArgs, out: Output) -> Result<Exit> {
     let mut query = Query::default();
     query.since = args
         .since
         .map(|since| when(&since, Direction::Past))
         .transpose()?
         .map(|since| since.to_zoned(jiff::tz::TimeZone::system()).date());
-    (query.words, query.limit, query.types, query.kind) =
-        (args.query.join(" "), args.limit, args.types, args.kind);
-    (query.crew, query.folder, query.all) = (args.crew, args.folder, args.all);
+    query.words = args.query.join(" ");
+    query.limit = args.limit;
+    query.types = args.types;
+    query.kind = args.kind;
+    query.crew = args.crew;
+    query.folder = args.folder;
+    query.all = args.all;
     out.report(&client.search(query)?, |hits| rows(hits, "Nothing matches.", hit_rows));
     if client.unread().to_index > 0 {
         crate::output::remark(&format!(
@@ -76,5 +80,5 @@ pub(super) fn run(client: &mut Client, args: SearchArgs, out: Output) -> Result<
             client.unread().to_index
         ));
     }
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }

@@ -1,23 +1,19 @@
-//! `promote`, `reject`, `skip` and `undo`, and the commit that follows each.
+//! `promote`, `reject`, `skip` and `undo`, and `sync`.
 
-use std::io::IsTerminal;
-
-use cartographer_core::ledger::{Intent, Plan, Via};
+use cartographer_core::ledger::Intent;
 use cartographer_core::memory::{FactType, Wording};
 use cartographer_core::text::count;
 use cartographer_core::time::Direction;
 use cartographer_core::{Error, Result, short_commit};
-use cartographer_engine::{Client, Committed};
+use cartographer_engine::Client;
 use clap::Args;
 use serde_json::json;
 
-use super::cards::{FilterArgs, row};
-use super::{editor, when};
-use crate::output::{Done, Output, confirm, has_terminal, indented, remark, say};
-
-/// Set in the shells that coding agents run.
-const AGENT_VARIABLES: [&str; 6] =
-    ["CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "CURSOR_AGENT", "GEMINI_CLI", "AUTOMAP_CREW"];
+use crate::card_text::row;
+use crate::editor;
+use crate::filters::{FilterArgs, when};
+use crate::output::{Exit, Output, confirm, has_terminal, indented, say};
+use crate::recording::{commit, record};
 
 #[derive(Args)]
 pub(crate) struct Choice {
@@ -94,23 +90,6 @@ pub(crate) struct SkipArgs {
     why: Option<String>,
 }
 
-pub(crate) fn via() -> Via {
-    match () {
-        () if AGENT_VARIABLES
-            .iter()
-            .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty())) =>
-        {
-            Via::Agent
-        }
-        () if std::io::stdin().is_terminal() => Via::Terminal,
-        () => Via::Script,
-    }
-}
-
-pub(crate) fn record(client: &mut Client, intent: Intent, dry_run: bool) -> Result<Plan> {
-    client.record(intent, client.home().station.clone(), via(), dry_run)
-}
-
 impl Choice {
     /// The ids that were given, or those that the filters pick once the operator has agreed.
     fn pick(&self, client: &mut Client, verb: &str) -> Result<Vec<String>> {
@@ -143,7 +122,7 @@ impl Choice {
         Ok(cards.iter().map(|card| card.id.to_string()).collect())
     }
 
-    fn carry_out(&self, client: &mut Client, intent: Intent, out: Output) -> Result<Done> {
+    fn carry_out(&self, client: &mut Client, intent: Intent, out: Output) -> Result<Exit> {
         if !self.dry_run {
             return rule(client, intent, out);
         }
@@ -159,19 +138,24 @@ impl Choice {
             }
             say!("Dry run on {}; nothing was changed.", count(plan.outcomes.len(), "card"));
         });
-        Ok(Done::Well)
+        Ok(Exit::Success)
     }
 }
 
-pub(super) fn promote(client: &mut Client, args: &PromoteArgs, out: Output) -> Result<Done> {
+pub(crate) fn promote(client: &mut Client, args: &PromoteArgs, out: Output) -> Result<Exit> {
     let mut wording = Wording::default();
-    (wording.title, wording.text, wording.why) = (args.title.clone(), args.text.clone(), args.why.clone());
-    (wording.retire, wording.supersedes, wording.fact_type) =
-        (args.retire.clone(), args.supersedes.clone(), args.fact_type);
-    (wording.crew, wording.project, wording.pin, wording.no_quote) =
-        (args.for_crew.clone(), args.for_project.clone(), args.pin, args.no_quote);
+    wording.title = args.title.clone();
+    wording.text = args.text.clone();
+    wording.why = args.why.clone();
+    wording.retire = args.retire.clone();
+    wording.supersedes = args.supersedes.clone();
+    wording.fact_type = args.fact_type;
+    wording.crew = args.for_crew.clone();
+    wording.project = args.for_project.clone();
+    wording.pin = args.pin;
+    wording.no_quote = args.no_quote;
     wording.expires = args.expires.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
-    args.for_crew.iter().try_for_each(|crew| super::remark_if_stranger(client, crew))?;
+    args.for_crew.iter().try_for_each(|crew| crate::connect::remark_if_stranger(client, crew))?;
     let ids = args.choice.pick(client, "promote")?;
     match &ids[..] {
         [id] if args.edit => wording = editor::reword(client, id, wording)?,
@@ -183,21 +167,21 @@ pub(super) fn promote(client: &mut Client, args: &PromoteArgs, out: Output) -> R
     args.choice.carry_out(client, Intent::Promote { ids, wording: Box::new(wording) }, out)
 }
 
-pub(super) fn reject(client: &mut Client, choice: &Choice, out: Output) -> Result<Done> {
+pub(crate) fn reject(client: &mut Client, choice: &Choice, out: Output) -> Result<Exit> {
     let ids = choice.pick(client, "reject")?;
     choice.carry_out(client, Intent::Reject { ids }, out)
 }
 
-pub(super) fn skip(
+pub(crate) fn skip(
     client: &mut Client,
     SkipArgs { ids, topic, until, why }: SkipArgs,
     out: Output,
-) -> Result<Done> {
+) -> Result<Exit> {
     rule(client, Intent::Skip { ids, topic, until: when(&until, Direction::Future)?, why }, out)
 }
 
 /// Records an operation and commits it. A verdict that cannot be committed yet still counts, so that is no failure.
-pub(super) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<Done> {
+pub(crate) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<Exit> {
     let plan = record(client, intent, false)?;
     let has_file = client.home().settings.curator.is_none() || client.home().is_curator();
     if !out.json {
@@ -221,43 +205,10 @@ pub(super) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<D
     }
     let committed = commit(client, out);
     out.report(&json!({"action": plan.action, "cards": plan.outcomes, "commit": committed.commit, "waiting": committed.waiting, "refusal": committed.refusal}), |_| {});
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
-/// Commits what waits, and says what remains and why.
-pub(crate) fn commit(client: &mut Client, out: Output) -> Committed {
-    let committed = client.commit().unwrap_or_else(|error| {
-        let mut committed = Committed::default();
-        committed.refusal = Some(error);
-        committed
-    });
-    match (&committed.refusal, &committed.commit) {
-        (Some(refusal), _) => {
-            let what =
-                if committed.waiting > 0 { count(committed.waiting, "verdict") } else { "the change".into() };
-            remark(&format!(
-                "note: kept and in force here, but not committed yet ({what}): {refusal}\n  fix: {}",
-                refusal.remedy
-            ));
-        }
-        (None, Some(commit)) if !out.json => {
-            let curator = client.home().settings.curator.as_ref().filter(|_| !client.home().is_curator());
-            say!(
-                "Committed as {}.{}",
-                short_commit(commit),
-                curator
-                    .map(|curator| format!(
-                        " The curator {curator} updates the memory files on its next `automap sync`."
-                    ))
-                    .unwrap_or_default()
-            );
-        }
-        _ => {}
-    }
-    committed
-}
-
-pub(super) fn sync(client: &mut Client, with_others: bool, out: Output) -> Result<Done> {
+pub(crate) fn sync(client: &mut Client, with_others: bool, out: Output) -> Result<Exit> {
     out.report(&client.sync(with_others)?, |synced| {
         synced.commit.iter().for_each(|commit| _ = say!("Committed as {}.", short_commit(commit)));
         match &synced.upstream {
@@ -266,5 +217,5 @@ pub(super) fn sync(client: &mut Client, with_others: bool, out: Output) -> Resul
             Some(upstream) => say!("Pushed {} to {upstream}.", count(synced.pushed, "commit")),
         };
     });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }

@@ -24,7 +24,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
     ) -> std::fmt::Result {
         let mut fields = String::new();
         context.format_fields(Writer::new(&mut fields), event)?;
-        let (level, text) = (*event.metadata().level(), cartographer_core::text::clean_line(&fields));
+        let level = *event.metadata().level();
+        let text = cartographer_core::text::clean_line(&fields);
         let priority = match level {
             Level::ERROR => 3,
             Level::WARN => 4,

@@ -12,12 +12,12 @@ use std::sync::mpsc;
 use cartographer_core::alert::Alert;
 use cartographer_core::fleet::Heartbeat;
 use cartographer_core::{Error, Explain, Result, Rules};
-use cartographer_engine::{Contact, Hint, Home, Options, Post, cancel_running_git};
+use cartographer_engine::{Contact, DaemonLock, Hint, Home, Options, cancel_running_git};
 use sd_notify::NotifyState;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tokio::sync::{oneshot, watch};
 
-use crate::output::Done;
+use crate::output::Exit;
 
 /// All that the owner is ever told.
 pub(crate) enum Message {
@@ -33,14 +33,14 @@ pub(crate) enum Message {
 
 type Inbox = mpsc::Sender<Message>;
 
-pub(crate) fn run(options: &Options) -> Result<Done> {
+pub(crate) fn run(options: &Options) -> Result<Exit> {
     const REMEDY: &str = "check this user's limits on threads and open files";
     // First of all, so that an early SIGHUP does not end the process.
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP])
         .explain("cannot handle signals", REMEDY)?;
     let home = Home::find(options)?;
     Rules::new(&home.settings)?;
-    let (post, socket) = Post::take(&home)?;
+    let (lock, socket) = DaemonLock::take(&home)?;
     logging::start();
     tracing::info!(pid = std::process::id(), station = %home.station, "watching {}", home.bridge.display());
 
@@ -80,7 +80,7 @@ pub(crate) fn run(options: &Options) -> Result<Done> {
     let _ = sd_notify::notify(&[NotifyState::Stopping]);
     cancel_running_git();
     runtime.shutdown_timeout(std::time::Duration::from_secs(2));
-    drop(post);
+    drop(lock);
     tracing::info!("stopped");
-    result.map(|()| Done::Well)
+    result.map(|()| Exit::Success)
 }

@@ -11,7 +11,6 @@ use tokio::sync::watch;
 use super::watchdog::Watchdog;
 use super::watcher::Watcher;
 use super::{Inbox, Message};
-use crate::heap::release_free_memory;
 
 const STEP: Duration = Duration::from_millis(250);
 /// A burst of changes draws one map.
@@ -20,7 +19,8 @@ const SHORTEST_REDRAW_GAP: Duration = Duration::from_millis(300);
 const FEW_COMMITS: usize = 50;
 const INDEX_POLL: Duration = Duration::from_millis(50);
 const TROUBLE_RETRY: Duration = Duration::from_secs(2);
-const REST_AFTER: Duration = Duration::from_secs(3);
+/// What a request has changed is saved this long after its answer.
+const SAVE_AFTER: Duration = Duration::from_secs(3);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 struct Owner<'a> {
@@ -32,7 +32,7 @@ struct Owner<'a> {
     is_indexing: bool,
     next_draw: Instant,
     next_retry: Instant,
-    rest_at: Option<Instant>,
+    save_at: Option<Instant>,
 }
 
 pub(super) fn run(
@@ -64,7 +64,7 @@ pub(super) fn run(
         is_indexing: true,
         next_draw: now,
         next_retry: now,
-        rest_at: None,
+        save_at: None,
     };
     loop {
         let pause = owner.work()?.min(watchdog.feed());
@@ -93,7 +93,7 @@ impl Owner<'_> {
                 }
                 let _ = reply.send(self.service.answer(&request));
                 self.must_read |= !self.service.progress().is_read();
-                self.rest_at = Some(Instant::now() + REST_AFTER);
+                self.save_at = Some(Instant::now() + SAVE_AFTER);
             }
             Message::Hint(hint) => {
                 self.service.hint(hint);
@@ -158,22 +158,18 @@ impl Owner<'_> {
         if self.service.is_map_stale() && Instant::now() >= self.next_draw {
             let started = Instant::now();
             self.service.draw();
-            self.rest_at = Some(Instant::now() + REST_AFTER);
             tracing::debug!("drew the map in {} µs", started.elapsed().as_micros());
             // However large the bridge, drawing takes a small share of the time.
             self.next_draw = Instant::now()
                 + SHORTEST_REDRAW_GAP.max(started.elapsed() * if self.must_read { 20 } else { 4 });
         }
-        if self.rest_at.take_if(|due| Instant::now() >= *due).is_some() {
+        if self.save_at.take_if(|due| Instant::now() >= *due).is_some() {
             self.service.rest()?;
-            self.must_read |= !self.service.progress().is_read();
-            release_free_memory();
-            tracing::debug!("rested");
         }
         let until = |due: Instant| due.saturating_duration_since(Instant::now());
         let pauses = [
             (self.must_read, Duration::ZERO),
-            (self.rest_at.is_some(), self.rest_at.map_or(LONGEST_WAIT, until)),
+            (self.save_at.is_some(), self.save_at.map_or(LONGEST_WAIT, until)),
             (self.is_indexing, INDEX_POLL),
             (self.service.is_map_stale(), until(self.next_draw)),
             (self.service.is_troubled(), until(self.next_retry)),

@@ -25,7 +25,8 @@ fn steady_seconds(started: Instant) -> f64 {
 pub(super) async fn run(inbox: Inbox, mut home: watch::Receiver<Home>) {
     let started = Instant::now();
     let skew = || Timestamp::now().as_second() as f64 - steady_seconds(started);
-    let (mut last_skew, mut exchange): (_, Option<JoinHandle<_>>) = (skew(), None);
+    let mut last_skew = skew();
+    let mut exchange: Option<JoinHandle<_>> = None;
     loop {
         let settings = home.borrow_and_update().clone();
         if exchange.as_ref().is_none_or(JoinHandle::is_finished) {
@@ -57,7 +58,8 @@ pub(super) async fn run(inbox: Inbox, mut home: watch::Receiver<Home>) {
 }
 
 async fn exchange_with_remote(inbox: Inbox, home: Home) -> Option<()> {
-    let (sync, fetching) = (home.settings.sync.clone(), home.clone());
+    let sync = home.settings.sync.clone();
+    let fetching = home.clone();
     let mut contact =
         if sync.fetch { spawn_blocking(move || fetch(&fetching)).await.ok()? } else { Contact::NotTried };
     if sync.publish && contact.problem().is_none() {

@@ -1,7 +1,7 @@
 //! `automap review`: the terminal, and the one commit at the end.
 
-mod desk;
 mod screen;
+mod state;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
@@ -16,10 +16,10 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use signal_hook::iterator::Signals;
 
-use desk::{Desk, Next};
+use state::{Next, Review};
 
-use crate::commands::verdicts::commit;
-use crate::output::{Done, Output, has_terminal, say};
+use crate::output::{Exit, Output, has_terminal, say};
+use crate::recording::commit;
 
 const REMEDY: &str = "use `automap list`, `promote` and `reject` instead";
 /// After this long without a key, other commands and hooks get the catalog.
@@ -41,29 +41,32 @@ impl Drop for Screen {
     }
 }
 
-pub(crate) fn run(client: &mut Client, filter: Filter) -> Result<Done> {
+pub(crate) fn run(client: &mut Client, filter: Filter) -> Result<Exit> {
     if !has_terminal() {
         return Err(Error::usage("review needs a terminal", REMEDY));
     }
-    let mut desk = Desk::open(client, filter)?;
-    if desk.cards.is_empty() {
+    let mut review = Review::open(client, filter)?;
+    if review.cards.is_empty() {
         say!("There is nothing to review.");
-        return Ok(Done::Well);
+        return Ok(Exit::Success);
     }
     let signals =
         Signals::new([SIGTERM, SIGINT, SIGHUP, SIGQUIT]).explain("cannot handle signals", REMEDY)?;
-    let (interrupted, (on_screen, left_screen)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
+    let interrupted = Arc::new(AtomicBool::new(false));
+    let (on_screen, left_screen) = mpsc::channel();
     let flag = interrupted.clone();
     std::thread::spawn(move || await_signal(signals, &flag, &left_screen));
-    let result = converse(&mut desk, &interrupted);
+    let result = converse(&mut review, &interrupted);
     drop(on_screen);
     // Each verdict was safe in the outbox from the moment of its key.
-    let (given, left, has_recorded) = (desk.given.len(), desk.cards.len(), desk.has_recorded);
+    let given = review.given.len();
+    let left = review.cards.len();
+    let has_recorded = review.has_recorded;
     say!("{} given; {} left.", count(given, "verdict"), count(left, "card"));
     if has_recorded {
         commit(client, Output { json: false });
     }
-    result.map(|()| Done::Well)
+    result.map(|()| Exit::Success)
 }
 
 /// On a terminal that has been closed, reading a key never returns, so the process is ended
@@ -76,23 +79,23 @@ fn await_signal(mut signals: Signals, interrupted: &AtomicBool, left_screen: &mp
     }
 }
 
-fn converse(desk: &mut Desk<'_>, interrupted: &AtomicBool) -> Result<()> {
+fn converse(review: &mut Review<'_>, interrupted: &AtomicBool) -> Result<()> {
     let mut terminal = Screen::open()?;
     loop {
-        terminal.0.draw(|frame| screen::draw(frame, desk)).explain("cannot draw", REMEDY)?;
+        terminal.0.draw(|frame| screen::draw(frame, review)).explain("cannot draw", REMEDY)?;
         while !event::poll(IDLE).explain("cannot read the keyboard", REMEDY)? {
-            desk.client.release();
+            review.client.release();
             if interrupted.load(Ordering::Relaxed) {
                 return Ok(());
             }
         }
         let Event::Key(key) = event::read().explain("cannot read the keyboard", REMEDY)? else { continue };
-        match if key.kind == KeyEventKind::Release { Next::Stay } else { desk.press(key) } {
+        match if key.kind == KeyEventKind::Release { Next::Stay } else { review.press(key) } {
             Next::Stay => {}
             Next::Quit => return Ok(()),
             Next::Edit => {
                 drop(terminal);
-                desk.edit_and_promote();
+                review.edit_and_promote();
                 terminal = Screen::open()?;
             }
         }

@@ -9,8 +9,8 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, List, ListState, Paragraph, Wrap};
 
-use super::desk::{Desk, Prompt};
-use crate::commands::cards::{byline, particulars};
+use super::state::{Prompt, Review};
+use crate::card_text::{byline, particulars};
 
 const KEYS: [(&str, &str); 9] = [
     ("p", "promote"),
@@ -65,8 +65,8 @@ fn card_lines<'a>(detail: &'a CardDetail, preview: Option<&'a str>) -> Vec<Line<
     lines
 }
 
-fn draw_card(frame: &mut Frame<'_>, area: Rect, desk: &mut Desk<'_>) {
-    let Some(detail) = &desk.detail else {
+fn draw_card(frame: &mut Frame<'_>, area: Rect, review: &mut Review<'_>) {
+    let Some(detail) = &review.detail else {
         return frame.render_widget(
             Paragraph::new("No card is left here. Press q to finish, or u to undo.")
                 .block(Block::new().borders(Borders::TOP)),
@@ -79,20 +79,20 @@ fn draw_card(frame: &mut Frame<'_>, area: Rect, desk: &mut Desk<'_>) {
         Layout::horizontal([Constraint::Fill(3), Constraint::Fill(if related.is_some() { 2 } else { 0 })])
             .areas(area);
     let own = if related.is_some() { own } else { area };
-    let lines = card_lines(detail, desk.preview.as_deref());
+    let lines = card_lines(detail, review.preview.as_deref());
     // Wrapping at words takes a little more room than the widths alone say.
     let height: usize = lines
         .iter()
         .map(|line| (line.width() + line.width() / 10).div_ceil(own.width.max(1).into()).max(1))
         .sum();
     let most = u16::try_from(height.saturating_sub(own.height.saturating_sub(1).into())).unwrap_or(u16::MAX);
-    let more = if desk.scroll < most { " space: more " } else { "" };
+    let more = if review.scroll < most { " space: more " } else { "" };
     let block = Block::new()
         .borders(Borders::TOP)
         .title(format!(" {} · {} · {:.2} ", card.id.short(), byline(card), card.confidence))
         .title(Line::from(more).right_aligned());
     frame.render_widget(
-        Paragraph::new(lines).wrap(Wrap { trim: false }).scroll((desk.scroll.min(most), 0)).block(block),
+        Paragraph::new(lines).wrap(Wrap { trim: false }).scroll((review.scroll.min(most), 0)).block(block),
         own,
     );
     if let Some(related) = related {
@@ -111,29 +111,30 @@ fn draw_card(frame: &mut Frame<'_>, area: Rect, desk: &mut Desk<'_>) {
             beside,
         );
     }
-    desk.scroll = desk.scroll.min(most);
+    review.scroll = review.scroll.min(most);
 }
 
-fn status_line(desk: &Desk<'_>) -> Line<'static> {
+fn status_line(review: &Review<'_>) -> Line<'static> {
     let offers = [
-        desk.wrong_form().map(|wrong| format!("x: promote and retire \"{wrong}\"")).or(desk
+        review.wrong_form().map(|wrong| format!("x: promote and retire \"{wrong}\"")).or(review
             .detail
             .as_ref()
             .filter(|detail| detail.card.kind == Kind::Correction)
             .map(|_| "x: promote and retire a phrase".into())),
-        desk.detail
+        review
+            .detail
             .as_ref()
             .and_then(|detail| detail.related.first())
             .map(|_| "S: promote in place of the kept fact".to_owned()),
     ];
-    Line::from(match &desk.input {
+    Line::from(match &review.input {
         Some((Prompt::Filter, text)) => format!("Filter: {text}_").bold(),
         Some((Prompt::Retire, text)) => format!("Retire (Enter promotes, Esc cancels): {text}_").bold(),
         None => offers.into_iter().flatten().collect::<Vec<_>>().join("   ").cyan(),
     })
 }
 
-pub(super) fn draw(frame: &mut Frame<'_>, desk: &mut Desk<'_>) {
+pub(super) fn draw(frame: &mut Frame<'_>, review: &mut Review<'_>) {
     let rows = (frame.area().height / 5).clamp(1, 12);
     let [heading, queue, card, status, keys] = Layout::vertical([
         Constraint::Length(1),
@@ -143,20 +144,20 @@ pub(super) fn draw(frame: &mut Frame<'_>, desk: &mut Desk<'_>) {
         Constraint::Length(1),
     ])
     .areas(frame.area());
-    let filter = if desk.words.is_empty() { String::new() } else { format!(" with \"{}\"", desk.words) };
+    let filter = if review.words.is_empty() { String::new() } else { format!(" with \"{}\"", review.words) };
     let position = format!(
         "{} of {}{filter}  ",
-        (desk.selected + 1).min(desk.cards.len()),
-        count(desk.cards.len(), "card")
+        (review.selected + 1).min(review.cards.len()),
+        count(review.cards.len(), "card")
     );
-    frame.render_widget(Line::from(vec![position.bold(), desk.message.as_str().green()]), heading);
-    let list = List::new(desk.cards.iter().map(queue_row))
+    frame.render_widget(Line::from(vec![position.bold(), review.message.as_str().green()]), heading);
+    let list = List::new(review.cards.iter().map(queue_row))
         .highlight_symbol("> ")
         .highlight_style(Style::new().reversed())
         .scroll_padding(1);
-    frame.render_stateful_widget(list, queue, &mut ListState::default().with_selected(Some(desk.selected)));
-    draw_card(frame, card, desk);
-    frame.render_widget(status_line(desk), status);
+    frame.render_stateful_widget(list, queue, &mut ListState::default().with_selected(Some(review.selected)));
+    draw_card(frame, card, review);
+    frame.render_widget(status_line(review), status);
     frame.render_widget(
         Line::from(
             KEYS.iter()

@@ -13,9 +13,9 @@ use cartographer_engine::{Client, Home, is_daemon_running};
 use clap::Args;
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::own_program;
 use super::sample::{self, Commit, Station};
-use crate::output::{Done, has_terminal, say};
+use crate::installation::own_program;
+use crate::output::{Exit, has_terminal, say};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const READING_PAUSE: Duration = Duration::from_millis(900);
@@ -56,12 +56,12 @@ fn start_daemon(station: &Station, home: &Home) -> Result<Daemon> {
     Ok(daemon)
 }
 
-struct Stage {
+struct Narrator {
     client: Client,
     seen: Vec<CardView>,
 }
 
-impl Stage {
+impl Narrator {
     fn announce(text: &str) {
         std::thread::sleep(if has_terminal() { READING_PAUSE } else { Duration::ZERO });
         say!("\n{text}");
@@ -108,7 +108,7 @@ fn scratch_folder(args: &DemoArgs) -> Result<PathBuf> {
         .explain(format!("cannot create {}", folder.display()), "give --dir another folder")
 }
 
-pub(crate) fn run(args: &DemoArgs) -> Result<Done> {
+pub(crate) fn run(args: &DemoArgs) -> Result<Exit> {
     let root = scratch_folder(args)?;
     say!("Building a harbour office's fleet in {}", root.display());
     let (desk, pier) = sample::build(&root)?;
@@ -116,44 +116,46 @@ pub(crate) fn run(args: &DemoArgs) -> Result<Done> {
 
     let home = Home::find(&desk.options())?;
     let daemon = start_daemon(&desk, &home)?;
-    let mut stage = Stage { client: Client::new(home, |_| {}), seen: Vec::new() };
-    Stage::announce(&format!("The daemon (pid {}) reads the history:", daemon.0.id()));
-    stage.client.scan_all(true)?;
-    stage.show_new_cards()?;
-    stage.land(&desk, sample::LETTER)?;
-    stage.land(&desk, sample::CORRECTION)?;
+    let mut narrator = Narrator { client: Client::new(home, |_| {}), seen: Vec::new() };
+    Narrator::announce(&format!("The daemon (pid {}) reads the history:", daemon.0.id()));
+    narrator.client.scan_all(true)?;
+    narrator.show_new_cards()?;
+    narrator.land(&desk, sample::LETTER)?;
+    narrator.land(&desk, sample::CORRECTION)?;
 
-    Stage::announce("The operator types into Heron's session, which is filling up:");
+    Narrator::announce("The operator types into Heron's session, which is filling up:");
     desk.converse(
         0,
         "The moorings are drawn, with their lengths in feet.",
         146_000,
         "No, lengths go in metres. I told you that yesterday.",
     )?;
-    stage.client.scan_all(false)?;
-    stage.show_new_cards()?;
-    stage.show_alerts(AlertKind::Context)?;
+    narrator.client.scan_all(false)?;
+    narrator.show_new_cards()?;
+    narrator.show_alerts(AlertKind::Context)?;
 
-    let correction =
-        stage.seen.iter().find(|card| card.sources.iter().any(|source| source.path == sample::CORRECTION.2));
+    let correction = narrator
+        .seen
+        .iter()
+        .find(|card| card.sources.iter().any(|source| source.path == sample::CORRECTION.2));
     let correction = correction
         .ok_or_else(|| Error::new("the sample correction was not staged", "report this as a bug"))?;
-    Stage::announce(&format!(
+    Narrator::announce(&format!(
         "The operator runs: automap promote {} --retire oldpier",
         correction.id.short()
     ));
     let mut wording = Wording::default();
     wording.retire = vec!["oldpier".into()];
-    let plan = stage.client.record(
+    let plan = narrator.client.record(
         Intent::Promote { ids: vec![correction.id.to_string()], wording: Box::new(wording) },
         "DESK".into(),
         Via::Script,
         false,
     )?;
-    stage.client.commit()?;
+    narrator.client.commit()?;
     say!("  fact {}", plan.outcomes.iter().filter_map(|outcome| outcome.path.as_deref()).collect::<String>());
-    stage.land(&desk, sample::RELAPSE)?;
-    stage.show_alerts(AlertKind::Relapse)?;
+    narrator.land(&desk, sample::RELAPSE)?;
+    narrator.show_alerts(AlertKind::Relapse)?;
     drop(daemon);
 
     let quote =
@@ -164,7 +166,7 @@ pub(crate) fn run(args: &DemoArgs) -> Result<Done> {
     });
     let automap = if is_installed { "automap".into() } else { quote(own_program()?) };
     let map = desk.bridge().join("STATUS/AUTOMAP.md");
-    Stage::announce(&format!(
+    Narrator::announce(&format!(
         "The map: {}\n         {}",
         map.display(),
         map.with_extension("html").display()
@@ -177,5 +179,5 @@ pub(crate) fn run(args: &DemoArgs) -> Result<Done> {
         say!("  {automap} {command}");
     }
     say!("\nWhen you are done: unset AUTOMAP_CONFIG; rm -rf {}", quote(root));
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::systemd;
 use crate::daemon::watcher::Watcher;
-use crate::output::{Done, Output, say};
+use crate::output::{Exit, Output, say};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -194,7 +194,7 @@ impl Findings {
     }
 }
 
-pub(crate) fn run(options: &Options, out: Output) -> Done {
+pub(crate) fn run(options: &Options, out: Output) -> Exit {
     let mut findings = Findings::default();
     findings.examine(options);
     out.report(&findings.0, |findings| {
@@ -212,5 +212,5 @@ pub(crate) fn run(options: &Options, out: Output) -> Done {
             );
         }
     });
-    Done::unless(findings.0.iter().any(|finding| finding.state == Health::Problem))
+    Exit::failure_if(findings.0.iter().any(|finding| finding.state == Health::Problem))
 }

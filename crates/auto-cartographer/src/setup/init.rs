@@ -7,9 +7,11 @@ use cartographer_engine::{Home, Options, create_repository, files};
 use clap::Args;
 use toml_edit::{Array, DocumentMut, value};
 
-use super::{claude_folder, folder, read_settings, systemd};
-use crate::commands::{fleet, with_client};
-use crate::output::{Done, Output, confirm, remark, say};
+use super::systemd;
+use crate::commands::fleet;
+use crate::connect::with_client;
+use crate::installation::{claude_folder, folder, read_settings};
+use crate::output::{Exit, Output, confirm, remark, say};
 
 const FOLDERS: [&str; 6] = ["MAIL", "WAKE", "RELAY", "ENGINE", "STATUS", "MEMORY"];
 const PREAMBLE: &str = "# `automap settings --defaults` shows every setting.\n";
@@ -36,7 +38,6 @@ fn edit(path: &Path, preamble: &str, change: impl FnOnce(&mut DocumentMut)) -> R
     let mut document: DocumentMut = text
         .as_deref()
         .unwrap_or("")
-        .trim_start_matches('\u{feff}')
         .parse()
         .explain(format!("{} is not valid TOML", path.display()), "mend it")?;
     change(&mut document);
@@ -62,7 +63,7 @@ fn find_or_create(options: &Options) -> Result<Home> {
     Home::find(options)
 }
 
-pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Done> {
+pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exit> {
     let tell = |text: String| if out.json { remark(&text) } else { _ = say!("{text}") };
     let config = options.config_path().map(|path| path.canonicalize().unwrap_or(path))?;
     if config.exists() && !config.is_file() {
@@ -187,5 +188,5 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Don
         "Next: `automap review`{}.",
         if args.systemd { "" } else { ", and `automap init --systemd` to keep watching" }
     ));
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }

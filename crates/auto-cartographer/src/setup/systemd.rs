@@ -6,7 +6,7 @@ use std::process::Command;
 use cartographer_core::{Error, Explain, Result};
 use cartographer_engine::{Home, files};
 
-use super::{folder, own_program, place_arguments};
+use crate::installation::{folder, own_program, place_arguments};
 
 const UNIT: &str = "automapd.service";
 
@@ -14,16 +14,21 @@ pub(super) fn unit_path() -> PathBuf {
     folder("XDG_CONFIG_HOME", ".config").join("systemd/user").join(UNIT)
 }
 
-/// One word of `ExecStart`, where `%` and `$` would otherwise be expanded.
+/// One word of a setting, where `%` would otherwise be expanded.
 fn quoted(word: &str) -> String {
-    format!(
-        "\"{}\"",
-        word.replace('\\', "\\\\")
-            .replace('"', "\\\"")
-            .replace('\n', "\\n")
-            .replace('%', "%%")
-            .replace('$', "$$")
-    )
+    format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('%', "%%"))
+}
+
+/// The user's manager has a bare `PATH`, which may lack their git, its helpers and the alert command.
+fn path_variable() -> String {
+    let own = std::env::var("PATH").unwrap_or_default();
+    let mut folders: Vec<&str> = Vec::new();
+    for folder in own.split(':').chain(["/usr/local/bin", "/usr/bin", "/bin"]) {
+        if folder.starts_with('/') && !folders.contains(&folder) {
+            folders.push(folder);
+        }
+    }
+    format!("PATH={}", folders.join(":"))
 }
 
 fn systemctl(arguments: &[&str]) -> Result<()> {
@@ -52,8 +57,10 @@ pub(super) fn install(home: &Home) -> Result<()> {
         vec![cli.to_string_lossy().into_owned(), "daemon".into()]
     };
     words.extend(place_arguments(home));
-    let command = words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
-    let unit = include_str!("../../systemd/automapd.service").replace("@COMMAND@", &command);
+    let command = words.iter().map(|word| quoted(word).replace('$', "$$")).collect::<Vec<_>>().join(" ");
+    let unit = include_str!("../../systemd/automapd.service")
+        .replace("@PATH@", &quoted(&path_variable()))
+        .replace("@COMMAND@", &command);
     files::replace(&unit_path(), unit.split_once('\n').map_or(unit.as_str(), |(_, rest)| rest).as_bytes())?;
     [&["daemon-reload"][..], &["enable", UNIT], &["restart", UNIT]].into_iter().try_for_each(systemctl)
 }

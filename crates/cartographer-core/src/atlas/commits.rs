@@ -2,11 +2,11 @@
 
 use super::{Atlas, CommitFacts, Origin, Source};
 use crate::Rules;
-use crate::cards::Statement;
 use crate::document::Byline;
 use crate::extract::read_message;
 use crate::id::{frozen_option, frozen_string};
 use crate::signal::Signal;
+use crate::statement::Statement;
 use crate::text::shorten;
 
 const RECENT_COMMITS: usize = 1000;

@@ -6,78 +6,120 @@ use serde::{Deserialize, Serialize};
 use super::{Relapse, Source};
 use crate::signal::Signal;
 use crate::time::clock;
-use crate::word_enum::words;
+use crate::word_enum::word_enum;
 use crate::{Id, ObjectId};
 
 const VERSION: u32 = 1;
 
-words! {
+word_enum! {
     /// How a fact met an agent.
     Use {
+        /// It was in a story or among search results.
         Surfaced = "surfaced",
+        /// An agent read it.
         Opened = "opened",
+        /// A document names it.
         Cited = "cited",
+        /// Somebody said that it helped.
         Useful = "useful",
     }
 }
 
+/// One thing that the session log records.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Event {
+    /// A signal was seen somewhere.
     Signal {
+        /// The sighting's id.
         id: Id,
+        /// What was said.
         #[serde(flatten)]
         signal: Box<Signal>,
+        /// Where it was said.
         source: Box<Source>,
+        /// Shared by the compression signals of one session, which make one card.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         gathers_on: Option<Id>,
     },
+    /// A document proposes something that awaits a ruling.
     Proposal {
+        /// A hash of the title.
         id: Id,
+        /// What is proposed.
         title: String,
+        /// The document.
         path: String,
+        /// The commit that brought it.
         commit: ObjectId,
     },
+    /// A retired phrase was used.
     Relapse {
+        /// A hash of the place and the phrase.
         id: Id,
+        /// The phrase and its place.
         #[serde(flatten)]
         relapse: Box<Relapse>,
     },
+    /// An alert was raised.
     Alert {
+        /// The alert's id.
         id: Id,
+        /// Its kind, as a word.
         kind: String,
+        /// What it said then.
         message: String,
     },
+    /// An alert's cause has ended.
     Cleared {
+        /// The alert's id.
         id: Id,
     },
     /// An acknowledgement has no end.
     Silenced {
+        /// The alert's id.
         id: Id,
+        /// When a snooze ends.
         until: Option<Timestamp>,
     },
+    /// Facts were put before an agent, or used by one.
     Use {
+        /// In which way.
         how: Use,
+        /// The facts' ids.
         facts: Vec<Id>,
+        /// The document or record that did so, which counts once.
         by: Option<Id>,
     },
+    /// The operator gave a verdict here.
     Verdict {
+        /// The name of its ledger file.
         file: String,
+        /// The command.
         action: String,
+        /// The cards that it ruled on.
         cards: Vec<Id>,
     },
+    /// A hook said whose a session is.
     Bound {
+        /// The session's id.
         session: String,
+        /// The crew member.
         crew: String,
     },
     /// In which of its contexts; `None` arms the nudge again.
     Nudged {
+        /// The session's id.
         session: String,
+        /// How many compactions it had had.
         compactions: Option<u32>,
     },
+    /// A hook said that a session has ended.
     Ended {
+        /// The session's id.
         session: String,
+        /// When it did.
         ended: Timestamp,
     },
     /// Written by a later version.
@@ -90,12 +132,15 @@ pub enum Event {
 #[non_exhaustive]
 pub struct Entry {
     version: u32,
+    /// When it was logged.
     pub at: Timestamp,
+    /// What happened.
     #[serde(flatten)]
     pub event: Event,
 }
 
 impl Entry {
+    /// An entry in the present format.
     pub fn new(at: Timestamp, event: Event) -> Self {
         Self { version: VERSION, at, event }
     }

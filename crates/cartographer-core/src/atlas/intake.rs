@@ -5,7 +5,7 @@ use crate::document::{MAX_DOCUMENT_BYTES, Refusal};
 use crate::extract::{Reading, Role, read_document};
 
 use crate::signal::{Lines, Signal, normalise};
-use crate::text::decode;
+use crate::text::{Undecodable, decode, file_name, try_decode};
 use crate::time::noon;
 use crate::{Id, ObjectId, Rules};
 
@@ -21,11 +21,13 @@ pub struct Version<'a> {
 }
 
 impl<'a> Version<'a> {
+    /// The version with this blob and these bytes.
     pub fn new(blob: ObjectId, bytes: &'a [u8]) -> Self {
         Self { blob, bytes }
     }
 }
 
+/// What one commit did to one file.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Change<'a> {
@@ -34,10 +36,12 @@ pub struct Change<'a> {
     pub(crate) new: Version<'a>,
     /// What it replaced, at this path or the one that it was moved from.
     pub(crate) old: Option<Version<'a>>,
+    /// Its earlier path, if the commit moved it.
     pub moved_from: Option<&'a str>,
 }
 
 impl<'a> Change<'a> {
+    /// A change that left `new` at `path`.
     pub fn new(commit: &'a CommitFacts, path: &'a str, new: Version<'a>, old: Option<Version<'a>>) -> Self {
         Self { commit, path, new, old, moved_from: None }
     }
@@ -48,7 +52,8 @@ impl<'a> Change<'a> {
     }
 
     pub(super) fn source(&self, lines: Lines, facts: &DocumentFacts) -> Source {
-        let (commit, blob) = (Some(self.commit.id), Some(self.new.blob));
+        let commit = Some(self.commit.id);
+        let blob = Some(self.new.blob);
         Source {
             commit,
             blob,
@@ -60,11 +65,12 @@ impl<'a> Change<'a> {
 }
 
 /// The reading of a whole document, which needs no atlas and so can be done on any thread.
-pub struct Draft(Option<Result<(Reading, String), Refusal>>);
+pub struct Draft(Result<Result<(Reading, String), Refusal>, Undecodable>);
 
 impl Draft {
+    /// Reads a document. `subject` is that of the commit that brought it.
     pub fn read(rules: &Rules, path: &str, bytes: &[u8], subject: &str) -> Self {
-        Self(decode(bytes).map(|text| Ok((read_document(rules, path, &text, subject, false)?, text))))
+        Self(try_decode(bytes).map(|text| Ok((read_document(rules, path, &text, subject, false)?, text))))
     }
 }
 
@@ -83,16 +89,22 @@ impl Atlas {
         let whole = || {
             draft.unwrap_or_else(|| Draft::read(rules, change.path, change.new.bytes, &change.commit.subject))
         };
-        let read = tail.or_else(|| whole().0);
-        match read {
+        match tail.map_or_else(|| whole().0, Ok) {
             _ if change.new.bytes.len() > MAX_DOCUMENT_BYTES => {
                 self.leave_unread(change.commit, change.path, change.new.blob, &Refusal::TooLarge)
             }
-            Some(Ok((reading, text))) => self.take_reading(change, reading, &text, before, is_tail),
-            Some(Err(refusal)) => self.leave_unread(change.commit, change.path, change.new.blob, &refusal),
-            None => self.documents.insert(
+            Ok(Ok((reading, text))) => self.take_reading(change, reading, &text, before, is_tail),
+            Ok(Err(refusal)) => self.leave_unread(change.commit, change.path, change.new.blob, &refusal),
+            // A file without an ending may well be a program.
+            Err(Undecodable::Binary) if !file_name(change.path).contains('.') => self.documents.insert(
                 change.path.to_owned(),
                 DocumentFacts { passed_over: true, ..bare_facts(change.commit, change.new.blob) },
+            ),
+            Err(cause) => self.leave_unread(
+                change.commit,
+                change.path,
+                change.new.blob,
+                &format_args!("{cause}; {}", Undecodable::REMEDY),
             ),
         }
     }
@@ -142,7 +154,8 @@ impl Atlas {
         };
         // A move is nobody's new work.
         if let Some(before) = before.as_ref().filter(|before| before.blob == facts.blob) {
-            (facts.at, facts.when) = (before.at, before.when);
+            facts.at = before.at;
+            facts.when = before.when;
         }
         let earlier = before.as_ref().map_or(&[][..], |before| &before.sightings);
         let is_sequel = before.as_ref().is_some_and(|before| change.follows(before));
@@ -160,7 +173,9 @@ impl Atlas {
                     let first = text[..at].matches('\n').count() + 1;
                     Lines(first, first + old.signal.quote.matches('\n').count())
                 });
-                (id, signal, was_here) = (old.id, Signal { lines, ..old.signal.clone() }, true);
+                id = old.id;
+                signal = Signal { lines, ..old.signal.clone() };
+                was_here = true;
             }
             // A source cites the commit that brought the quote, not each that kept it.
             let is_cited = || {
@@ -182,7 +197,8 @@ impl Atlas {
         }
         facts.sightings = sightings.into();
         for title in &facts.proposals {
-            let (path, commit) = (change.path.to_owned(), change.commit.id);
+            let path = change.path.to_owned();
+            let commit = change.commit.id;
             self.record(Event::Proposal {
                 id: Id::of("proposal", &[&normalise(title)]),
                 title: title.clone(),

@@ -3,10 +3,11 @@
 mod commits;
 mod event;
 mod intake;
-mod listening;
+mod off_bridge;
+mod outdated;
 mod records;
+mod relapses;
 mod table;
-mod watching;
 
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
@@ -14,13 +15,15 @@ use smallvec::SmallVec;
 
 pub use event::{Entry, Event, Use};
 pub use intake::{Change, Draft, Version};
+use outdated::Outdated;
 pub(crate) use records::{Binding, OpenAlert, Sighting, Usage};
 pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Source};
+pub use relapses::Watch;
 pub use table::{Stored, Table};
-pub use watching::Watch;
 
-use crate::cards::{Sketch, Statement, WordBits};
+use crate::extract::EXTRACTOR;
 use crate::signal::{Kind, Signal};
+use crate::statement::{Sketch, Statement, WordBits};
 use crate::transcript::Session;
 use crate::{Id, ObjectId};
 
@@ -29,9 +32,11 @@ const MAX_SOURCES: usize = 50;
 
 type Alike = SmallVec<[(WordBits, Id); 1]>;
 
+/// All that has been read from the bridge, the transcripts and the session log.
 #[derive(Default)]
 #[non_exhaustive]
 pub struct Atlas {
+    /// The current documents, by path.
     pub documents: Table<String, DocumentFacts>,
     /// The recent ones.
     pub commits: Table<ObjectId, CommitFacts>,
@@ -45,10 +50,13 @@ pub struct Atlas {
     proposals: Table<Id, ()>,
     /// The sightings by the fixed words of their sketch. Filled on first need.
     by_fixed_words: FxHashMap<Id, Alike>,
+    /// Filled on first need, too.
+    outdated: Option<Outdated>,
     unlogged: Vec<Event>,
 }
 
 impl Atlas {
+    /// Each table with its name, for the store.
     pub fn tables(&mut self) -> Vec<(&'static str, &mut dyn Stored)> {
         vec![
             ("document", &mut self.documents),
@@ -81,7 +89,11 @@ impl Atlas {
     pub fn replay(&mut self, event: &Event) -> bool {
         match event {
             Event::Signal { id, signal, source, gathers_on } => {
-                return self.sight(*id, signal, source, *gathers_on);
+                if source.extractor >= EXTRACTOR {
+                    return self.add_sighting(*id, signal, source, *gathers_on);
+                }
+                self.outdated = None;
+                return self.add_sighting(*id, &signal.masked_again(), source, *gathers_on);
             }
             Event::Proposal { id, .. } if self.proposals.get(id).is_none() => self.proposals.insert(*id, ()),
             Event::Relapse { id, relapse } if self.relapses.get(id).is_none() => {
@@ -126,16 +138,24 @@ impl Atlas {
         self.record(Event::Signal { id, signal: Box::new(signal), source: Box::new(source), gathers_on });
     }
 
-    fn sight(&mut self, id: Id, signal: &Signal, source: &Source, gathers_on: Option<Id>) -> bool {
+    fn add_sighting(&mut self, id: Id, signal: &Signal, source: &Source, gathers_on: Option<Id>) -> bool {
         let Some(known) = self.sightings.get(&id) else {
             let (sketch, near) = if signal.kind.is_durable() {
                 self.link_restatements(id, &signal.quote)
             } else {
                 Default::default()
             };
+            let succeeds = (source.extractor >= EXTRACTOR)
+                .then(|| {
+                    self.outdated
+                        .get_or_insert_with(|| Outdated::among(&self.sightings))
+                        .claim(signal.kind, source)
+                })
+                .flatten();
             self.sightings.insert(
                 id,
                 Sighting {
+                    succeeds,
                     id,
                     signal: signal.clone(),
                     sources: [source.clone()].into(),
@@ -147,12 +167,17 @@ impl Atlas {
             return true;
         };
         let place = known.sources.iter().position(|other| other.is_same_place(source));
-        let is_news = match place {
-            // After a rebase or an amend, the commit to cite is the one that still exists.
-            Some(place) => known.sources[place].commit != source.commit,
-            None => known.sources.len() < MAX_SOURCES,
-        };
+        let is_reworded = source.extractor > known.extractor();
+        let is_news = is_reworded
+            || match place {
+                // After a rebase or an amend, the commit to cite is the one that still exists.
+                Some(place) => known.sources[place].commit != source.commit,
+                None => known.sources.len() < MAX_SOURCES,
+            };
         if let Some(known) = self.sightings.edit(&id).filter(|_| is_news) {
+            if is_reworded {
+                known.signal = signal.clone();
+            }
             match place.map(|place| &mut known.sources[place]) {
                 Some(old) => {
                     *old = Source {
@@ -194,6 +219,35 @@ impl Atlas {
                 .for_each(|other| other.near = [&other.near, &[id][..]].concat().into());
         }
         (Some(sketch), near)
+    }
+
+    /// Whether the quote is no longer where `source` says.
+    pub(crate) fn is_gone(&self, sighting: &Sighting, source: &Source) -> bool {
+        match source.origin {
+            Origin::Document => self
+                .documents
+                .get(&source.path)
+                .is_none_or(|document| !document.sightings.contains(&sighting.id)),
+            Origin::Session => !source.path.starts_with('(') && self.sessions.get(&source.path).is_none(),
+            _ => false,
+        }
+    }
+
+    /// The oldest source that is still there, else the oldest.
+    pub(crate) fn best_source<'s>(&self, sighting: &'s Sighting) -> Option<&'s Source> {
+        sighting
+            .sources
+            .iter()
+            .min_by_key(|source| (self.is_gone(sighting, source), source.when, &source.path))
+    }
+
+    pub(crate) fn durable_signals_in(&self, document: &DocumentFacts) -> impl Iterator<Item = &Signal> {
+        let sightings = document.sightings.iter().filter_map(|id| self.sightings.get(id));
+        sightings.map(|sighting| &sighting.signal).filter(|signal| signal.kind.is_durable())
+    }
+
+    pub(crate) fn was_nudged(&self, session: &str, compactions: u32) -> bool {
+        self.bindings.get(session).is_some_and(|binding| binding.nudged == Some(compactions))
     }
 
     /// The alerts that have been raised and not cleared.

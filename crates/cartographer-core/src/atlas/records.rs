@@ -6,18 +6,23 @@ use internment::ArcIntern;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::cards::Sketch;
 use crate::document::{Byline, Handoff};
-use crate::extract::{Resume, Role};
+use crate::extract::{EXTRACTOR, Resume, Role};
 use crate::signal::{Lines, Signal};
-use crate::word_enum::words;
+use crate::statement::Sketch;
+use crate::word_enum::word_enum;
 use crate::{Id, ObjectId};
 
-words! {
+word_enum! {
+    /// What sort of place a signal was seen in.
     Origin {
+        /// A file in the bridge.
         Document = "document",
+        /// A commit message.
         Message = "message",
+        /// A transcript or a hook.
         Session = "session",
+        /// Added by the operator.
         Hand = "hand",
         /// Proposed by an agent.
         Agent = "agent",
@@ -50,11 +55,16 @@ pub struct Source {
     pub(crate) when: Timestamp,
     /// Shared, since a document and its sightings, and often many documents, have the same.
     pub(crate) byline: ArcIntern<Byline>,
+    /// The version of the extractor that found it.
+    #[serde(default)]
+    pub(crate) extractor: u32,
 }
 
 impl Source {
     pub(crate) fn new(origin: Origin, path: &str, lines: Lines, at: Timestamp) -> Self {
-        let (key, path, byline) = (String::new(), path.to_owned(), ArcIntern::default());
+        let key = String::new();
+        let path = path.to_owned();
+        let byline = ArcIntern::default();
         Self {
             origin,
             key,
@@ -68,6 +78,7 @@ impl Source {
             at,
             when: at,
             byline,
+            extractor: EXTRACTOR,
         }
     }
 
@@ -100,9 +111,17 @@ pub(crate) struct Sighting {
     pub(super) sketch: Option<Sketch>,
     /// The sightings that restate it.
     pub(crate) near: Box<[Id]>,
+    /// What an earlier extractor quoted at the same place. The two share a card.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) succeeds: Option<Id>,
 }
 
 impl Sighting {
+    /// The latest extractor that has found it.
+    pub(crate) fn extractor(&self) -> u32 {
+        self.sources.iter().map(|source| source.extractor).max().unwrap_or(0)
+    }
+
     pub(crate) fn first_seen(&self) -> Timestamp {
         self.sources.iter().map(|source| source.when).min().unwrap_or_default()
     }
@@ -113,41 +132,56 @@ impl Sighting {
 #[serde(default)]
 #[non_exhaustive]
 pub struct DocumentFacts {
+    /// Its content.
     pub blob: ObjectId,
+    /// The commit that brought this version.
     pub commit: ObjectId,
+    /// Its heading, or the words of its file name.
     pub title: String,
+    /// What sort of document it is.
     pub role: Role,
     pub(crate) at: Timestamp,
     pub(crate) when: Timestamp,
     pub(crate) byline: ArcIntern<Byline>,
+    /// The ids of its signals.
     pub sightings: Box<[Id]>,
+    /// The paths and file names that it mentions.
     pub cites: Box<[String]>,
+    /// What its header says it replaces.
     pub supersedes: Option<String>,
     /// Why it was not read, if it was not.
     pub unread: Option<String>,
     /// A binary file or a render: nothing to read or index.
     pub passed_over: bool,
+    /// What it leaves for the next session, if it is a handoff.
     pub handoff: Option<Box<Handoff>>,
     pub(crate) proposals: Box<[String]>,
     pub(crate) topics: Box<[Id]>,
     pub(super) resume: Option<Box<Resume>>,
 }
 
+/// What is known of a recent commit.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CommitFacts {
+    /// Its hash.
     pub id: ObjectId,
     /// The author's time, which a rebase keeps.
     pub at: Timestamp,
+    /// The author's name in git, which is rarely the agent's.
     pub author: String,
+    /// The first line of its message.
     pub subject: String,
+    /// The files that it changed.
     pub paths: Vec<String>,
     /// The product made it.
     pub is_own: bool,
+    /// It has no parent.
     pub is_root: bool,
     pub(crate) byline: Byline,
 }
 
+/// One use of a retired phrase.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Relapse {

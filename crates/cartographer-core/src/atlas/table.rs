@@ -24,6 +24,7 @@ impl<K, V> Default for Table<K, V> {
 }
 
 impl<K: Ord + Clone, V> Table<K, V> {
+    /// The row with this key.
     pub fn get<Q: Ord + ?Sized>(&self, key: &Q) -> Option<&V>
     where
         K: Borrow<Q>,
@@ -31,14 +32,17 @@ impl<K: Ord + Clone, V> Table<K, V> {
         self.rows.get(key).map(Deref::deref)
     }
 
+    /// The rows with their keys, in the keys' order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&K, &V)> + ExactSizeIterator {
         self.rows.iter().map(|(key, row)| (key, &**row))
     }
 
+    /// The rows, in their keys' order.
     pub fn values(&self) -> impl DoubleEndedIterator<Item = &V> + ExactSizeIterator {
         self.rows.values().map(Deref::deref)
     }
 
+    /// Adds or replaces a row.
     pub fn insert(&mut self, key: K, row: V) {
         self.revision += 1;
         self.dirty.insert(key.clone());
@@ -61,6 +65,7 @@ impl<K: Ord + Clone, V> Table<K, V> {
         self.rows.entry(key).or_default()
     }
 
+    /// Takes a row out.
     pub fn remove<Q: Ord + ?Sized>(&mut self, key: &Q) -> Option<V>
     where
         K: Borrow<Q>,
@@ -71,6 +76,7 @@ impl<K: Ord + Clone, V> Table<K, V> {
         Some(*row)
     }
 
+    /// Removes the rows that `keep` turns down.
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
         self.rows.retain(|key, row| {
             keep(key, row) || {

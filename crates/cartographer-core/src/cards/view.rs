@@ -2,24 +2,29 @@
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
-use super::{Card, Status};
-use crate::atlas::{Origin, Sighting, Source};
-use crate::ledger::{Place, Target};
-use crate::memory::{FactView, Related};
+use super::related::related_facts;
+use super::{Card, Cards, Status};
+use crate::deck::occurrences;
+use crate::memory::{FactView, Memory, Related};
 use crate::signal::{Kind, Lines};
 use crate::time::{clock, day};
-use crate::{Id, ObjectId, Outlook};
+use crate::{Id, ObjectId};
 
+/// One place where a card was said.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SourceView {
+    /// A bridge path, a transcript's path, or words in brackets.
     pub path: String,
+    /// The commit that brought the quote.
     pub commit: Option<String>,
+    /// The quote's lines there.
     pub lines: Lines,
+    /// The session's id, for a transcript.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
+    /// The folder that the session worked in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
     /// The quote is no longer at this path.
@@ -29,159 +34,72 @@ pub struct SourceView {
     pub quote: Option<String>,
 }
 
+/// A card as it is listed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CardView {
+    /// That of its oldest sighting.
     pub id: Id,
+    /// What sort of signal it is.
     pub kind: Kind,
+    /// Where it stands.
     pub status: Status,
+    /// What it says, in one line.
     pub title: String,
+    /// The source's own words.
     pub quote: String,
+    /// From 0 to 1.
     pub confidence: f64,
+    /// The id of the rule that staged it.
     pub rule: String,
+    /// Who said it.
     pub crew: Option<String>,
+    /// Where it was said.
     pub station: Option<String>,
+    /// When it was said.
     pub date: Date,
+    /// What a correction takes back.
     pub wrong: Option<String>,
+    /// What it puts in its place.
     pub right: Option<String>,
+    /// What its document says it replaces.
     pub supersedes: Option<String>,
     /// How many times it was said.
     pub sightings: usize,
+    /// No source has the quote any more.
     pub source_gone: bool,
     /// The quote's own source comes first.
     pub sources: Vec<SourceView>,
 }
 
-impl CardView {
-    /// Whether it quotes words that were typed into a session.
-    pub fn is_from_transcript(&self) -> bool {
-        self.kind.is_durable() && self.sources.first().is_some_and(|source| source.session.is_some())
-    }
-}
-
+/// A card with all that bears on a verdict.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CardDetail {
+    /// The card itself.
     #[serde(flatten)]
     pub card: CardView,
     /// The end of the agent's preceding turn.
     pub context: Option<String>,
     /// Numbered lines around the quote.
     pub excerpt: Vec<(usize, String)>,
+    /// The version of the document that it quotes.
     pub blob: Option<ObjectId>,
+    /// What it was promoted to.
     pub fact: Option<FactView>,
+    /// Kept facts that it may repeat or overturn.
     pub related: Vec<Related>,
+    /// The verdicts on it so far, in words.
     pub verdicts: Vec<String>,
 }
 
-/// Renames, copies and rebases repeat a source without anybody saying it again.
-pub(super) fn occurrences<'a>(sources: impl Iterator<Item = &'a Source>) -> usize {
-    let mut distinct: SmallVec<[Result<ObjectId, &str>; 2]> =
-        sources.map(|source| source.blob.ok_or(source.key.as_str())).collect();
-    distinct.sort_unstable();
-    distinct.dedup();
-    distinct.len().max(1)
-}
-
-impl<'a> Outlook<'a> {
-    /// The corrections and decisions that no current document holds, with their quotes.
-    pub fn cards_without_document(&self) -> impl Iterator<Item = (&Card, &'a str)> {
-        let is_housed = |(sighting, source): (&Sighting, &Source)| {
-            source.origin == Origin::Document && !self.is_gone(sighting, source)
-        };
-        let homeless = self
-            .deck()
-            .cards
-            .iter()
-            .filter(move |card| card.kind.is_durable() && !self.sources(card).any(is_housed));
-        homeless.filter_map(|card| Some((card, self.lead(card)?.signal.quote.as_str())))
-    }
-
-    /// The quotes of a document's corrections and decisions.
-    pub fn quotes_in(
-        &self,
-        document: &crate::atlas::DocumentFacts,
-    ) -> impl Iterator<Item = &'a crate::signal::Signal> {
-        document
-            .sightings
-            .iter()
-            .filter_map(|id| self.atlas.sightings.get(id))
-            .map(|sighting| &sighting.signal)
-            .filter(|signal| signal.kind.is_durable())
-    }
-
-    pub(crate) fn lead(&self, card: &Card) -> Option<&'a Sighting> {
-        self.atlas.sightings.get(&card.lead?)
-    }
-
-    pub(crate) fn title(&self, card: &Card) -> &'a str {
-        let kept = self.fact_of(card).filter(|_| card.status == Status::Promoted || card.lead.is_none());
-        kept.map(|kept| kept.fact.title.as_str())
-            .or_else(|| Some(&self.lead(card)?.signal.title))
-            .unwrap_or("")
-    }
-
-    pub(crate) fn sources<'s>(
-        &'s self,
-        card: &'s Card,
-    ) -> impl Iterator<Item = (&'a Sighting, &'a Source)> + 's {
-        let members = card.members.iter().filter_map(|id| self.atlas.sightings.get(id));
-        members.flat_map(|sighting| sighting.sources.iter().map(move |source| (sighting, source)))
-    }
-
-    /// Its words have not left this station.
-    pub(crate) fn is_private(&self, card: &Card) -> bool {
-        card.status != Status::Promoted
-            && self.lead(card).is_some_and(|lead| lead.sources.iter().all(|source| !source.is_in_bridge()))
-    }
-
-    fn is_gone(&self, sighting: &Sighting, source: &Source) -> bool {
-        match source.origin {
-            Origin::Document => self
-                .atlas
-                .documents
-                .get(&source.path)
-                .is_none_or(|document| !document.sightings.contains(&sighting.id)),
-            Origin::Session => {
-                !source.path.starts_with('(') && self.atlas.sessions.get(&source.path).is_none()
-            }
-            _ => false,
-        }
-    }
-
-    /// The oldest source that is still there, else the oldest.
-    pub(crate) fn best_source(&self, sighting: &'a Sighting) -> Option<&'a Source> {
-        sighting
-            .sources
-            .iter()
-            .min_by_key(|source| (self.is_gone(sighting, source), source.when, &source.path))
-    }
-
-    pub(crate) fn targets(&self, card: &Card) -> Vec<Target> {
-        let place = |source: &Source| {
-            Some(Place {
-                blob: source.blob?.to_string(),
-                lines: source.extent.unwrap_or(source.lines),
-                durable: card.kind.is_durable(),
-            })
-        };
-        let placed = self
-            .sources(card)
-            .map(|(sighting, source)| Target { sighting: sighting.id, place: place(source) });
-        let inherited = card
-            .ruled
-            .iter()
-            .filter(|id| !card.members.contains(id))
-            .map(|id| Target { sighting: *id, place: None });
-        placed.chain(inherited).collect()
-    }
-
-    pub fn card_view(&self, card: &Card) -> CardView {
-        let mut view = CardView {
+impl CardView {
+    pub(crate) fn of(card: &Card, cards: Cards<'_>) -> Self {
+        let mut view = Self {
             id: card.id,
             kind: card.kind,
             status: card.status,
-            title: self.title(card).to_owned(),
+            title: cards.title(card).to_owned(),
             quote: String::new(),
             confidence: card.confidence,
             rule: "ledger".into(),
@@ -191,13 +109,15 @@ impl<'a> Outlook<'a> {
             wrong: None,
             right: None,
             supersedes: None,
-            sightings: occurrences(self.sources(card).map(|(_, source)| source)),
+            sightings: occurrences(card.sources(cards.atlas).map(|(_, source)| source)),
             source_gone: false,
             sources: Vec::new(),
         };
-        if let Some((lead, best)) = self.lead(card).and_then(|lead| Some((lead, self.best_source(lead)?))) {
-            let (signal, (crew, station)) = (lead.signal.clone(), self.who(best));
-            let mut sources: Vec<_> = self.sources(card).collect();
+        if let Some((lead, best)) = cards.quoted(card) {
+            let signal = lead.signal.clone();
+            let mut sources: Vec<_> = card.sources(cards.atlas).collect();
+            let succeeded: Vec<Id> = sources.iter().filter_map(|(sighting, _)| sighting.succeeds).collect();
+            sources.retain(|(sighting, _)| sighting.id == lead.id || !succeeded.contains(&sighting.id));
             sources.sort_by_key(|(_, source)| (!std::ptr::eq(*source, best), source.when, &source.path));
             view.sources.extend(sources.into_iter().map(|(sighting, source)| SourceView {
                 path: source.path.clone(),
@@ -205,17 +125,23 @@ impl<'a> Outlook<'a> {
                 lines: source.lines,
                 session: source.session.as_deref().map(Into::into),
                 project: source.project.as_deref().map(Into::into),
-                gone: self.is_gone(sighting, source),
+                gone: cards.atlas.is_gone(sighting, source),
                 quote: (sighting.id != lead.id).then(|| sighting.signal.quote.clone()),
             }));
-            (view.quote, view.rule, view.wrong, view.right, view.supersedes) =
-                (signal.quote, signal.rule, signal.wrong, signal.right, signal.supersedes);
-            (view.crew, view.station) = (crew.map(str::to_owned), station.map(str::to_owned));
+            view.quote = signal.quote;
+            view.rule = signal.rule;
+            view.wrong = signal.wrong;
+            view.right = signal.right;
+            view.supersedes = signal.supersedes;
+            view.crew = cards.authors.crew_of(best).map(str::to_owned);
+            view.station = cards.authors.station_of(best).map(str::to_owned);
             view.date = best.byline.date.filter(|_| best.when != best.at).unwrap_or(day(best.when));
             view.source_gone = view.sources.iter().all(|source| source.gone);
-        } else if let Some(fact) = self.fact_of(card).map(|kept| kept.fact.clone()) {
+        } else if let Some(fact) = card.fact(cards.ledger).map(|kept| kept.fact.clone()) {
             let source = fact.source;
-            (view.quote, view.crew, view.station) = (fact.quote, source.crew, source.station);
+            view.quote = fact.quote;
+            view.crew = source.crew;
+            view.station = source.station;
             view.sources.push(SourceView {
                 path: source.path,
                 commit: source.commit,
@@ -229,16 +155,23 @@ impl<'a> Outlook<'a> {
         view
     }
 
-    pub fn card_detail(&self, card: &Card) -> CardDetail {
-        let lead = self.lead(card);
-        let operations = self.ledger.operations_on(card.ruled.iter().copied());
-        CardDetail {
-            card: self.card_view(card),
+    /// Whether it quotes words that were typed into a session.
+    pub fn is_from_transcript(&self) -> bool {
+        self.kind.is_durable() && self.sources.first().is_some_and(|source| source.session.is_some())
+    }
+}
+
+impl CardDetail {
+    pub(crate) fn of(card: &Card, cards: Cards<'_>, memory: Memory<'_>) -> Self {
+        let lead = card.lead(cards.atlas);
+        let operations = cards.ledger.operations_on(card.ruled.iter().copied());
+        Self {
+            card: CardView::of(card, cards),
             context: lead.and_then(|lead| lead.signal.context.clone()),
             excerpt: Vec::new(),
-            blob: lead.and_then(|lead| self.best_source(lead)?.blob),
-            fact: self.fact_of(card).map(|kept| self.fact_view(kept)),
-            related: self.related_facts(card),
+            blob: lead.and_then(|lead| cards.atlas.best_source(lead)?.blob),
+            fact: card.fact(cards.ledger).map(|kept| memory.view(kept)),
+            related: lead.map(|lead| related_facts(card, &lead.signal, memory)).unwrap_or_default(),
             verdicts: operations
                 .iter()
                 .map(|done| format!("{} on {} ({}), {}", done.action, done.station, done.via, clock(done.at)))

@@ -53,7 +53,8 @@ impl Block {
 /// The blocks of `text` from byte `from` on, or `None` if it nests beyond reason.
 pub(super) fn parse(text: &str, from: usize) -> Option<Vec<Block>> {
     let mut builder = Builder { text, blocks: Vec::new(), inline: None, items: 0, item_start: None };
-    let (mut depth, mut inside_leaf) = (0, false);
+    let mut depth = 0;
+    let mut inside_leaf = false;
     for (event, range) in Parser::new_ext(&text[from..], Options::ENABLE_TABLES).into_offset_iter() {
         let range = range.start + from..range.end + from;
         match &event {
@@ -174,7 +175,8 @@ impl Builder<'_> {
     /// Agents end a thought with a line break as often as with a blank line, and type bullets
     /// that Markdown does not know.
     fn prose(&mut self, bytes: Range<usize>, mut shape: Shape) {
-        let (mut start, mut at) = (bytes.start, bytes.start);
+        let mut start = bytes.start;
+        let mut at = bytes.start;
         let mut previous = "";
         for line in self.text[bytes.clone()].split_inclusive('\n') {
             let marker = MARKER.find(line).filter(|marker| {

@@ -41,12 +41,16 @@ static BY: LazyLock<Regex> =
 #[serde(default)]
 #[non_exhaustive]
 pub struct Byline {
+    /// The author.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub crew: Option<String>,
+    /// Where it was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub station: Option<String>,
+    /// The document's own date.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub date: Option<Date>,
+    /// The recipients.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub to: Vec<String>,
     /// The owner that the file name suggests.
@@ -165,6 +169,7 @@ impl Byline {
         }
     }
 
+    /// A byline that is known for certain.
     pub fn of(crew: Option<&str>, station: Option<&str>) -> Self {
         Self { crew: crew.map(str::to_owned), station: station.map(str::to_owned), ..Self::default() }
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::blocks::Shape;
 use super::{Document, field};
 use crate::rules::Rules;
-use crate::text::{pattern, plain, shorten};
+use crate::text::{pattern, plain, shorten, table_cells};
 
 pub(crate) const WAKE_LINE_PLACEHOLDER: &str = "(write your wake line here)";
 const NOT_THERE: [&str; 8] = ["write", "create", "draft", "add", "start", "deleted", "removed", "renamed"];
@@ -25,6 +25,7 @@ static STATED_COMMIT: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// What a handoff leaves for the next session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -100,10 +101,9 @@ impl Handoff {
 }
 
 fn fullest_cell(row: &str) -> String {
-    let is_text = |cell: &&str| cell.split_whitespace().count() > 1;
-    plain(
-        row.split('|').find(is_text).or_else(|| row.split('|').max_by_key(|cell| cell.len())).unwrap_or(row),
-    )
+    let cells = table_cells(row);
+    let text = cells.iter().find(|cell| cell.split_whitespace().count() > 1);
+    plain(text.or_else(|| cells.iter().max_by_key(|cell| cell.len())).map_or(row, String::as_str))
 }
 
 /// The relative paths and file names that `text` cites.

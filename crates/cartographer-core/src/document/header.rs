@@ -49,9 +49,9 @@ impl Header {
     pub(super) fn read(text: &str, front_matter: Option<Range<usize>>, blocks: &[Block]) -> Self {
         let mut header = Self::default();
         for line in front_matter.map_or("", |range| &text[range]).lines() {
-            header
-                .fields
-                .extend(field(line).map(|(key, value)| (key, value.trim_matches(['"', '\'']).to_owned())));
+            // This is YAML, where a star is no emphasis.
+            let value = line.split_once(':').map_or("", |(_, value)| value.trim().trim_matches(['"', '\'']));
+            header.fields.extend(field(line).map(|(key, _)| (key, value.to_owned())));
         }
         let source = |block: &Block| &text[block.bytes.clone()];
         let is_title = |(index, block): &(usize, &Block)| match block.level() {

@@ -22,6 +22,7 @@ pub use names::words as name_words;
 
 use crate::signal::Lines;
 
+/// A larger document is skipped.
 pub const MAX_DOCUMENT_BYTES: usize = 8 << 20;
 const MAX_LINE_BYTES: usize = 1 << 20;
 pub(crate) const MAX_SIGNALS: usize = 5000;
@@ -30,12 +31,16 @@ pub(crate) const MAX_SIGNALS: usize = 5000;
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {
+    /// It is above [`MAX_DOCUMENT_BYTES`].
     #[error("it is larger than the limit of 8 MiB")]
     TooLarge,
+    /// One line is too long.
     #[error("it has a line longer than the limit of 1 MiB")]
     LongLine,
+    /// It nests too deeply.
     #[error("its lists or quotes nest deeper than the limit of 64")]
     TooDeep,
+    /// It holds too many signals.
     #[error("it holds more than the limit of 5,000 signals")]
     TooManySignals,
 }

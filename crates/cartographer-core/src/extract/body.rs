@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::evidence::{Case, Clue, Evidence, Explanation};
-use super::pair::{Pair, Side, cells, pair_title};
-use super::standing::{Identity, Standing};
+use super::identity::{Approval, Identity};
+use super::pair::{Pair, Side, pair_title};
 use super::wording::{self, numbering, tidy};
 use crate::document::blocks::{LEAD_IN, Shape};
 use crate::document::{Document, MAX_SIGNALS, Refusal, field};
 use crate::rules::{Place, Rule, Rules, Tokens};
 use crate::signal::{Kind, Signal};
-use crate::text::shorten;
+use crate::text::{shorten, speaker, table_cells};
 
 /// A listed entry shorter than this names a topic, and states nothing.
 const FEWEST_WORDS: usize = 4;
@@ -77,8 +77,10 @@ impl<'a> Reader<'a> {
                     reader.pass_over(block, "code and open tasks state nothing")
                 }
                 Shape::Columns => {
-                    reader.columns =
-                        cells(document.source(block)).map(|cell| Side::of_label(cell, rules)).collect()
+                    reader.columns = table_cells(document.source(block))
+                        .iter()
+                        .map(|cell| Side::of_label(cell, rules))
+                        .collect()
                 }
                 Shape::Heading(_) if !document.header.blocks.contains(&block) => reader.heading(block),
                 _ => reader.text(block),
@@ -102,9 +104,11 @@ impl<'a> Reader<'a> {
     }
 
     fn heading(&mut self, block: usize) {
-        let (document, rules) = (self.document, self.rules);
+        let document = self.document;
+        let rules = self.rules;
         let source = document.source(block);
-        let (tokens, under) = (rules.tokens(source), document.under(block));
+        let tokens = rules.tokens(source);
+        let under = document.under(block);
         let mut doubts = self.inherited_doubts(block);
         doubts.extend(rules.doubts(Place::Section, &tokens).iter().map(|hit| hit.rule));
         let has_list = under.clone().any(|inner| document.blocks[inner].shape != Shape::Paragraph);
@@ -155,7 +159,8 @@ impl<'a> Reader<'a> {
 
     /// A heading and what stands under it, as one signal.
     fn entry(&mut self, heading: usize, under: Range<usize>, case: &Case<'_>) {
-        let (document, source) = (self.document, self.document.source(heading));
+        let document = self.document;
+        let source = self.document.source(heading);
         let is_caption = |block: &usize| {
             let text = document.source(*block);
             field(text)
@@ -169,16 +174,16 @@ impl<'a> Reader<'a> {
         let body = stating.map_or("", |block| document.source(block));
         let title =
             wording::headed(source, Side::of_block(body, self.rules).as_ref().map_or(body, |(_, text)| text));
-        let standing = under
+        let approval = under
             .clone()
             .filter(is_caption)
-            .find_map(|block| Standing::of(&status_text(document.source(block)), self.rules));
+            .find_map(|block| Approval::of(&status_text(document.source(block)), self.rules));
         self.durable_until = under.end;
-        match standing {
-            Some(Standing::Proposed) => {
+        match approval {
+            Some(Approval::Proposed) => {
                 self.findings.proposals.push(shorten(&wording::statement(source), 100))
             }
-            Some(Standing::Withdrawn) => {}
+            Some(Approval::Withdrawn) => {}
             _ => {
                 let start = document.blocks[heading].bytes.start + numbering(source);
                 let mut bytes = document.span(start, heading..under.end);
@@ -192,7 +197,8 @@ impl<'a> Reader<'a> {
     }
 
     fn text(&mut self, block: usize) {
-        let (document, rules) = (self.document, self.rules);
+        let document = self.document;
+        let rules = self.rules;
         let source = document.source(block);
         let tokens = rules.tokens(source);
         let mut evidence = Evidence { cues: rules.cues(Place::Sentence, &tokens), ..Evidence::default() };
@@ -232,7 +238,8 @@ impl<'a> Reader<'a> {
             if let Some(pair) = pair.as_ref().filter(|_| case.lead.kind == Kind::Correction) {
                 let bytes = document.blocks[block].bytes.start..document.blocks[pair.last].bytes.end;
                 signal = document.signal(&case, &pair_title(&pair.wrong, &pair.right), bytes);
-                (signal.wrong, signal.right) = (Some(tidy(&pair.wrong)), Some(tidy(&pair.right)));
+                signal.wrong = Some(tidy(&pair.wrong));
+                signal.right = Some(tidy(&pair.right));
                 self.durable_until = self.durable_until.max(pair.last + 1);
             }
             self.findings.signals.push(signal);
@@ -242,7 +249,7 @@ impl<'a> Reader<'a> {
 
     /// In a pasted chat, the operator's turns are read as prompts.
     fn spoken_by_operator(&self, source: &str, tokens: &Tokens) -> Vec<crate::rules::Hit<'a>> {
-        let Some((true, said)) = crate::transcript::speaker(source) else { return Vec::new() };
+        let Some((true, said)) = speaker(source) else { return Vec::new() };
         let mut hits = self.rules.cues(Place::Prompt, &self.rules.tokens(said));
         hits.retain(|hit| hit.sentence < tokens.sentences.len() && hit.rule.weight >= 0.7);
         hits

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::rules::{Hit, Rule};
+use crate::rules::{Hit, LayoutRule, Rule};
 use crate::signal::{Kind, Lines, Phase};
 
 /// Cues further apart than this many sentences are about different things.
@@ -33,6 +33,10 @@ pub(super) struct Clue<'a> {
 impl<'a> Clue<'a> {
     pub(super) fn of(rule: &'a Rule) -> Option<Self> {
         Some(Self { id: &rule.id, kind: rule.kind?, phase: rule.phase, weight: rule.weight })
+    }
+
+    pub(super) const fn of_layout(rule: LayoutRule) -> Self {
+        Self { id: rule.id, kind: rule.kind, phase: None, weight: rule.weight }
     }
 
     pub(super) fn strongest(hits: &[Hit<'a>]) -> Option<Self> {
@@ -115,9 +119,14 @@ impl<'a> Evidence<'a> {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Explanation {
+    /// The block's lines.
     pub lines: Lines,
+    /// Its first words.
     pub text: String,
+    /// Whether it gave a signal.
     pub passed: bool,
+    /// That of its strongest case.
     pub confidence: f64,
+    /// The rules for and against it, with their weights.
     pub reasons: Vec<String>,
 }

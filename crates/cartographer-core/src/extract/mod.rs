@@ -2,11 +2,11 @@
 
 mod body;
 mod evidence;
+mod identity;
 mod pair;
 mod passage;
 mod prompt;
 mod resume;
-mod standing;
 mod wording;
 
 use serde::{Deserialize, Serialize};
@@ -14,47 +14,53 @@ use serde::{Deserialize, Serialize};
 use body::{Findings, Reader};
 pub use evidence::Explanation;
 use evidence::{Case, Clue, Evidence};
+use identity::{Approval, Identity};
 pub(crate) use prompt::read_prompt;
 pub(crate) use resume::Resume;
-use standing::{Identity, Standing};
-pub(crate) use wording::{contrast, statement};
+pub(crate) use wording::{contrast, statement, typed_statement};
 
 use crate::Id;
-use crate::document::{Byline, Document, Handoff, Refusal, cited_files, names};
-use crate::rules::{Place, Rules};
+use crate::document::{Byline, Document, Handoff, Refusal, cited_files, dates, names};
+use crate::rules::{LayoutRule, Place, Rules};
 use crate::signal::{Kind, Phase, Signal, normalise};
 use crate::text::{is_render, shorten, without_own_output};
 
-const HANDOFF: Clue<'static> =
-    Clue { id: "layout.handoff", kind: Kind::Phase, phase: Some(Phase::Sheet), weight: 0.85 };
+/// Raised whenever the same text would be read differently.
+pub const EXTRACTOR: u32 = 2;
 
-/// The rules that rest on a document's layout, and so are code: each one's id, kind and weight.
-pub(crate) fn layout_rules() -> [(&'static str, Kind, f64); 3] {
-    [pair::PAIR, pair::CHANGE, HANDOFF].map(|clue| (clue.id, clue.kind, clue.weight))
-}
-
+/// What sort of document something is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Role {
     /// A correction or decision, or a list of them.
     Ruling,
+    /// It awaits a ruling.
     Proposal,
+    /// It closes a session.
     Handoff,
+    /// It has recipients.
     Mail,
     /// A copy of the product's own output.
     Render,
+    /// None of these.
     #[default]
     Other,
 }
 
+/// All that one document gives.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Reading {
+    /// Its heading, or the words of its file name.
     pub title: String,
+    /// What sort of document it is.
     pub role: Role,
+    /// Who wrote it, where, when and to whom.
     pub byline: Byline,
+    /// What it states.
     pub signals: Vec<Signal>,
+    /// Why each block passed or failed, if that was asked for.
     pub explanations: Vec<Explanation>,
     pub(crate) proposals: Vec<String>,
     pub(crate) supersedes: Option<String>,
@@ -97,9 +103,9 @@ pub fn read_document(
         None => Reader::read(&document, rules, &identity, explain)?,
     };
     let is_proposal =
-        identity.standing == Standing::Proposed && (is_typed || is_named_candidate(&document, rules));
-    if identity.standing != Standing::InForce && (is_typed || is_proposal) {
-        withhold(&mut findings, identity.standing);
+        identity.approval == Approval::Proposed && (is_typed || is_named_candidate(&document, rules));
+    if identity.approval != Approval::InForce && (is_typed || is_proposal) {
+        withhold(&mut findings, identity.approval);
     }
     if is_proposal {
         findings.proposals = vec![shorten(&wording::statement(&document.title()), 100)];
@@ -113,7 +119,7 @@ pub fn read_document(
     }
     let role = match () {
         () if is_proposal => Role::Proposal,
-        () if is_typed && identity.standing == Standing::InForce => Role::Ruling,
+        () if is_typed && identity.approval == Approval::InForce => Role::Ruling,
         () if handoff.is_some() => Role::Handoff,
         () if !byline.to.is_empty() => Role::Mail,
         () => Role::Other,
@@ -137,14 +143,14 @@ pub fn read_document(
 /// Reads a commit message, without the signature at the end of its subject.
 pub(crate) fn read_message(rules: &Rules, message: &str) -> Result<Vec<Signal>, Refusal> {
     let (subject, body) = message.split_once('\n').unwrap_or((message, ""));
-    let text = format!("{}\n{body}", subject.rsplit_once(" | ").map_or(subject, |(said, _)| said));
+    let text = format!("{}\n{body}", without_signature(subject));
     let text = without_own_output(&text);
     let document = Document::parse("", &text)?;
     let identity = Identity {
         single: None,
         register: None,
         doubts: Vec::new(),
-        standing: Standing::InForce,
+        approval: Approval::InForce,
         is_handoff: false,
         is_log: false,
     };
@@ -157,6 +163,15 @@ pub(crate) fn read_message(rules: &Rules, message: &str) -> Result<Vec<Signal>, 
     Ok(signals)
 }
 
+/// `Fix the tide table | Heron DESK 041226` is signed. `Run make test | tee log` is not.
+fn without_signature(subject: &str) -> &str {
+    let is_signature = |tail: &str| {
+        !tail.contains('`')
+            && (!tail.starts_with(char::is_lowercase) || Byline::of_subject(subject).crew.is_some())
+    };
+    subject.rsplit_once(" | ").filter(|(_, tail)| is_signature(tail)).map_or(subject, |(said, _)| said)
+}
+
 fn whole(document: &Document<'_>, rules: &Rules, identity: &Identity<'_>, clue: Clue<'_>) -> Findings {
     let doubts = identity.doubts.iter().copied().filter(|rule| rule.weight >= 0.5).collect();
     let evidence = Evidence { layout: vec![clue], doubts, ..Evidence::default() };
@@ -167,11 +182,13 @@ fn whole(document: &Document<'_>, rules: &Rules, identity: &Identity<'_>, clue: 
     let body = &document.text[bytes.clone()];
     let title = document
         .header
-        .title
-        .as_deref()
+        .title_block
+        .map(|block| document.source(block))
+        .or(document.header.title.as_deref())
         .map_or_else(|| wording::opening(body), |title| wording::headed(title, body));
     let mut signal = document.signal(&case, &title, bytes);
-    (signal.whole, signal.why) = (true, document.reason(rules));
+    signal.whole = true;
+    signal.why = document.reason(rules);
     document.add_forms(&mut signal, 0..document.blocks.len(), rules);
     let passed = case.confidence >= rules.threshold;
     let mut reasons = evidence.reasons();
@@ -187,9 +204,9 @@ fn whole(document: &Document<'_>, rules: &Rules, identity: &Identity<'_>, clue: 
     findings
 }
 
-fn withhold(findings: &mut Findings, standing: Standing) {
+fn withhold(findings: &mut Findings, approval: Approval) {
     findings.signals.retain(|signal| !signal.kind.is_durable());
-    let reason = if standing == Standing::Proposed {
+    let reason = if approval == Approval::Proposed {
         "the document awaits a ruling"
     } else {
         "the document is withdrawn"
@@ -228,7 +245,7 @@ fn mark_close(document: &Document<'_>, rules: &Rules, signals: &mut Vec<Signal>)
         closes += usize::from(signal.phase == Some(Phase::Sheet));
         signal.kind != Kind::Phase || (signal.phase == Some(Phase::Sheet) && closes == 1)
     });
-    let lead = HANDOFF;
+    let lead = Clue { phase: Some(Phase::Sheet), ..Clue::of_layout(LayoutRule::HANDOFF) };
     let opening = document.blocks.get(document.header.title_block.unwrap_or(0));
     if let Some(opening) = opening.filter(|_| closes == 0 && !rules.is_off(lead.id)) {
         let case = Case { lead, confidence: lead.weight, sentences: 0..0 };
@@ -236,14 +253,21 @@ fn mark_close(document: &Document<'_>, rules: &Rules, signals: &mut Vec<Signal>)
     }
 }
 
+/// The number that `words` begin with, unless it is a year or the start of a date.
+fn serial_number(words: &[String]) -> Option<u16> {
+    let number = words.first().filter(|word| word.len() <= 4)?.parse().ok()?;
+    let date = |from: usize| dates::find(&words[from..words.len().min(3)].join("-"));
+    let is_year = (1990..2100).contains(&number);
+    let opens_date = date(0).is_some() && date(1).is_none();
+    (!is_year && !opens_date).then_some(number)
+}
+
 fn topics(document: &Document<'_>) -> Vec<Id> {
     let words: Vec<String> = names::words(document.path).iter().map(|word| word.to_lowercase()).collect();
-    let is_serial =
-        |pair: &&[String]| ["decision", "adr", "rule"].contains(&pair[0].as_str()) && pair[1].len() <= 4;
-    let serial = words
-        .windows(2)
+    let is_serial = |at: &usize| ["decision", "adr", "rule"].contains(&words[*at].as_str());
+    let serial = (0..words.len())
         .filter(is_serial)
-        .find_map(|pair| Some(format!("{} {}", pair[0], pair[1].parse::<u16>().ok()?)));
+        .find_map(|at| Some(format!("{} {}", words[at], serial_number(&words[at + 1..])?)));
     let is_label = |word: &str| {
         ["candidate", "canonical", "canon", "draft", "proposal", "proposed", "decision", "standard", "rule"]
             .contains(&word)

@@ -4,13 +4,8 @@ use super::evidence::Clue;
 use super::wording;
 use crate::document::blocks::Shape;
 use crate::document::{Document, field};
-use crate::rules::Rules;
-use crate::signal::Kind;
-
-pub(super) const PAIR: Clue<'static> =
-    Clue { id: "layout.wrong-right", kind: Kind::Correction, phase: None, weight: 0.8 };
-/// Old and new is as often a change as a correction.
-pub(super) const CHANGE: Clue<'static> = Clue { id: "layout.old-new", weight: 0.45, ..PAIR };
+use crate::rules::{LayoutRule, Rules};
+use crate::text::table_cells;
 
 /// Which half of a wrong/right or old/new pair a label names.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,9 +65,8 @@ impl Pair {
     ) -> Option<Self> {
         let source = document.source(block);
         let (last, (former, wrong), (latter, right)) = if document.blocks[block].shape == Shape::Row {
-            let sided = || {
-                columns.iter().zip(cells(source)).filter_map(|(side, cell)| Some(((*side)?, cell.to_owned())))
-            };
+            let sided =
+                || columns.iter().zip(table_cells(source)).filter_map(|(side, cell)| Some(((*side)?, cell)));
             (block, sided().find(|(side, _)| side.is_former())?, sided().find(|(side, _)| !side.is_former())?)
         } else {
             let first = Side::of_block(source, rules).filter(|(side, _)| side.is_former())?;
@@ -83,7 +77,7 @@ impl Pair {
         let is_plain_pair =
             former == Side::Wrong && latter == Side::Right && !source.starts_with(['❌', '✗'])
                 || source.to_lowercase().contains("wrong");
-        let clue = if is_plain_pair { PAIR } else { CHANGE };
+        let clue = Clue::of_layout(if is_plain_pair { LayoutRule::WRONG_RIGHT } else { LayoutRule::OLD_NEW });
         (!wrong.is_empty() && !right.is_empty() && !rules.is_off(clue.id)).then_some(Self {
             clue,
             last,
@@ -91,10 +85,6 @@ impl Pair {
             right,
         })
     }
-}
-
-pub(super) fn cells(row: &str) -> impl Iterator<Item = &str> {
-    row.trim_matches('|').split('|').map(str::trim)
 }
 
 pub(super) fn pair_title(wrong: &str, right: &str) -> String {

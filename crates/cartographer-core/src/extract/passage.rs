@@ -143,7 +143,8 @@ impl Document<'_> {
             if !signal.whole && signal.title.contains(&wrong[..wrong.floor_char_boundary(20)]) {
                 signal.title = shorten(&pair_title(&wrong, &right), 100);
             }
-            (signal.wrong, signal.right) = (Some(wrong), Some(right));
+            signal.wrong = Some(wrong);
+            signal.right = Some(right);
         }
     }
 }

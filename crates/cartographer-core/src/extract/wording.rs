@@ -6,7 +6,7 @@ use regex::Regex;
 
 use crate::document::dates;
 use crate::text::words::Words;
-use crate::text::{pattern, plain, shorten};
+use crate::text::{as_typed, pattern, plain, shorten, table_cells, without_code_marks};
 
 const TYPE_WORDS: &str = "canonical|canon|correction|decision|decided|rule|directive|lesson|ruling|adr|retraction|error|mistake|policy|resolved|agreed";
 
@@ -17,7 +17,7 @@ static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
 });
 static TYPE_LABEL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        r"^[^A-Za-z0-9]*(?i-u:(?:(?:standard|standing|new|key|final|canonical|operator)[ _])?(?:{TYPE_WORDS})s?)(?:[ _#-]*[0-9]+)?(?: \([^)]*\))?(?: *[:·—–|]| --?|$) *"
+        r"^[^A-Za-z0-9`]*(?i-u:(?:(?:standard|standing|new|key|final|canonical|operator)[ _])?(?:{TYPE_WORDS})s?)(?:[ _#-]*[0-9]+)?(?: \([^)]*\))?(?: *[:·—–|]| --?|$) *"
     ))
 });
 static STATUS_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
@@ -47,10 +47,22 @@ pub(super) fn numbering(heading: &str) -> usize {
     NUMBERING.find(heading).map_or(0, |found| found.end()).min(heading.len())
 }
 
-/// `text` as plain words, without the label that says what kind of signal it is.
+/// [`typed_statement`] without the backticks around code.
 pub(crate) fn statement(text: &str) -> String {
-    let text = plain(&text.trim_matches(['|', ' ', '\n']).replace(" | ", " · "));
-    let mut rest = &text[numbering(&text)..];
+    without_code_marks(&typed_statement(text))
+}
+
+/// The words of `text` as they were typed, without the label that says what kind of signal it is.
+pub(crate) fn typed_statement(text: &str) -> String {
+    let text = text.trim();
+    let is_row = text.starts_with('|') || text.ends_with('|');
+    let text = if is_row { as_typed(&table_cells(text).join(" · ")) } else { as_typed(text) };
+    let (number, after) = text.split_at(numbering(&text));
+    // In "S3 buckets are private" and "09:30 is the cut-off" the number is the subject.
+    let is_subject = number.trim_end().ends_with(char::is_alphanumeric)
+        && after.starts_with(char::is_lowercase)
+        && !TYPE_LABEL.is_match(after);
+    let mut rest = if is_subject { &text } else { after };
     for _ in 0..2 {
         rest = &rest[TYPE_LABEL.find(rest).map_or(0, |label| label.end())..];
     }
@@ -59,7 +71,7 @@ pub(crate) fn statement(text: &str) -> String {
 
 /// The opening of `text`: whole sentences, enough of them to say something.
 pub(super) fn opening(text: &str) -> String {
-    let text = statement(text);
+    let text = typed_statement(text);
     let ends = Words::read(&text, |_| ()).sentences.into_iter().map(|sentence| sentence.bytes.end);
     let mut end = 0;
     for next in ends {
@@ -68,7 +80,13 @@ pub(super) fn opening(text: &str) -> String {
         }
         end = next;
     }
-    text[..end].trim_end_matches('.').to_owned()
+    without_code_marks(without_full_stop(&text[..end]))
+}
+
+/// A dot that stands alone, as in `git add .`, is a word.
+fn without_full_stop(text: &str) -> &str {
+    let bare = text.trim_end_matches('.');
+    if bare.ends_with([' ', '/']) { text } else { bare }
 }
 
 /// A heading that states its fact is the title; one that only names a topic leads it.
@@ -90,18 +108,23 @@ pub(super) fn headed(heading: &str, body: &str) -> String {
 /// The wrong and the right form in "X, not Y" or "not Y but X".
 pub(crate) fn contrast(text: &str) -> Option<(String, String)> {
     let text = plain(text);
-    let part = |found: &regex::Captures<'_>, group: usize| tidy(&found[group]);
+    let part = |found: &regex::Captures<'_>, group: usize| trimmed(&found[group]);
     let pair = RIGHT_NOT_WRONG.captures(&text).map(|found| (part(&found, 2), part(&found, 1)));
     pair.or_else(|| NOT_WRONG_BUT_RIGHT.captures(&text).map(|found| (part(&found, 1), part(&found, 2))))
 }
 
 /// The wrong and the right form in "I said X. It is Y."
 pub(super) fn retraction(text: &str) -> Option<(String, String)> {
-    RETRACTED.captures(&plain(text)).map(|found| (tidy(&found[1]), tidy(&opening(&found[2]))))
+    RETRACTED.captures(&as_typed(text)).map(|found| (tidy(&found[1]), trimmed(&opening(&found[2]))))
 }
 
 pub(super) fn tidy(form: &str) -> String {
-    shorten(plain(form).trim_matches(['"', '“', '”', '.', ' ']), 200)
+    trimmed(&plain(form))
+}
+
+fn trimmed(form: &str) -> String {
+    const QUOTES: [char; 4] = ['"', '“', '”', ' '];
+    shorten(without_full_stop(form.trim_matches(QUOTES)).trim_matches(QUOTES), 200)
 }
 
 #[cfg(test)]

@@ -8,12 +8,17 @@ use serde::{Deserialize, Serialize};
 use super::SessionView;
 use crate::alert::Alert;
 
+/// What only the repository and the machine can tell the map.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Conditions {
+    /// The state of this clone.
     pub bridge: BridgeState,
+    /// How much has been read.
     pub coverage: Coverage,
+    /// The alerts about the product's own work.
     pub faults: Vec<Alert>,
+    /// What the stations last published.
     pub heartbeats: Vec<Heartbeat>,
     /// By the path of the handoff.
     pub handoffs: BTreeMap<String, HandoffCheck>,
@@ -21,21 +26,31 @@ pub struct Conditions {
     pub stale_after: Timestamp,
 }
 
+/// The state of this station's clone.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct BridgeState {
+    /// Its folder.
     pub path: String,
+    /// The current branch.
     pub branch: Option<String>,
+    /// The current commit.
     pub head: Option<String>,
+    /// The branch that it follows.
     pub upstream: Option<String>,
+    /// Commits that the upstream lacks.
     pub ahead: usize,
+    /// Commits of the upstream that it lacks.
     pub behind: usize,
     /// `None` where there is no work tree, or it could not be read.
     pub uncommitted: Option<Vec<String>>,
     /// A merge or rebase that is under way.
     pub in_progress: Option<String>,
+    /// How the remote last answered.
     pub remote: Remote,
+    /// This station's verdicts that neither HEAD nor the upstream has.
     pub verdicts_uncommitted: usize,
+    /// This station's verdicts that the upstream lacks.
     pub verdicts_unpushed: usize,
 }
 
@@ -43,6 +58,7 @@ pub struct BridgeState {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Remote {
+    /// When it last answered.
     pub last_reached: Option<Timestamp>,
     /// Why the last try failed, if it did.
     pub offline: Option<String>,
@@ -50,30 +66,42 @@ pub struct Remote {
     pub needs_attention: bool,
 }
 
+/// How much has been read and indexed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Coverage {
     /// The daemon's process, if one drew this.
     pub daemon: Option<u32>,
+    /// Commits that are waiting.
     pub commits_to_read: usize,
+    /// Current documents.
     pub documents: usize,
+    /// How many of those were skipped.
     pub documents_unread: usize,
+    /// Transcripts that are tailed.
     pub transcripts: usize,
+    /// When the documents were last known to be current.
     pub last_scan: Option<Timestamp>,
+    /// How complete each index is.
     pub indexes: Vec<IndexCoverage>,
     /// Limits of what can be seen, such as a shallow clone.
     pub notes: Vec<String>,
 }
 
+/// How complete an index is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct IndexCoverage {
+    /// Which index.
     pub kind: String,
+    /// The entries that it has.
     pub indexed: usize,
+    /// The entries that it should have.
     pub total: usize,
 }
 
 impl IndexCoverage {
+    /// An index with `indexed` of `total` entries.
     pub fn new(kind: &str, indexed: usize, total: usize) -> Self {
         Self { kind: kind.to_owned(), indexed, total }
     }
@@ -83,6 +111,7 @@ impl IndexCoverage {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct HandoffCheck {
+    /// The bridge files that it cites, and that are not there.
     pub missing: Vec<String>,
     /// How far HEAD is past the commit that it states; `None` if that is unknown here.
     pub commits_behind: Option<usize>,
@@ -107,6 +136,7 @@ pub struct Heartbeat {
 }
 
 impl Heartbeat {
+    /// Reads what another station published; `None` if that is no heartbeat.
     pub fn parse(json: &str) -> Option<Self> {
         let mut heartbeat: Self = crate::text::clean_json(json).ok()?;
         heartbeat.station = crate::text::shorten(&heartbeat.station, 64);

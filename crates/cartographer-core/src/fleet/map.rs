@@ -5,56 +5,70 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{BridgeState, Coverage, Member, SessionView};
+use super::records::records;
+use super::{Activity, BridgeState, Coverage, Heartbeat, Member, SessionView};
 use crate::Id;
 use crate::alert::Alert;
-use crate::cards::CardView;
+use crate::cards::{CardView, Cards, Status};
 use crate::signal::{Kind, Phase};
 
-macro_rules! records {
-    ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $type:ty,)* })*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-        #[serde(default)]
-        #[non_exhaustive]
-        pub struct $name { $($(#[$about])* pub $field: $type,)* }
-    )*};
-}
-pub(super) use records;
+const SHOWN_CARDS: usize = 8;
 
 records! {
+    /// Who is doing what, and what needs the operator.
     FleetMap {
+        /// When it was made.
         drawn: Timestamp,
+        /// When a running daemon would have drawn it again, twice over.
         stale_after: Timestamp,
         /// Where its Markdown is drawn.
         path: String,
+        /// The station that made it.
         station: String,
         /// Ranked, and without those that are silenced.
         alerts: Vec<Alert>,
+        /// The alerts that are acknowledged or snoozed.
         silenced: Vec<Alert>,
+        /// The cards that wait for the operator.
         queue: Queue,
+        /// Proposals that no settled document answers.
         awaiting_ruling: Vec<Proposal>,
+        /// The crew, the latest seen first.
         crew: Vec<Member>,
+        /// The stations, this one first.
         stations: Vec<Station>,
+        /// The sessions here and on other stations.
         sessions: Vec<SessionView>,
+        /// The state of this clone.
         bridge: BridgeState,
         /// Commits of the last week, by top folder.
         activity: BTreeMap<String, usize>,
         /// Newest first, phases included.
         timeline: Vec<Moment>,
+        /// Who writes to whom, most often first.
         mail: Vec<Correspondence>,
+        /// How often each correction's retired phrases were used.
         relapses: Vec<RelapseCount>,
+        /// How many facts are in force.
         facts: usize,
         /// The context fill, in percent, at which the SHEET is due.
         threshold: f64,
+        /// How much has been read and indexed.
         coverage: Coverage,
     }
+    /// The cards that wait for the operator.
     Queue {
+        /// How many there are.
         staged: usize,
+        /// How many of them are corrections.
         corrections: usize,
+        /// How many are decisions.
         decisions: usize,
+        /// How many are about a filling context.
         compression: usize,
+        /// How many more the stations disagree about.
         contested: usize,
+        /// The most worthwhile.
         top: Vec<CardView>,
     }
     Proposal {
@@ -105,7 +119,50 @@ pub struct Moment {
     pub is_private: bool,
 }
 
+impl Queue {
+    pub(crate) fn of(cards: Cards<'_>) -> Self {
+        let staged = || cards.deck.with_status(Status::Staged);
+        let of = |kind| staged().filter(|card| card.kind == kind).count();
+        Self {
+            staged: staged().count(),
+            corrections: of(Kind::Correction),
+            decisions: of(Kind::Decision),
+            compression: of(Kind::Compression),
+            contested: cards.deck.with_status(Status::Contested).count(),
+            top: staged().take(SHOWN_CARDS).map(|card| CardView::of(card, cards)).collect(),
+        }
+    }
+}
+
 impl FleetMap {
+    /// Adds the work tree's uncommitted paths, which git is slower to give than the rest.
+    pub fn set_uncommitted(&mut self, paths: Option<Vec<String>>) {
+        let here = self.stations.iter_mut().filter(|station| station.is_here);
+        here.for_each(|station| station.uncommitted_files = paths.as_ref().map_or(0, Vec::len));
+        self.bridge.uncommitted = paths;
+    }
+
+    /// What this station tells the others about itself.
+    pub fn heartbeat(&self) -> Heartbeat {
+        let live = self
+            .sessions
+            .iter()
+            .filter(|session| session.station == self.station && session.activity != Activity::Silent);
+        Heartbeat {
+            version: 1,
+            station: self.station.clone(),
+            at: self.drawn,
+            stale_after: self.stale_after,
+            daemon: self.coverage.daemon.is_some(),
+            unpushed_commits: self.bridge.ahead,
+            unpushed_verdicts: self.bridge.verdicts_unpushed,
+            uncommitted_files: self.bridge.uncommitted.as_ref().map_or(0, Vec::len),
+            staged: self.queue.staged,
+            alerts: self.alerts.len(),
+            sessions: live.take(20).cloned().collect(),
+        }
+    }
+
     /// The map without the words of transcript cards that await the operator.
     pub fn for_agents(mut self) -> Self {
         self.queue.top.retain(|card| !card.is_from_transcript());

@@ -1,21 +1,24 @@
 //! The fleet map: who is doing what, and what needs the operator.
 
+mod activity;
 mod alerts;
 mod conditions;
 mod crew;
 mod drift;
 mod map;
+mod records;
 mod render;
 mod sessions;
 mod stations;
 mod survey;
 
+pub use activity::Activity;
 pub use conditions::{BridgeState, Conditions, Coverage, HandoffCheck, Heartbeat, IndexCoverage, Remote};
-pub use crew::{Activity, Member};
+pub use crew::Member;
 pub(crate) use drift::DriftKind;
 pub use map::{FleetMap, Queue};
-use map::{RelapseCount, records};
 pub use sessions::SessionView;
+pub(crate) use survey::Survey;
 
 /// Older commits do not count as activity.
 const RECENT: i64 = 7 * crate::time::DAY;

@@ -15,10 +15,12 @@ const SHORTEST_SPAN: i64 = 6 * HOUR;
 const LONGEST_SPAN: i64 = 30 * DAY;
 
 impl FleetMap {
+    /// The map as Markdown, in under 200 lines.
     pub fn markdown(&self) -> Result<String> {
         self.render(include_str!("map.md.jinja"), AutoEscape::None)
     }
 
+    /// The map as one HTML page.
     pub fn html(&self) -> Result<String> {
         self.render(include_str!("map.html.jinja"), AutoEscape::Html)
     }

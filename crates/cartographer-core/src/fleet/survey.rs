@@ -5,70 +5,103 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
+use super::alerts::alerts;
+use super::crew::crew;
 use super::map::{Correspondence, Moment, Proposal, RelapseCount};
-use super::{Conditions, FleetMap, Queue, RECENT};
-use crate::cards::Status;
+use super::stations::stations;
+use super::{Activity, Conditions, FleetMap, Queue, RECENT, SessionView};
+use crate::cards::{Cards, Status};
 use crate::extract::Role;
-use crate::signal::Kind;
+use crate::memory::Memory;
+use crate::transcript::Session;
+use crate::work::WorkByAuthor;
+
+use crate::Id;
 use crate::text::file_name;
 use crate::time::age;
-use crate::{Id, Outlook};
 
-const SHOWN_CARDS: usize = 8;
+const SHOWN_SESSIONS: usize = 200;
 const SHOWN_SIGNALS: usize = 60;
 
-impl Outlook<'_> {
-    pub fn survey(&self, conditions: &Conditions) -> FleetMap {
-        let sessions = self.sessions(&conditions.heartbeats);
-        let phases = self.last_phases();
-        let crew = self.crew(conditions, &sessions, &phases);
+/// All that the map is drawn from.
+pub(crate) struct Survey<'a> {
+    pub(crate) cards: Cards<'a>,
+    pub(crate) memory: Memory<'a>,
+    pub(crate) work: &'a WorkByAuthor<'a>,
+    pub(crate) conditions: &'a Conditions,
+}
+
+impl Survey<'_> {
+    pub(crate) fn map(&self) -> FleetMap {
+        let conditions = self.conditions;
+        let authors = self.cards.authors;
+        let sessions = self.sessions();
+        let crew = crew(self.work, &sessions, authors, conditions, self.memory.now);
         let mut map = FleetMap {
-            drawn: self.now,
+            drawn: self.memory.now,
             stale_after: conditions.stale_after,
-            station: self.station.to_owned(),
-            queue: self.queue(),
+            station: authors.station.to_owned(),
+            queue: Queue::of(self.cards),
             awaiting_ruling: self.awaiting_ruling(),
             bridge: conditions.bridge.clone(),
             activity: self.activity(),
             timeline: self.timeline(),
             mail: self.correspondence(),
             relapses: self.relapse_counts(),
-            facts: self.facts_in_force().count(),
-            threshold: self.settings.sessions.threshold,
+            facts: self.memory.in_force().count(),
+            threshold: authors.settings.sessions.threshold,
             coverage: conditions.coverage.clone(),
             crew,
             sessions,
             ..FleetMap::default()
         };
         (map.silenced, map.alerts) =
-            self.alerts(&map, conditions).into_iter().partition(|alert| alert.silenced);
-        map.stations = self.stations(&map, &conditions.heartbeats);
+            alerts(&map, &conditions.faults, self.cards).into_iter().partition(|alert| alert.silenced);
+        map.stations = stations(authors.roster, &map, &conditions.heartbeats);
         map
     }
 
-    pub fn queue(&self) -> Queue {
-        let staged = || self.deck().with_status(Status::Staged);
-        let of = |kind| staged().filter(|card| card.kind == kind).count();
-        Queue {
-            staged: staged().count(),
-            corrections: of(Kind::Correction),
-            decisions: of(Kind::Decision),
-            compression: of(Kind::Compression),
-            contested: self.deck().with_status(Status::Contested).count(),
-            top: staged().take(SHOWN_CARDS).map(|card| self.card_view(card)).collect(),
-        }
+    /// This station's sessions, and those that the others' heartbeats list.
+    fn sessions(&self) -> Vec<SessionView> {
+        let authors = self.cards.authors;
+        let mut own: Vec<&Session> =
+            self.cards.atlas.sessions.values().filter(|session| session.is_main).collect();
+        own.sort_by_key(|session| std::cmp::Reverse(session.last_active()));
+        let mut seen = FxHashSet::default();
+        let own = own
+            .into_iter()
+            .filter(|session| seen.insert(&session.id))
+            .take(SHOWN_SESSIONS)
+            .map(|session| SessionView::of(session, authors, self.memory.now));
+        let others = self
+            .conditions
+            .heartbeats
+            .iter()
+            .filter(|beat| !beat.station.eq_ignore_ascii_case(authors.station));
+        let others = others.flat_map(|beat| {
+            beat.sessions.iter().map(|session| SessionView {
+                station: beat.station.clone(),
+                activity: Activity::since(session.last_active, authors.settings, self.memory.now),
+                ..session.clone()
+            })
+        });
+        let mut sessions: Vec<SessionView> = own.chain(others).collect();
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.last_active));
+        sessions
     }
 
     fn awaiting_ruling(&self) -> Vec<Proposal> {
-        let rulings = || self.atlas.documents.values().filter(|facts| facts.role == Role::Ruling);
+        let rulings = || self.cards.atlas.documents.values().filter(|facts| facts.role == Role::Ruling);
         let settled: FxHashSet<Id> = rulings().flat_map(|facts| facts.topics.iter().copied()).collect();
         let superseded: Vec<&str> = rulings().filter_map(|facts| facts.supersedes.as_deref()).collect();
         let mut open = Vec::new();
-        for (path, facts) in self.atlas.documents.iter().filter(|(_, facts)| !facts.proposals.is_empty()) {
+        for (path, facts) in
+            self.cards.atlas.documents.iter().filter(|(_, facts)| !facts.proposals.is_empty())
+        {
             let is_answered = facts.topics.iter().any(|topic| settled.contains(topic))
                 || superseded.iter().any(|link| link.contains(file_name(path).trim_end_matches(".md")));
             if facts.role != Role::Proposal || !is_answered {
-                let crew = self.roster().author(&facts.byline).map(str::to_owned);
+                let crew = self.cards.authors.roster.author(&facts.byline).map(str::to_owned);
                 open.extend(facts.proposals.iter().map(|title| Proposal {
                     title: title.clone(),
                     path: path.clone(),
@@ -83,8 +116,12 @@ impl Outlook<'_> {
 
     fn activity(&self) -> BTreeMap<String, usize> {
         let mut activity = BTreeMap::new();
-        for commit in
-            self.atlas.commits.values().filter(|commit| !commit.is_own && age(commit.at, self.now) <= RECENT)
+        for commit in self
+            .cards
+            .atlas
+            .commits
+            .values()
+            .filter(|commit| !commit.is_own && age(commit.at, self.memory.now) <= RECENT)
         {
             let folders: FxHashSet<&str> =
                 commit.paths.iter().filter_map(|path| Some(path.split_once('/')?.0)).collect();
@@ -95,6 +132,7 @@ impl Outlook<'_> {
 
     fn timeline(&self) -> Vec<Moment> {
         let mut sightings: Vec<_> = self
+            .cards
             .atlas
             .sightings
             .values()
@@ -107,34 +145,44 @@ impl Outlook<'_> {
         }
         sightings.sort_unstable_by_key(|(at, id, _)| (*at, *id));
         let is_shown = |id| {
-            self.card_of(id).is_none_or(|card| {
+            self.cards.deck.card_of(id).is_none_or(|card| {
                 !card.kind.is_durable() || matches!(card.status, Status::Staged | Status::Promoted)
             })
         };
         let moments =
             sightings.into_iter().filter(|(_, id, _)| is_shown(*id)).filter_map(|(at, _, sighting)| {
-                let (signal, source) = (&sighting.signal, self.best_source(sighting)?);
-                let path = self.atlas.documents.get(&source.path).map(|_| source.path.clone());
+                let signal = &sighting.signal;
+                let source = self.cards.atlas.best_source(sighting)?;
+                let path = self.cards.atlas.documents.get(&source.path).map(|_| source.path.clone());
                 Some(Moment {
                     at: at.0,
                     kind: signal.kind,
                     phase: signal.phase,
                     title: signal.title.clone(),
-                    crew: self.who(source).0.map(str::to_owned),
+                    crew: self.cards.authors.crew_of(source).map(str::to_owned),
                     path,
                     is_private: signal.kind.is_durable()
                         && source.session.is_some()
-                        && self.card_of(sighting.id).is_none_or(|card| card.status != Status::Promoted),
+                        && self
+                            .cards
+                            .deck
+                            .card_of(sighting.id)
+                            .is_none_or(|card| card.status != Status::Promoted),
                 })
             });
         moments.take(SHOWN_SIGNALS).collect()
     }
 
     fn correspondence(&self) -> Vec<Correspondence> {
-        let roster = self.roster();
+        let roster = self.cards.authors.roster;
         let mut counts: BTreeMap<(&str, &str), usize> = BTreeMap::new();
-        for byline in
-            self.atlas.documents.values().map(|facts| &facts.byline).filter(|byline| !byline.to.is_empty())
+        for byline in self
+            .cards
+            .atlas
+            .documents
+            .values()
+            .map(|facts| &facts.byline)
+            .filter(|byline| !byline.to.is_empty())
         {
             let Some(from) = roster.author(byline) else { continue };
             roster.recipients(byline).into_iter().for_each(|to| *counts.entry((from, to)).or_default() += 1);
@@ -150,13 +198,8 @@ impl Outlook<'_> {
 
     fn relapse_counts(&self) -> Vec<RelapseCount> {
         let count = |fact: &crate::memory::Fact| {
-            let times: Vec<Timestamp> = self
-                .atlas
-                .relapses
-                .values()
-                .filter(|relapse| relapse.fact == fact.id)
-                .map(|relapse| relapse.source.at)
-                .collect();
+            let times: Vec<Timestamp> =
+                self.memory.relapses_of(fact.id).map(|relapse| relapse.source.at).collect();
             RelapseCount {
                 fact: fact.id,
                 title: fact.title.clone(),
@@ -167,7 +210,8 @@ impl Outlook<'_> {
             }
         };
         let mut counts: Vec<_> = self
-            .facts_in_force()
+            .memory
+            .in_force()
             .map(|kept| &kept.fact)
             .filter(|fact| !fact.retires.is_empty())
             .map(count)

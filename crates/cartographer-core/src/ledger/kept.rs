@@ -5,14 +5,17 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Ledger, Reference, Standing, Verdict, Via};
+use super::{Ledger, Reference, Resolution, Verdict, Via};
 use crate::Id;
-use crate::memory::Fact;
-use crate::word_enum::words;
+use crate::fact::Fact;
+use crate::word_enum::word_enum;
 
-words! {
+word_enum! {
+    /// Whether the ledger still keeps a fact.
     FactState {
+        /// It does, though the fact may have expired.
         Current = "current",
+        /// The operator took it out, or replaced it.
         Retired = "retired",
         /// Stations disagree, so agents do not get it.
         Contested = "contested",
@@ -21,16 +24,24 @@ words! {
     }
 }
 
+/// A fact that is or once was in memory, with its history.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Kept {
+    /// Its latest version.
     #[serde(flatten)]
     pub fact: Fact,
+    /// Whether it still holds.
     pub state: FactState,
+    /// When it was first promoted.
     pub promoted: Timestamp,
+    /// On which station.
     pub station: String,
+    /// From what sort of shell.
     pub via: Via,
+    /// The fact that replaced it.
     pub superseded_by: Option<Id>,
+    /// The reason that was given for retiring it.
     pub why_retired: Option<String>,
     #[serde(skip)]
     pub(crate) sightings: Vec<Id>,
@@ -67,7 +78,7 @@ impl Ledger {
                 let mut sightings: Vec<Id> = sightings.collect();
                 sightings.sort();
                 sightings.dedup();
-                facts.extend(self.keep(fact.id, sightings).map(|kept| (fact.id, kept)));
+                facts.extend(self.current_version(fact.id, sightings).map(|kept| (fact.id, kept)));
             }
         }
         facts
@@ -80,7 +91,7 @@ impl Ledger {
         })
     }
 
-    fn keep(&self, id: Id, sightings: Vec<Id>) -> Option<Kept> {
+    fn current_version(&self, id: Id, sightings: Vec<Id>) -> Option<Kept> {
         let history = self.history_of(sightings.iter().copied());
         let heads = self.heads(&history);
         let (first, _) = self.promotions(&history).find(|(_, fact)| fact.id == id)?;
@@ -88,11 +99,11 @@ impl Ledger {
         let mut fact = latest(&heads).or_else(|| latest(&history))?.1.clone();
         let twin =
             self.promotions(&heads).find(|(_, other)| other.agrees_with(&fact)).map(|(_, other)| other.id);
-        let state = match self.standing(sightings.iter().copied()) {
+        let state = match self.resolve(sightings.iter().copied()) {
             // Stations that promoted the same words under two ids keep one fact.
-            Standing::Promoted(_) if twin == Some(id) => FactState::Current,
-            Standing::Retired => FactState::Retired,
-            Standing::Contested => FactState::Contested,
+            Resolution::Promoted(_) if twin == Some(id) => FactState::Current,
+            Resolution::Retired => FactState::Retired,
+            Resolution::Contested => FactState::Contested,
             _ => FactState::Withdrawn,
         };
         self.promotions(&heads).for_each(|(_, other)| fact.absorb(other));
@@ -120,6 +131,7 @@ impl Ledger {
         })
     }
 
+    /// The fact with this id, whether or not it still holds.
     pub fn fact(&self, id: Id) -> Option<&Kept> {
         self.facts.get(&id)
     }

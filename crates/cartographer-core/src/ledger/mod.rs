@@ -3,7 +3,7 @@
 mod intent;
 mod kept;
 mod operation;
-mod plan;
+
 mod stamp;
 mod undo;
 
@@ -15,9 +15,9 @@ use rustc_hash::FxHashMap;
 pub use intent::{Intent, Outcome, Plan};
 pub use kept::{FactState, Kept};
 pub use operation::{LEDGER_FOLDER, LedgerFile, Operation, Via};
-pub(crate) use operation::{Place, Ruling, Target, Verdict};
+pub(crate) use operation::{Place, Ruling, Target, VERSION, Verdict};
 
-use crate::memory::Fact;
+use crate::fact::Fact;
 use crate::{Id, ObjectId};
 
 /// A ruling by its operation and its position there.
@@ -25,7 +25,7 @@ type Reference = (Id, usize);
 
 /// Where a card stands, by the rulings that nothing overrides.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Standing<'a> {
+pub(crate) enum Resolution<'a> {
     Open,
     Promoted(&'a Fact),
     Rejected,
@@ -34,6 +34,7 @@ pub(crate) enum Standing<'a> {
     Contested,
 }
 
+/// Every station's operations, and the facts that they leave.
 #[derive(Default)]
 pub struct Ledger {
     operations: BTreeMap<Id, Operation>,
@@ -49,7 +50,9 @@ pub struct Ledger {
 impl Ledger {
     /// The result depends on which files there are, and never on their order.
     pub fn replay<'a>(files: impl IntoIterator<Item = &'a LedgerFile>) -> Self {
-        let (mut operations, mut names, mut unreadable) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        let mut operations = BTreeMap::new();
+        let mut names = BTreeMap::new();
+        let mut unreadable = Vec::new();
         for file in files {
             match file.operation() {
                 Ok(operation) => {
@@ -119,9 +122,9 @@ impl Ledger {
             .collect()
     }
 
-    pub(crate) fn standing(&self, sightings: impl IntoIterator<Item = Id>) -> Standing<'_> {
+    pub(crate) fn resolve(&self, sightings: impl IntoIterator<Item = Id>) -> Resolution<'_> {
         let heads = self.heads(&self.history_of(sightings));
-        let mut standing = Standing::Open;
+        let mut resolution = Resolution::Open;
         for (index, head) in heads.iter().enumerate() {
             let ruling = self.ruling(*head);
             let is_rival = |other: &Reference| match (&self.ruling(*other).verdict, &ruling.verdict) {
@@ -130,30 +133,38 @@ impl Ledger {
                 }
                 _ => false,
             };
-            standing = match (standing, &ruling.verdict) {
+            resolution = match (resolution, &ruling.verdict) {
                 // An undo withdraws one station's opinion; it does not dispute another's.
-                (standing, Verdict::Stage | Verdict::Drop { .. }) => standing,
-                (Standing::Open, Verdict::Promote { fact }) => Standing::Promoted(fact),
-                (Standing::Promoted(first), Verdict::Promote { .. })
+                (resolution, Verdict::Stage | Verdict::Drop { .. }) => resolution,
+                (Resolution::Open, Verdict::Promote { fact }) => Resolution::Promoted(fact),
+                (Resolution::Promoted(first), Verdict::Promote { .. })
                     if !heads[..index].iter().any(is_rival) =>
                 {
-                    Standing::Promoted(first)
+                    Resolution::Promoted(first)
                 }
-                (Standing::Open | Standing::Rejected, Verdict::Reject) => Standing::Rejected,
-                (Standing::Open | Standing::Rejected | Standing::Retired, Verdict::Retire { .. })
-                | (Standing::Retired, Verdict::Reject) => Standing::Retired,
-                (Standing::Open, Verdict::Skip { until, .. }) => Standing::Skipped(*until),
-                (Standing::Skipped(other), Verdict::Skip { until, .. }) => {
-                    Standing::Skipped(other.max(*until))
+                (Resolution::Open | Resolution::Rejected, Verdict::Reject) => Resolution::Rejected,
+                (Resolution::Open | Resolution::Rejected | Resolution::Retired, Verdict::Retire { .. })
+                | (Resolution::Retired, Verdict::Reject) => Resolution::Retired,
+                (Resolution::Open, Verdict::Skip { until, .. }) => Resolution::Skipped(*until),
+                (Resolution::Skipped(other), Verdict::Skip { until, .. }) => {
+                    Resolution::Skipped(other.max(*until))
                 }
-                _ => Standing::Contested,
+                _ => Resolution::Contested,
             };
         }
-        standing
+        resolution
+    }
+
+    /// When a new operation of `station`'s takes place: after its last, even if its clock has stepped back.
+    pub(crate) fn next_time(&self, station: &str, now: Timestamp) -> Timestamp {
+        let own = self.operations.values().filter(|operation| operation.station == station);
+        let after_each =
+            own.filter_map(|operation| operation.at.checked_add(jiff::SignedDuration::from_millis(1)).ok());
+        after_each.fold(now, Timestamp::max)
     }
 
     /// The words of a topic that has been on the skip list.
-    fn topic(&self, id: Id) -> Option<&str> {
+    pub(crate) fn topic(&self, id: Id) -> Option<&str> {
         self.history.get(&id)?.iter().find_map(|reference| match &self.ruling(*reference).verdict {
             Verdict::Skip { topic, .. } => topic.as_deref(),
             _ => None,
@@ -211,10 +222,12 @@ impl Ledger {
         })
     }
 
+    /// Whether it has no operation.
     pub fn is_empty(&self) -> bool {
         self.operations.is_empty()
     }
 
+    /// The time of its first operation.
     pub fn began(&self) -> Option<Timestamp> {
         self.operations.values().map(|operation| operation.at).min()
     }

@@ -4,31 +4,39 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::memory::Fact;
+use crate::fact::Fact;
 use crate::signal::Lines;
 use crate::text::{as_committed, count, shorten};
-use crate::word_enum::words;
+use crate::word_enum::word_enum;
 
+/// Where the operations are committed, in the bridge.
 pub const LEDGER_FOLDER: &str = "MEMORY/ledger";
-pub(super) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
-words! {
+word_enum! {
     /// What sort of shell an operation came from.
     Via {
+        /// A person's terminal.
         Terminal = "terminal",
+        /// No terminal.
         Script = "script",
+        /// The shell of a coding agent.
         Agent = "agent",
     }
 }
 
+/// One command of the operator's, with its rulings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Operation {
-    pub(super) version: u32,
+    pub(crate) version: u32,
     /// The command, for people to read. Only the rulings have an effect.
     pub action: String,
+    /// When it was given.
     pub at: Timestamp,
+    /// On which station.
     pub station: String,
+    /// From what sort of shell.
     pub via: Via,
     /// The bridge's commit at the time: text in it is older than the operation.
     pub(crate) head: Option<String>,
@@ -90,6 +98,10 @@ pub(crate) struct Place {
 }
 
 impl Operation {
+    fn json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("operations have string keys") + "\n"
+    }
+
     /// For a commit message. It names no card, since a rejected card's text stays private.
     pub fn summary(&self) -> String {
         let promoted = self.rulings.iter().find_map(|ruling| {
@@ -103,11 +115,11 @@ impl Operation {
 }
 
 impl Ruling {
-    pub(super) fn sightings(&self) -> impl Iterator<Item = Id> {
+    pub(crate) fn sightings(&self) -> impl Iterator<Item = Id> {
         self.targets.iter().map(|target| target.sighting)
     }
 
-    pub(super) fn shares_target(&self, other: &Self) -> bool {
+    pub(crate) fn shares_target(&self, other: &Self) -> bool {
         self.sightings().any(|id| other.sightings().any(|theirs| theirs == id))
     }
 }
@@ -116,18 +128,29 @@ impl Ruling {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LedgerFile {
+    /// Its time and id, and `.json`.
     pub name: String,
+    /// The operation as JSON.
     pub content: String,
 }
 
 impl LedgerFile {
-    /// Line-ending conversion is undone here: it is not a change.
+    /// Other line endings, and what a JSON formatter does, are undone here: they are not a change.
     pub fn new(name: &str, bytes: &[u8]) -> Self {
-        Self { name: name.to_owned(), content: as_committed(bytes) }
+        let file = Self { name: name.to_owned(), content: as_committed(bytes) };
+        if file.is_intact() { file } else { file.as_first_written().unwrap_or(file) }
     }
 
-    pub(super) fn of(operation: &Operation) -> Self {
-        let content = serde_json::to_string_pretty(operation).expect("operations have string keys") + "\n";
+    /// The same JSON values in the product's own layout, if that is the text that the name hashes.
+    fn as_first_written(&self) -> Option<Self> {
+        let values = |json: &str| serde_json::from_str::<serde_json::Value>(json).ok();
+        let content = serde_json::from_str::<Operation>(&self.content).ok()?.json();
+        let original = Self { name: self.name.clone(), content };
+        (original.is_intact() && values(&original.content) == values(&self.content)).then_some(original)
+    }
+
+    pub(crate) fn of(operation: &Operation) -> Self {
+        let content = operation.json();
         let name = format!(
             "{}-{}.json",
             operation.at.strftime("%Y%m%dT%H%M%SZ"),
@@ -136,14 +159,17 @@ impl LedgerFile {
         Self { name, content }
     }
 
+    /// The hash of its content.
     pub fn id(&self) -> Id {
         Id::of("operation/1", &[&self.content])
     }
 
+    /// Whether its content is what its name says.
     pub fn is_intact(&self) -> bool {
         self.name.ends_with(&format!("-{}.json", self.id()))
     }
 
+    /// Its path in the bridge.
     pub fn path(&self) -> String {
         format!("{LEDGER_FOLDER}/{}", self.name)
     }

@@ -14,7 +14,7 @@ impl Ledger {
     }
 
     /// The rulings that take back this station's last operation.
-    pub(super) fn undo_last(&self, station: &str) -> Result<Vec<Ruling>> {
+    pub(crate) fn undo_last(&self, station: &str) -> Result<Vec<Ruling>> {
         let mut own: Vec<_> = self
             .operations
             .iter()
@@ -50,7 +50,7 @@ impl Ledger {
     }
 
     /// The rulings that take back the last verdict on a card, from whichever station.
-    pub(super) fn undo_card(&self, card: Id, sightings: &[Id]) -> Result<Vec<Ruling>> {
+    pub(crate) fn undo_card(&self, card: Id, sightings: &[Id]) -> Result<Vec<Ruling>> {
         let last = self
             .history_of(sightings.iter().copied())
             .into_iter()
@@ -87,7 +87,7 @@ impl Ledger {
     }
 
     /// A ruling on `targets` that overrides all that this station has seen of them.
-    pub(super) fn overrule(&self, verdict: Verdict, mut targets: Vec<super::Target>) -> Ruling {
+    pub(crate) fn overrule(&self, verdict: Verdict, mut targets: Vec<super::Target>) -> Ruling {
         let history = self.history_of(targets.iter().map(|target| target.sighting));
         targets.extend(history.iter().flat_map(|earlier| self.ruling(*earlier).targets.iter().cloned()));
         targets.sort();

@@ -1,11 +1,82 @@
-//! Permanent memory: one fact a file, and the indexes over them.
+//! Permanent memory: the facts in force, how they are used, and the indexes over them.
 
-mod fact;
-mod file;
-mod index;
+pub(crate) mod index;
 mod view;
 
-pub use fact::{Fact, FactType, Provenance, Wording};
-pub use file::{MEMORY_FOLDER, is_sealed};
+use jiff::Timestamp;
+
 pub use index::{INDEX_FILE, Layout};
 pub use view::{FactView, Related, Relation};
+
+use crate::atlas::{Relapse, Table, Usage};
+use crate::deck::Deck;
+pub use crate::fact::{Fact, FactType, MEMORY_FOLDER, Provenance, Wording, is_sealed};
+use crate::ledger::{FactState, Kept, Ledger};
+use crate::{Id, Settings};
+
+/// A fact that was put before agents this often, and never used, is worth retiring.
+const FAIR_CHANCES: u32 = 10;
+
+/// The ledger's facts, with what this station knows of their use.
+#[derive(Clone, Copy)]
+pub(crate) struct Memory<'a> {
+    pub(crate) ledger: &'a Ledger,
+    pub(crate) deck: &'a Deck,
+    pub(crate) usage: &'a Table<Id, Usage>,
+    pub(crate) relapses: &'a Table<Id, Relapse>,
+    pub(crate) settings: &'a Settings,
+    pub(crate) now: Timestamp,
+}
+
+impl<'a> Memory<'a> {
+    /// The facts that agents may be given.
+    pub(crate) fn in_force(self) -> impl Iterator<Item = &'a Kept> {
+        self.ledger.facts().filter(move |kept| self.deck.has_in_force(kept, self.now))
+    }
+
+    /// Above zero for a fact that gets used, below for one that is only ever shown.
+    pub(crate) fn usefulness(self, id: Id) -> f64 {
+        match self.usage.get(&id) {
+            Some(usage) if usage.used > 0 => f64::from(usage.used).ln_1p(),
+            Some(usage) => {
+                -f64::from(usage.surfaced.saturating_sub(2).min(FAIR_CHANCES)) / f64::from(FAIR_CHANCES)
+            }
+            None => 0.0,
+        }
+    }
+
+    pub(crate) fn caution(self, fact: &Fact) -> Option<String> {
+        fact.caution(self.settings, self.now)
+    }
+
+    pub(crate) fn relapses_of(self, fact: Id) -> impl Iterator<Item = &'a Relapse> {
+        self.relapses.values().filter(move |relapse| relapse.fact == fact)
+    }
+
+    pub(crate) fn view(self, kept: &Kept) -> FactView {
+        let fact = &kept.fact;
+        let usage = self.usage.get(&fact.id);
+        let surfaced = usage.map_or(0, |usage| usage.surfaced);
+        let used = usage.map_or(0, |usage| usage.used);
+        let caution = self.caution(fact);
+        let relapses = self.relapses_of(fact.id).count();
+        let retire_hint = match () {
+            () if kept.state != FactState::Current || fact.pinned => None,
+            () if !kept.is_in_force(self.now) => Some("it has expired".to_owned()),
+            () if used > 0 || relapses > 0 => None,
+            () if surfaced >= FAIR_CHANCES => Some(format!("surfaced {surfaced} times and never used")),
+            () => caution.as_ref().map(|_| "old, unconfirmed and never used".to_owned()),
+        };
+        FactView {
+            kept: kept.clone(),
+            path: fact.path(),
+            scope: fact.scope(),
+            in_force: self.deck.has_in_force(kept, self.now),
+            caution,
+            surfaced,
+            used,
+            relapses,
+            retire_hint,
+        }
+    }
+}

@@ -1,7 +1,8 @@
 //! The rules, compiled from the built-in packs and the user's settings.
 
+mod built_in;
 mod compiler;
-mod pack;
+mod examples;
 mod pattern;
 mod share;
 mod sieve;
@@ -9,13 +10,15 @@ mod vocabulary;
 
 use std::collections::BTreeMap;
 
+pub(crate) use built_in::LayoutRule;
 use compiler::Compiler;
-use pack::{PLACES, RuleSource, merged};
-pub(crate) use pack::{Pack, Place};
+pub use examples::{ExampleReport, FailedExample};
 use pattern::{Pattern, Span};
 use sieve::Sieve;
 use vocabulary::{Vocabulary, Word};
 
+pub(crate) use crate::pack::Place;
+use crate::pack::{PLACES, RuleSource};
 use crate::signal::{Kind, Phase};
 use crate::text::words::{Sentence, Words, class};
 use crate::{Explain, Result, Settings};
@@ -34,6 +37,9 @@ pub(crate) struct Rule {
     then: Vec<Pattern>,
     with: Vec<Pattern>,
     unless: Vec<Pattern>,
+    on: Vec<Place>,
+    must_match: Vec<String>,
+    must_not_match: Vec<String>,
 }
 
 /// A rule that matched, and in which sentence.
@@ -43,6 +49,7 @@ pub(crate) struct Hit<'a> {
     pub(crate) sentence: usize,
 }
 
+/// The built-in rules and the user's own, compiled.
 pub struct Rules {
     vocabulary: Vocabulary,
     rules: Vec<Rule>,
@@ -56,8 +63,9 @@ pub struct Rules {
 }
 
 impl Rules {
+    /// Compiles the rules that `settings` leave on.
     pub fn new(settings: &Settings) -> Result<Self> {
-        let pack = merged(&settings.rules)?;
+        let pack = built_in::merged_with(&settings.rules)?;
         let mut compiler = Compiler::new(&pack.terms);
         let mut terms = BTreeMap::new();
         for name in pack.terms.keys() {
@@ -65,8 +73,9 @@ impl Rules {
                 compiler.pattern(&format!("@{name}")).explain(format!("the term `{name}`"), REMEDY)?;
             terms.insert(name.clone(), pattern);
         }
-        let (mut rules, mut cues, mut doubts) =
-            (Vec::new(), <[Sieve; PLACES]>::default(), <[Sieve; PLACES]>::default());
+        let mut rules = Vec::new();
+        let mut cues = <[Sieve; PLACES]>::default();
+        let mut doubts = <[Sieve; PLACES]>::default();
         for source in pack.rule.iter().filter(|source| !settings.is_rule_off(&source.id)) {
             let rule = compile(source, &mut compiler).explain(format!("the rule `{}`", source.id), REMEDY)?;
             let sieves = if rule.kind.is_some() { &mut cues } else { &mut doubts };
@@ -79,7 +88,8 @@ impl Rules {
         }
         // People report their fill in round figures and crews draw the line as low as 60.
         let full_percent = settings.sessions.threshold.min(60.0);
-        let (vocabulary, threshold) = (compiler.vocabulary, settings.cards.threshold);
+        let vocabulary = compiler.vocabulary;
+        let threshold = settings.cards.threshold;
         Ok(Self {
             vocabulary,
             rules,
@@ -94,9 +104,20 @@ impl Rules {
 
     /// Each rule in force: its id, its kind (none for a doubt) and its weight.
     pub fn describe(&self) -> impl Iterator<Item = (&str, Option<Kind>, f64)> {
-        let layout = crate::extract::layout_rules().into_iter().filter(|(id, ..)| !self.is_off(id));
+        let layout = LayoutRule::ALL.into_iter().filter(|rule| !self.is_off(rule.id));
         let written = self.rules.iter().map(|rule| (rule.id.as_str(), rule.kind, rule.weight));
-        written.chain(layout.map(|(id, kind, weight)| (id, Some(kind), weight)))
+        written.chain(layout.map(|rule| (rule.id, Some(rule.kind), rule.weight)))
+    }
+
+    /// Tries each rule in force on its `must_match` and `must_not_match` examples, in the places where it looks.
+    pub fn try_examples(&self) -> ExampleReport {
+        ExampleReport::of(&self.rules, |rule, example| {
+            let text = self.tokens(example);
+            let hits = |place: &Place| {
+                if rule.kind.is_some() { self.cues(*place, &text) } else { self.doubts(*place, &text) }
+            };
+            rule.on.iter().flat_map(hits).any(|hit| std::ptr::eq(hit.rule, rule))
+        })
     }
 
     pub(crate) fn is_off(&self, id: &str) -> bool {
@@ -152,7 +173,8 @@ impl Rules {
         let sentences = if place == Place::Label { 1 } else { usize::MAX };
         for (sentence, span) in spans(text).enumerate().take(sentences) {
             let first_match = |(number, position): (usize, usize)| {
-                let (rule, pattern) = (&self.rules[number], &self.rules[number].patterns[position]);
+                let rule = &self.rules[number];
+                let pattern = &self.rules[number].patterns[position];
                 let mut said = pattern.beginnings(span).filter(|at| span.tokens[*at].class & unsaid == 0);
                 let holds = |end| rule.conditions_hold(text, sentence, end);
                 Some((number, said.find(|at| pattern.match_at(span, *at).is_some_and(holds))?))
@@ -198,14 +220,29 @@ fn compile(source: &RuleSource, compiler: &mut Compiler<'_>) -> Result<Rule, Str
     }
     let mut all =
         |sources: &[String]| sources.iter().map(|text| compiler.pattern(text)).collect::<Result<Vec<_>, _>>();
-    let (mut patterns, then, with, unless) =
-        (all(&source.patterns)?, all(&source.then)?, all(&source.with)?, all(&source.unless)?);
+    let mut patterns = all(&source.patterns)?;
+    let then = all(&source.then)?;
+    let with = all(&source.with)?;
+    let unless = all(&source.unless)?;
     for phrase in &source.phrases {
         patterns.push(compiler.phrase(phrase)?);
     }
     if patterns.is_empty() {
         return Err("it needs `phrases` or `patterns`".into());
     }
-    let RuleSource { id, kind, against, phase, weight, .. } = source.clone();
-    Ok(Rule { id, kind, against, phase, weight, patterns, then, with, unless })
+    let RuleSource { id, kind, against, phase, weight, on, must_match, must_not_match, .. } = source.clone();
+    Ok(Rule {
+        id,
+        kind,
+        against,
+        phase,
+        weight,
+        patterns,
+        then,
+        with,
+        unless,
+        on,
+        must_match,
+        must_not_match,
+    })
 }

@@ -10,7 +10,7 @@ const NEEDS: usize = 3;
 const BLOCK: usize = u64::BITS as usize;
 
 /// A bit for each pattern and each of its needs.
-type Marks = Vec<[u64; NEEDS]>;
+type NeedBits = Vec<[u64; NEEDS]>;
 
 /// A pattern, by its rule and its position there.
 pub(super) type Entry = (usize, usize);
@@ -19,12 +19,12 @@ pub(super) type Entry = (usize, usize);
 pub(super) struct Sieve {
     entries: Vec<Entry>,
     /// The needs that every sentence meets, that a word meets, and that a token class meets.
-    free: Marks,
-    by_word: FxHashMap<Word, Marks>,
-    by_class: [Marks; u16::BITS as usize],
+    free: NeedBits,
+    by_word: FxHashMap<Word, NeedBits>,
+    by_class: [NeedBits; u16::BITS as usize],
 }
 
-fn mark(marks: &mut Marks, pattern: usize, need: usize) {
+fn mark(marks: &mut NeedBits, pattern: usize, need: usize) {
     marks.resize(marks.len().max(pattern / BLOCK + 1), [0; NEEDS]);
     marks[pattern / BLOCK][need] |= 1 << (pattern % BLOCK);
 }
@@ -36,7 +36,8 @@ fn set_bits(bits: u64) -> impl Iterator<Item = usize> {
 
 impl Sieve {
     pub(super) fn add(&mut self, entry: Entry, pattern: &Pattern) {
-        let (number, needs) = (self.entries.len(), pattern.needs());
+        let number = self.entries.len();
+        let needs = pattern.needs();
         self.entries.push(entry);
         self.free.resize(number / BLOCK + 1, [0; NEEDS]);
         for slot in needs.len()..NEEDS {

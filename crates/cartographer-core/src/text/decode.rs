@@ -1,136 +1,119 @@
-//! Bytes to text, however the file was saved.
+//! Bytes to text: in the encoding that a byte order mark names, else in UTF-8.
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-/// Bytes 0x80 to 0xFF of the Windows console's code page, which `encoding_rs` lacks.
-const CP437: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐\
-                     └┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u{a0}";
-const SNIFFED_BYTES: usize = 8000;
+use crate::Error;
 
-/// Clean text with `\n` line ends, or `None` for a binary file.
-pub fn decode(bytes: &[u8]) -> Option<String> {
-    let mut text =
-        utf16(bytes).map_or_else(|| eight_bit(bytes), |encoding| encoding.decode(bytes).0.into_owned());
-    // A crash pads a file with NULs and an export leaves a stray one; neither makes it binary.
-    let head = &text.as_bytes()[..text.trim_end_matches('\0').len().min(SNIFFED_BYTES)];
-    let controls = || head.iter().filter(|byte| **byte < b'\t').count();
-    if head.contains(&0) && controls() > (head.len() / 50).max(1) {
-        return None;
+/// Why some bytes are not text.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Undecodable {
+    /// It was saved in another encoding, or is damaged.
+    #[error("line {line} is not valid {encoding}")]
+    Malformed {
+        /// The first line that does not decode.
+        line: usize,
+        /// The encoding that it was read in.
+        encoding: &'static str,
+    },
+    /// It is full of NUL bytes.
+    #[error("it is binary, or UTF-16 without a byte order mark")]
+    Binary,
+}
+
+impl Undecodable {
+    /// What to do about any of them.
+    pub const REMEDY: &str = "save it as UTF-8";
+
+    /// The error for a file called `name`.
+    pub fn about(self, name: impl std::fmt::Display) -> Error {
+        Error::new(format!("cannot read {name}: {self}"), Self::REMEDY)
     }
+}
+
+/// The text exactly as it was saved.
+pub fn unicode(bytes: &[u8]) -> Result<Cow<'_, str>, Undecodable> {
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    // A crash pads a file with NULs and an export leaves a stray one; neither makes it binary.
+    let content = text.trim_matches('\0');
+    let nuls = memchr::memchr_iter(0, content.as_bytes()).count();
+    if nuls > (content.len() / 50).max(1) || (nuls > 0 && is_malformed) {
+        return Err(Undecodable::Binary);
+    }
+    if is_malformed {
+        let sound = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or("");
+        return Err(Undecodable::Malformed {
+            line: sound.matches('\n').count() + 1,
+            encoding: encoding.name(),
+        });
+    }
+    Ok(text)
+}
+
+/// Whether the bytes begin with the byte order mark of UTF-16.
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8)
+}
+
+/// Text that is safe to store and show, with `\n` line ends.
+pub fn try_decode(bytes: &[u8]) -> Result<String, Undecodable> {
+    unicode(bytes).map(normalised)
+}
+
+/// [`try_decode`], for when the cause does not matter.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    try_decode(bytes).ok()
+}
+
+/// A commit's message or author, in the encoding that the commit declares. Nobody can save a commit
+/// again, so what does not decode is replaced and not refused.
+pub fn decode_commit(bytes: &[u8], declared: Option<&str>) -> String {
+    let encoding = declared.and_then(|label| Encoding::for_label(label.as_bytes())).unwrap_or(UTF_8);
+    normalised(encoding.decode(bytes).0)
+}
+
+/// One of the product's own files, without what a checkout or an editor on Windows adds to it.
+pub(crate) fn as_committed(bytes: &[u8]) -> String {
+    UTF_8.decode(bytes).0.replace("\r\n", "\n")
+}
+
+/// Ids hash quotes, so the same words must be the same characters whichever editor saved them.
+fn normalised(mut text: Cow<'_, str>) -> String {
     if text.contains('\r') {
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into();
     }
     if !text.is_ascii() {
-        text = repair_mojibake(&text);
         for space in ["\u{a0}", "\u{202f}"] {
             if text.contains(space) {
-                text = text.replace(space, " ");
+                text = text.replace(space, " ").into();
             }
         }
         if !is_nfc(&text) {
             text = text.nfc().collect();
         }
     }
-    Some(super::clean(&text))
-}
-
-/// One of the product's own files, without what a checkout or an editor on Windows adds to it.
-pub(crate) fn as_committed(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n")
-}
-
-fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    if let Some((encoding, _)) = Encoding::for_bom(bytes) {
-        return (encoding != encoding_rs::UTF_8).then_some(encoding);
-    }
-    let head = &bytes[..bytes.len().min(512)];
-    let zeros = |offset| head.iter().skip(offset).step_by(2).filter(|byte| **byte == 0).count();
-    match (zeros(0), zeros(1)) {
-        (even, odd) if odd * 3 > head.len() && even * 20 < head.len() => Some(UTF_16LE),
-        (even, odd) if even * 3 > head.len() && odd * 20 < head.len() => Some(UTF_16BE),
-        _ => None,
-    }
-}
-
-/// A journal that two stations append to can be UTF-8 in one line and Windows-1252 in the next.
-fn eight_bit(bytes: &[u8]) -> String {
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        return text.to_owned();
-    }
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
-    }
-    text
-}
-
-fn repair_mojibake(text: &str) -> String {
-    let mut repaired = String::with_capacity(text.len());
-    let mut rest = text;
-    while !rest.is_empty() {
-        let start = Encoding::ascii_valid_up_to(rest.as_bytes());
-        repaired.push_str(&rest[..start]);
-        rest = &rest[start..];
-        let Some((meant, length)) = misread(rest).or_else(|| rest.chars().next().map(|c| (c, c.len_utf8())))
-        else {
-            break;
-        };
-        repaired.push(meant);
-        rest = &rest[length..];
-    }
-    repaired + rest
-}
-
-/// The character whose UTF-8 bytes were misread as the start of `text`, and their length there.
-/// Only lead bytes that honest text hardly ever puts before such followers are tried.
-fn misread(text: &str) -> Option<(char, usize)> {
-    let to_byte: fn(char) -> Option<u8> = match text.chars().next()? {
-        'Â' | 'Ã' | 'Ä' | 'Å' | 'Î' | 'Ð' | 'Ñ' | 'â' | 'ï' | 'ð' => windows_byte,
-        '┬' | '├' | 'Γ' | '∩' | '≡' => console_byte,
-        _ => return None,
-    };
-    let length = to_byte(text.chars().next()?)?.leading_ones() as usize;
-    let bytes: Vec<u8> = text.chars().take(length).map(to_byte).collect::<Option<_>>()?;
-    let meant = std::str::from_utf8(&bytes).ok()?.chars().next()?;
-    Some((meant, text.chars().take(length).map(char::len_utf8).sum()))
-}
-
-fn windows_byte(c: char) -> Option<u8> {
-    u8::try_from(c).ok().or_else(|| {
-        let mut buffer = [0; 4];
-        let (bytes, _, unmappable) = WINDOWS_1252.encode(c.encode_utf8(&mut buffer));
-        bytes.first().copied().filter(|_| !unmappable)
-    })
-}
-
-fn console_byte(c: char) -> Option<u8> {
-    u8::try_from(0x80 + CP437.chars().position(|known| known == c)?).ok()
+    super::clean(&text)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const CLEAN: &str = "# Café — “ready”\nline two\n";
+    const CLEAN: &str = "# Tides\nCafé — “ready”\n";
 
     #[test]
-    fn every_way_of_saving_gives_the_same_text() {
-        let little: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        let big: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_be_bytes).collect();
-        let console =
-            |byte: u8| CP437.chars().nth(usize::from(byte).wrapping_sub(128)).unwrap_or(byte.into());
+    fn every_unicode_way_of_saving_gives_the_same_text() {
+        let marked = format!("\u{feff}{CLEAN}");
         let saved = [
-            format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")).into_bytes(),
+            marked.replace('\n', "\r\n").into_bytes(),
             CLEAN.replace('\n', "\r").into_bytes(),
-            CLEAN.replace("line", "line\0").into_bytes(),
+            CLEAN.replace("Tides", "Tides\0").into_bytes(),
             CLEAN.nfd().collect::<String>().into_bytes(),
-            little,
-            big,
-            WINDOWS_1252.encode(CLEAN).0.into_owned(),
-            WINDOWS_1252.decode(CLEAN.as_bytes()).0.as_bytes().to_vec(),
-            CLEAN.bytes().map(console).collect::<String>().into_bytes(),
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         ];
         for bytes in saved {
             assert_eq!(decode(&bytes).as_deref(), Some(CLEAN), "{bytes:?}");
@@ -138,9 +121,18 @@ mod tests {
     }
 
     #[test]
-    fn honest_accents_and_boxes_survive_and_binary_is_passed_over() {
-        let honest = "âge, café…”, naïve, ├── ┬─┐ Γειά";
-        assert_eq!(decode(honest.as_bytes()).as_deref(), Some(honest));
-        assert_eq!(decode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x01\x02"), None);
+    fn valid_text_is_never_altered() {
+        let valid = "“IRMÃ” and “SÅ”; the sign shows â€” for a dash, or ΓÇö, ├── ┬┐";
+        assert_eq!(decode(valid.as_bytes()).as_deref(), Some(valid));
+    }
+
+    #[test]
+    fn other_bytes_are_refused_with_the_cause() {
+        let western = encoding_rs::WINDOWS_1252.encode(CLEAN).0;
+        assert_eq!(try_decode(&western), Err(Undecodable::Malformed { line: 2, encoding: "UTF-8" }));
+        assert_eq!(decode_commit(&western, Some("ISO-8859-1")), CLEAN);
+        let unmarked: Vec<u8> = "Tides\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(try_decode(&unmarked), Err(Undecodable::Binary));
+        assert_eq!(try_decode(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\x01\x02"), Err(Undecodable::Binary));
     }
 }

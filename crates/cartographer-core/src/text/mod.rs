@@ -1,9 +1,12 @@
 //! Text from agents is data: decoded, stripped of anything live, and escaped where it is shown.
 
+mod code;
 mod decode;
 mod escape;
 mod own;
 mod secrets;
+mod speaker;
+mod typed;
 pub(crate) mod words;
 
 use std::borrow::Cow;
@@ -11,12 +14,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+pub(crate) use code::{table_cells, without_code_marks};
 pub(crate) use decode::as_committed;
-pub use decode::decode;
+pub use decode::{Undecodable, decode, decode_commit, is_utf16, try_decode, unicode};
 pub use escape::slug;
-pub(crate) use escape::{link_target, markdown, plain, prose};
+pub(crate) use escape::{link_target, literal, literal_within, markdown, prose, yaml};
 pub(crate) use own::{BEGIN, END, RENDER_MARK, is_pasted_line};
 pub use own::{is_render, marked, without_own_output};
+pub(crate) use speaker::speaker;
+pub(crate) use typed::{as_typed, plain};
 
 static TERMINAL_ESCAPE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"));

@@ -1,4 +1,8 @@
 //! Masks credentials before anything is stored, logged or shown.
+//!
+//! A secret gives itself away by its issuer's prefix or by its place: after a name such as `password=`,
+//! in a URL, a header or a command line. Masking too much has a cost as well, since two corrections
+//! that differ only in a masked word become one.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -8,107 +12,253 @@ use regex::{Captures, Regex};
 use super::pattern;
 
 const MASK: &str = "[masked]";
+/// No shape below is shorter.
+const SHORTEST_BYTES: usize = 10;
 
 /// Credentials that their issuer's prefix gives away.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+static ISSUED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x-u)
-        gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
-        | (?:\b|_)(?: sk-[\w-]{20,} | [sr]k_(?:live|test)_\w{10,} | hf_[A-Za-z0-9]{24,} | npm_[A-Za-z0-9]{24,}
-            | pypi-[\w-]{32,} | tskey-[\w-]{16,} | SG\.[\w-]{16,}\.[\w-]{16,} )
-        | xox[abeprs]-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | ya29\.[\w-]{20,}
+        gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,} | gl(?:pat|ptt|dt|rt|cbt|oas)-[\w-]{16,}
+        | (?:\b|_)(?:
+            sk-[\w-]{20,} | [sr]k_(?:live|test)_\w{10,} | whsec_[A-Za-z0-9+/]{20,}=*
+            | (?: hf | npm | gsk | r8 | sbp | ntn | lin_api | shp(?:at|ss|ca|pa) | do[opr]_v1 | rubygems | phx | nfp )_[A-Za-z0-9]{24,}
+            | (?: dckr_pat | figd | gl(?:sa|c) | sntry[su] | pscale_(?:tkn|pw) | sb_secret | lsv2_(?:pt|sk) | fo1 | pcsk )_[\w=+/-]{24,}
+            | (?: tskey | GOCSPX | sq0(?:atp|csp) | PMAK | NRAK | nvapi | xkeysib )-[\w-]{16,}
+            | (?: xai | pplx | pul | tvly | key )-[A-Za-z0-9]{32,} | pypi-[\w-]{32,}
+            | SG\.[\w-]{16,}\.[\w-]{16,} | hv[sbr]\.[\w-]{24,} | dp\.(?:pt|st|sa|ct)\.[\w.-]{32,} | ATATT[\w=-]{40,}
+            | (?: dapi | SK )[0-9a-f]{32} | [0-9a-f]{32}-us[0-9]{1,2} | [0-9]{8,10}:AA[\w-]{32,} | \w{14}\.atlasv1\.[\w=-]{40,}
+        )
+        | x(?:ox[abeprs]|app)-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | ya29\.[\w-]{20,}
         | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,} | AGE-SECRET-KEY-\w{20,}
-        | hooks\.slack\.com/services/[\w/]{16,} | discord\.com/api/webhooks/[\w/-]{16,}",
+        | hooks\.slack\.com/services/[\w/]{16,} | discord(?:app)?\.com/api/webhooks/[\w/-]{16,}",
     )
 });
+
+/// The form that most issuers use, for those not listed above.
+static PREFIXED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\b[a-z][a-z0-9]{1,9}(?:_[a-z0-9]{1,8})?_([A-Za-z0-9]{30,})\b"));
+
 static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) -----BEGIN\ [A-Z\ ]*PRIVATE\ KEY[A-Z\ ]*-----
         (?: (?s:.)*?-----END\ [A-Z\ ]*-----  |  (?:[\s>]+[A-Za-z0-9+/=]{16,})* )",
     )
 });
-static URL_PASSWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(://[^ \n/:@]*:)[^ \n/]+@"));
-static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| {
+
+/// Digits and a slash after the colon are a port and a path.
+static URL_PASSWORD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(://[^ \n/:@]*:)(?:[^ \n/]+|[0-9]*[^ \n/0-9`][^ \n`@]*)@"));
+
+/// A secret by its place alone.
+static PLACED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?x)
-        ( (?i-u: password | passwd | passphrase | secret | token | api[_\ -]?key | access[_-]?key | private[_-]?key )
-            ["'*`]* (?: \ *[:=] | \ is\  ) [\ "'*`]*
-        | (?i-u: bearer | authorization:\ basic )\  )
-        ( [^\ \t\n"'`,;&|]{6,} )"#,
+        ( (?-u:\b)(?: curl | wget | http )\ [^\n`|;]{0,200}?(?: -u\ ? | --(?:proxy-)?user[\ =] | -a\  | --auth[\ =] )["']?[^\ \n:"'`]*:
+        | (?-u:\b)(?: mysql[a-z]* | mariadb )\ [^\n`|;]{0,200}?-p["']? | (?-u:\b)sshpass\ -p\ ?["']?
+        | (?-u:\b)(?: redis-cli\ [^\n`|;]{0,200}?-a | (?:docker|podman)\ login\ [^\n`|;]{0,200}?-p )\ ["']?
+        | (?-u:\b)login\ [^\ \n]+\ password\ | <(?i-u:password|secret|token|api_?key)>
+        ) ( [^\ \t\n"'`<;|]{4,} )"#,
+    )
+});
+
+/// A name, the way in which it is joined to a value, and the value.
+static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x)
+        (?: (?<flag> --[a-z-]*(?: password | passphrase | passwd | pass | secret | token | api-?key | (?:access|secret)-key ) \ ["']? )
+        | (?<header> (?i-u: authorization["']?:\ *["']?[a-z-]+ | bearer )\  )
+        | (?: (?<strong> (?i-u: password | passwd | passphrase | (?:\b|_)pwd | _pass | _pw ) )
+            | (?<usual> (?i-u: secret | token | api[_\ -]?key | (?:access|private|secret|account|signing|encryption|master|client|auth)[_-]?key(?:[_-]base)? ) )
+            | (?<weak> (?i-u: [_-]key | \bpass | credentials? | \bauth | _auth | [?&](?:sig|signature|key) | \bsessionid ) ) )
+          ["'*`]* (?<joint> \ *(?: =>? | :=? ) | \ is\  ) [\ "'*`]*
+        )
+        (?<value> [^\ \t\n"'`,;&|]{6,} )"#,
     )
 });
 
 pub(super) fn mask(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
+    if text.len() < SHORTEST_BYTES {
+        return text;
+    }
     if text.contains("PRIVATE KEY") {
-        replace(&mut text, &PRIVATE_KEY, |found| {
-            format!("{MASK}{}", "\n".repeat(found[0].matches('\n').count()))
+        replace(&mut text, &PRIVATE_KEY, |found, _| {
+            Some(format!("{MASK}{}", "\n".repeat(found[0].matches('\n').count())))
         });
     }
     if text.contains("://") {
-        replace(&mut text, &URL_PASSWORD, |found| format!("{}{MASK}@", &found[1]));
+        replace(&mut text, &URL_PASSWORD, |found, _| Some(format!("{}{MASK}@", &found[1])));
     }
-    if text.len() < 12 {
-        return text;
-    }
-    replace(&mut text, &TOKEN, |found| {
+    replace(&mut text, &ISSUED, |found, _| {
         // `sk-` also begins ordinary hyphenated names.
-        let is_prose =
-            found[0].contains("sk-") && !found[0].contains(|c: char| c.is_ascii_digit() || c.is_uppercase());
-        if is_prose && found[0].matches('-').count() > 3 { found[0].to_owned() } else { MASK.to_owned() }
+        let is_prose = found[0].contains("sk-")
+            && found[0].matches('-').count() > 3
+            && !found[0].contains(|c: char| c.is_ascii_digit() || c.is_uppercase());
+        (!is_prose).then(|| MASK.to_owned())
     });
-    replace(&mut text, &ASSIGNED, |found| {
-        if looks_secret(&found[1], &found[2]) { format!("{}{MASK}", &found[1]) } else { found[0].to_owned() }
+    replace(&mut text, &PREFIXED, |found, _| {
+        (is_random(&found[1]) && !is_hex(&found[1])).then(|| MASK.to_owned())
+    });
+    replace(&mut text, &PLACED, |found, _| {
+        (!is_reference(&found[2])).then(|| format!("{}{MASK}", &found[1]))
+    });
+    replace(&mut text, &NAMED, |found, before| {
+        let name = found[0].strip_suffix(&found["value"])?;
+        is_named_secret(found, before).then(|| format!("{name}{MASK}"))
     });
     text
 }
 
-fn replace(text: &mut Cow<'_, str>, regex: &Regex, with: impl FnMut(&Captures<'_>) -> String) {
+/// `with` is given each match and the text before it, and says what to put there, if anything.
+fn replace(text: &mut Cow<'_, str>, regex: &Regex, with: impl Fn(&Captures<'_>, &str) -> Option<String>) {
     if regex.is_match(text) {
-        *text = Cow::Owned(regex.replace_all(text, with).into_owned());
+        let each = |found: &Captures<'_>| {
+            with(found, &text[..found.get_match().start()]).unwrap_or_else(|| found[0].to_owned())
+        };
+        *text = Cow::Owned(regex.replace_all(text, each).into_owned());
     }
 }
 
 /// "The token is expired" is prose; `token=expired` and "the token is 9f8a7b6c" are not.
-fn looks_secret(label: &str, value: &str) -> bool {
-    let value = value.trim_end_matches(['.', ')', '*']);
-    if value.starts_with(['$', '<', '[', '{', '~', '/']) {
-        return false;
+fn is_named_secret(found: &Captures<'_>, before: &str) -> bool {
+    let value = found["value"].trim_end_matches(['.', ')', '*']);
+    let has = |group| found.name(group).is_some();
+    let joint = found.name("joint").map_or("", |joint| joint.as_str().trim());
+    let has_digit_and_letter =
+        value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic);
+    match () {
+        () if is_reference(value) => false,
+        () if has("weak") => joint != "is" && is_random(value) && !is_uuid(value),
+        () if joint.contains('=') || (has("strong") && joint == ":") => true,
+        () if has("flag") && found["flag"].contains("pass") => {
+            !value.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
+        }
+        () if !has("strong") && (is_name(value) || is_commit(value, before)) => false,
+        () => has_digit_and_letter || value.len() >= 24,
     }
-    let mixed = value.contains(|c: char| c.is_ascii_digit()) && value.contains(char::is_alphabetic);
-    let is_password = label.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("pass"));
-    label.contains('=') || mixed || value.len() >= 24 || (is_password && label.contains(':'))
+}
+
+/// A variable, a placeholder, a path or a call says where the secret is, and is not it.
+fn is_reference(value: &str) -> bool {
+    let is_call = value
+        .split_once(['(', '['])
+        .is_some_and(|(name, _)| name.contains(['.', '_']) && !name.contains(|c: char| c.is_ascii_digit()));
+    let is_path = value.starts_with('/') && !is_random(value);
+    value.starts_with(['$', '<', '[', '{', '~']) || value.starts_with("--") || is_path || is_call
+}
+
+/// Words and small numbers joined by punctuation, such as `orders-db-2` or `DEPLOY_TOKEN_EU`.
+fn is_name(value: &str) -> bool {
+    let parts = || value.split(['-', '_', '.', '/']);
+    let is_word = |part: &str| {
+        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        part.len() - letters.len() <= 4
+            && part.len() <= 20
+            && letters.chars().all(char::is_alphabetic)
+            && !is_random(part)
+    };
+    parts().count() > 1 && parts().all(is_word)
+}
+
+fn is_commit(value: &str, before: &str) -> bool {
+    let near = &before[before.ceil_char_boundary(before.len().saturating_sub(120))..];
+    let sentence = near.rsplit(['\n', '.']).next().unwrap_or("").to_lowercase();
+    let speaks_of_git = sentence
+        .split(|c: char| !c.is_alphabetic())
+        .any(|word| ["commit", "revision", "sha", "hash", "merge", "change"].contains(&word));
+    is_hex(value) && matches!(value.len(), 7..=12 | 40) && speaks_of_git
+}
+
+fn is_hex(value: &str) -> bool {
+    value.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+fn is_uuid(value: &str) -> bool {
+    value.len() == 36 && value.split('-').all(is_hex)
+}
+
+/// Words keep to one sort of character for long, and generated text does not.
+fn is_random(value: &str) -> bool {
+    let sort = |byte: u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
+    let bytes: Vec<u8> = value.bytes().filter(u8::is_ascii_alphanumeric).collect();
+    let changes = bytes
+        .windows(2)
+        .filter(|pair| {
+            sort(pair[0]) != sort(pair[1]) && !(pair[0].is_ascii_uppercase() && pair[1].is_ascii_lowercase())
+        })
+        .count();
+    bytes.len() >= 12 && changes * 4 >= bytes.len()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const BODY: &str = "q7Zk2mP9xW4rT1vB8nL3sD6fH0jC5yAe";
+
     #[test]
     fn credentials_go_and_their_surroundings_stay() {
-        let body = "a1B2".repeat(10);
-        let cases = [
-            (format!("use ghp_{body} today"), "use [masked] today"),
-            (format!("key sk-ant-{body}."), "key [masked]."),
-            ("https://ana:p@ss1@host/repo".into(), "https://ana:[masked]@host/repo"),
-            ("DB_PASSWORD=swordfish ok".into(), "DB_PASSWORD=[masked] ok"),
-            (format!("Authorization: Bearer {body}"), "Authorization: Bearer [masked]"),
-            (
-                format!("-----BEGIN RSA PRIVATE KEY-----\n{body}\n-----END RSA PRIVATE KEY-----\nx"),
-                "[masked]\n\n\nx",
-            ),
-            (format!("-----BEGIN PRIVATE KEY-----\n{body}\ncut off"), "[masked]\n\ncut off"),
-        ];
-        for (text, masked) in cases {
-            assert_eq!(mask(&text), masked);
-            assert_eq!(mask(masked), masked);
+        for shape in [
+            "use ghp_{} today",
+            "key sk-ant-{}.",
+            "sign with whsec_{} now",
+            "an acme_live_{} key",
+            "https://ana:{}@host/repo",
+            "mysql://ana:x/{}@host/tides",
+            "Host=pier;Pwd={};Port=1",
+            "AccountKey={};Suffix=x",
+            "Authorization: Bearer {}",
+            "-H 'Authorization: ApiKey {}'",
+            "curl -sS -u ana:{} https://host",
+            "mysql -u ana -p{} tides",
+            "sshpass -p '{}' ssh pier",
+            "tidectl --api-key {} sync",
+            "SMTP_PASS={} ok",
+            "MAPS_KEY: {}",
+            r#"{"client_secret": "{}"}"#,
+            "machine pier login ana password {}",
+            "https://host/blob?sv=1&sig={}&x=1",
+            "the token is {}",
+        ] {
+            let masked = mask(&shape.replace("{}", BODY)).into_owned();
+            let (before, after) = shape.split_once("{}").unwrap();
+            assert!(
+                !masked.contains(&BODY[4..12]) && masked.starts_with(&before[..3]) && masked.ends_with(after),
+                "{masked}"
+            );
+            assert_eq!(mask(&masked), masked);
         }
+        assert_eq!(
+            mask("DB_PASSWORD=swordfish, https://ana:p@ss1@host"),
+            "DB_PASSWORD=[masked], https://ana:[masked]@host"
+        );
+    }
+
+    #[test]
+    fn a_private_key_goes_and_its_lines_stay() {
+        assert_eq!(
+            mask(&format!("-----BEGIN RSA PRIVATE KEY-----\n{BODY}\n-----END RSA PRIVATE KEY-----\nx")),
+            "[masked]\n\n\nx"
+        );
+        assert_eq!(mask(&format!("-----BEGIN PRIVATE KEY-----\n{BODY}\ncut off")), "[masked]\n\ncut off");
     }
 
     #[test]
     fn talk_about_credentials_is_left_alone() {
-        for text in ["The token is expired.", "token: $GITHUB_TOKEN", "the task-runner-for-the-nightly-build"]
-        {
+        for text in [
+            "The token is expired.",
+            "token: $GITHUB_TOKEN",
+            "the task-runner-for-the-nightly-build",
+            "The commit that leaked the token is 7be01c44.",
+            "The secret is harbour-tides-database-2, and its token: DEPLOY_TOKEN_FOR_STAGING_EU",
+            "token = os.environ['TOKEN']",
+            "sort_key=created_at, max_tokens=200000, first pass: reading",
+            "http://localhost:4873/@harbour/tides",
+            "Use --password instead, or curl -u ana:$PASS",
+            "Session: 0b9f3c1e-7a42-4d8e-9c31-5f6a7b8c9d0e",
+            "test_HarbourTideTablesAreStoredInUtcAlways",
+        ] {
             assert_eq!(mask(text), text);
         }
     }

@@ -47,7 +47,9 @@ pub(crate) struct Words<W> {
 impl<W> Words<W> {
     pub(crate) fn read(text: &str, mut intern: impl FnMut(&str) -> W) -> Self {
         let mut words = Self { tokens: Vec::with_capacity(text.len() / 5), sentences: Vec::new() };
-        let (mut at, mut sentence_start, mut open_quote) = (0, 0, None);
+        let mut at = 0;
+        let mut sentence_start = 0;
+        let mut open_quote = None;
         let mut lower = String::new();
         while let Some(c) = text[at..].chars().next() {
             let rest = &text[at..];
@@ -187,7 +189,8 @@ fn contraction(word: &str) -> Option<(&str, &'static str)> {
         _ => {}
     }
     let apostrophe = word.bytes().position(|byte| byte == b'\'')?;
-    let (stem, ending) = (&word[..apostrophe], &word[apostrophe + 1..]);
+    let stem = &word[..apostrophe];
+    let ending = &word[apostrophe + 1..];
     Some(match (stem, ending) {
         (_, "t") => (stem.strip_suffix('n')?, "not"),
         ("it" | "that" | "there" | "he" | "she" | "what" | "here" | "who", "s") => (stem, "is"),

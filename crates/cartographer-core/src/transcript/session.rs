@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::codex::Rollout;
-use super::{Happening, Record, claude, speaker};
+use super::FileKind;
+use super::format::{Happening, Line, Record};
+use super::formats::Formats;
 use crate::extract::{read_message, read_prompt};
 use crate::signal::{Kind, Lines, Signal};
 use crate::text::{clean, clean_line, shorten};
@@ -18,8 +19,11 @@ const CONTEXT_CHARS: usize = 300;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fill {
+    /// The tokens in the context.
     pub used: u64,
+    /// The most that it can hold.
     pub window: u64,
+    /// The first as a share of the second.
     pub percent: f64,
     /// Neither the transcript nor the settings state the window.
     pub estimated: bool,
@@ -29,9 +33,11 @@ pub struct Fill {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Heard {
+    /// The signals in it.
     pub signals: Vec<Signal>,
     /// The human or the agent did something, as opposed to the program keeping its books.
     pub is_activity: bool,
+    /// The record's own time.
     pub at: Option<Timestamp>,
     pub(crate) dated: Option<jiff::civil::Date>,
     /// Names the record, so that a fork's copy counts once.
@@ -40,11 +46,14 @@ pub struct Heard {
     pub(crate) opened: Vec<String>,
 }
 
+/// The state of one transcript.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Session {
+    /// The session's id, or the file's name until a record gives one.
     pub id: String,
+    /// The folder that it began in.
     pub project: Option<String>,
     pub(crate) model: Option<String>,
     pub(crate) last_at: Option<Timestamp>,
@@ -53,6 +62,7 @@ pub struct Session {
     /// When the present context began: the first record, or the last compaction.
     pub(crate) context_since: Option<Timestamp>,
     pub(crate) compactions: u32,
+    /// How many lines have been read.
     pub lines: usize,
     /// Lines since the last one that was understood.
     pub unknown_lines: usize,
@@ -65,11 +75,7 @@ pub struct Session {
     stated_window: Option<u64>,
     has_crossed: bool,
     last_reply: String,
-    rollout: Rollout,
-    /// In a plain log, whether the human has the floor; `None` until somebody is named.
-    human_speaks: Option<bool>,
-    /// How many more lines may belong to a briefing that was pasted in.
-    pasted_lines: usize,
+    formats: Formats,
 }
 
 impl Session {
@@ -106,13 +112,23 @@ impl Session {
         self.lines += 1;
     }
 
-    /// Takes the next line of a JSON Lines transcript.
+    /// [`Self::read_line`] for a `.jsonl` file.
     pub fn hear_record(&mut self, line: &str, rules: &Rules, settings: &Settings) -> Heard {
+        self.read_line(FileKind::JSON_LINES, line, rules, settings)
+    }
+
+    /// [`Self::read_line`] for a plain log.
+    pub fn hear_text(&mut self, line: &str, rules: &Rules, settings: &Settings) -> Heard {
+        self.read_line(FileKind::PLAIN, line, rules, settings)
+    }
+
+    /// Takes the next line of the transcript.
+    pub fn read_line(&mut self, kind: FileKind, line: &str, rules: &Rules, settings: &Settings) -> Heard {
         self.lines += 1;
-        let line = line.trim_start_matches('\u{feff}').trim();
-        let value = serde_json::from_str(line).unwrap_or_default();
-        let Some(record) = claude::read(&value, line).or_else(|| self.rollout.read(&value, line)) else {
-            self.unknown_lines += usize::from(!line.is_empty());
+        self.is_main |= kind.is_prose();
+        let line = Line::new(line);
+        let Some(record) = self.formats.read(kind.extension, &line) else {
+            self.unknown_lines += usize::from(!line.text.is_empty());
             return Heard::default();
         };
         self.unknown_lines = 0;
@@ -121,32 +137,10 @@ impl Session {
         } else {
             0
         };
-        self.hear(record, rules, settings)
+        self.take_record(record, rules, settings)
     }
 
-    /// Takes the next line of a plain log. Where nobody is named, the explicit forms still count.
-    pub fn hear_text(&mut self, line: &str, rules: &Rules, settings: &Settings) -> Heard {
-        self.lines += 1;
-        self.is_main = true;
-        let named = speaker(line);
-        self.human_speaks = named.map(|(is_human, _)| is_human).or(self.human_speaks);
-        let said = named.map_or(line, |(_, said)| said).trim().to_owned();
-        if crate::text::is_pasted_line(&said, &mut self.pasted_lines) || said.is_empty() {
-            return Heard::default();
-        }
-        let mut noted = read_message(rules, &clean(&said)).unwrap_or_default();
-        noted.retain(|signal| self.human_speaks.is_none() || !signal.kind.is_durable());
-        noted.iter_mut().for_each(|signal| signal.lines = Lines(self.lines, self.lines));
-        let dated = line.get(..12).and_then(crate::document::dates::find);
-        let happening =
-            if self.human_speaks == Some(true) { Happening::Typed(said) } else { Happening::Replied(said) };
-        let mut heard =
-            self.hear(Record { happenings: vec![happening], dated, ..Record::default() }, rules, settings);
-        heard.signals.extend(noted);
-        heard
-    }
-
-    fn hear(&mut self, record: Record, rules: &Rules, settings: &Settings) -> Heard {
+    fn take_record(&mut self, record: Record, rules: &Rules, settings: &Settings) -> Heard {
         if let Some(id) = record.session.filter(|id| *id != self.id) {
             self.id = shorten(&clean_line(&id), 100);
         }
@@ -183,15 +177,22 @@ impl Session {
                     heard.replies.push(reply);
                 }
                 Happening::Replied(_) => {}
+                Happening::Noted { text, is_in_turn } => {
+                    let noted = read_message(rules, &clean(&text)).unwrap_or_default().into_iter();
+                    let counted = noted.filter(|signal| !is_in_turn || !signal.kind.is_durable());
+                    heard.signals.extend(counted.map(|signal| Signal { lines, ..signal }));
+                }
                 Happening::Opened(path) => heard.opened.push(path),
                 Happening::Used { tokens, window, evidence } => {
-                    (self.used, self.peak, self.stated_window) =
-                        (tokens, self.peak.max(tokens), window.or(self.stated_window));
+                    self.used = tokens;
+                    self.peak = self.peak.max(tokens);
+                    self.stated_window = window.or(self.stated_window);
                     heard.signals.extend(self.crossing(settings, &evidence, lines));
                 }
                 Happening::Compacted { evidence } => {
-                    (self.used, self.has_crossed, self.context_since) =
-                        (0, false, record.at.or(self.last_at));
+                    self.used = 0;
+                    self.has_crossed = false;
+                    self.context_since = record.at.or(self.last_at);
                     self.compactions += 1;
                     let title = format!("Session {} was compacted", self.label());
                     heard.signals.push(Signal::new(

@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use cartographer_core::atlas::CommitFacts;
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
-use cartographer_core::text::{clean_line, decode};
+use cartographer_core::text::{clean_line, decode_commit};
 use cartographer_core::{Explain, Result};
 use git2::{Commit, Odb, Oid};
 
-use super::{DAMAGE_REMEDY, Repo, TRAILER, Tips, object_id};
+use super::{DAMAGE_REMEDY, Repo, Tips, object_id};
 use crate::files::is_under;
 
+/// Marks the product's own commits.
+pub(crate) const TRAILER: &str = "Automap-Operation:";
 const MAX_DEPTH: usize = 64;
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
 
@@ -60,12 +62,14 @@ fn compare(
     note: &mut dyn FnMut(Changed),
 ) -> Result<(), git2::Error> {
     let [old, new] = trees.map(|tree| tree.map(|tree| odb.read(tree)).transpose());
-    let (old, new) = (old?, new?);
+    let old = old?;
+    let new = new?;
     let [mut old, mut new] =
         [&old, &new].map(|object| object.as_ref().map_or(&[][..], git2::OdbObject::data));
     while old != new {
         while let Some(same) = Entry::first_of(old).filter(|entry| new.starts_with(entry.raw)) {
-            (old, new) = (&old[same.raw.len()..], &new[same.raw.len()..]);
+            old = &old[same.raw.len()..];
+            new = &new[same.raw.len()..];
         }
         let pair = match (Entry::first_of(old), Entry::first_of(new)) {
             (Some(before), Some(after)) if before.order(after).is_lt() => [Some(before), None],
@@ -74,7 +78,8 @@ fn compare(
         };
         let Some(entry) = pair[0].or(pair[1]) else { break };
         let [old_length, new_length] = pair.map(|entry| entry.map_or(0, |entry| entry.raw.len()));
-        (old, new) = (&old[old_length..], &new[new_length..]);
+        old = &old[old_length..];
+        new = &new[new_length..];
         let path = format!("{prefix}{}", String::from_utf8_lossy(entry.name));
         if entry.is_tree() && path.matches('/').count() < MAX_DEPTH {
             compare(odb, pair.map(|entry| entry?.id_if(true)), &format!("{path}/"), note)?;
@@ -142,12 +147,13 @@ impl Repo {
     /// The facts of a commit, and its message.
     pub(crate) fn describe(commit: &Commit<'_>, changed: &[Changed]) -> (CommitFacts, String) {
         let bytes = commit.message_raw_bytes();
-        let message = decode(&bytes[..bytes.len().min(MAX_MESSAGE_BYTES)]).unwrap_or_default();
+        let encoding = commit.message_encoding().ok().flatten();
+        let message = decode_commit(&bytes[..bytes.len().min(MAX_MESSAGE_BYTES)], encoding);
         let mut facts = CommitFacts::default();
         facts.id = object_id(commit.id());
         facts.at = jiff::Timestamp::from_second(commit.author().when().seconds()).unwrap_or_default();
         facts.author =
-            cartographer_core::text::shorten(&decode(commit.author().name_bytes()).unwrap_or_default(), 64);
+            cartographer_core::text::shorten(&decode_commit(commit.author().name_bytes(), encoding), 64);
         facts.subject = message.lines().next().unwrap_or("").trim().to_owned();
         facts.paths = changed.iter().take(10_000).map(|change| change.path.clone()).collect();
         facts.is_root = commit.parent_count() == 0;

@@ -14,7 +14,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::files::DISK_REMEDY;
 
-pub(super) const TIMED_OUT: &str = "no answer within the time limit";
+pub(crate) const TIMED_OUT: &str = "no answer within the time limit";
 const MAX_OUTPUT_BYTES: u64 = 4 << 20;
 static CANCELLED: AtomicBool = AtomicBool::new(false);
 
@@ -23,6 +23,7 @@ pub fn cancel_running_git() {
     CANCELLED.store(true, Ordering::Relaxed);
 }
 
+/// Makes `path` a new git repository.
 pub fn create_repository(path: &Path) -> Result<()> {
     std::fs::create_dir_all(path).explain(format!("cannot create {}", path.display()), DISK_REMEDY)?;
     let created = Git::new(path, Duration::from_secs(30)).args(["init", "--quiet"]).run();
@@ -31,13 +32,13 @@ pub fn create_repository(path: &Path) -> Result<()> {
         .map_err(|cause| Error::new(format!("`git init` failed: {cause}"), "check that git is installed"))
 }
 
-pub(super) struct Git {
+pub(crate) struct Git {
     command: Command,
     limit: Duration,
 }
 
 impl Git {
-    pub(super) fn new(folder: &Path, limit: Duration) -> Self {
+    pub(crate) fn new(folder: &Path, limit: Duration) -> Self {
         let mut command = Command::new("git");
         // A process group of its own lets the time limit end its hooks and its ssh too.
         command.current_dir(folder).stdin(Stdio::null()).process_group(0);
@@ -56,27 +57,28 @@ impl Git {
         Self { command, limit }
     }
 
-    pub(super) fn args<T: AsRef<std::ffi::OsStr>>(mut self, args: impl IntoIterator<Item = T>) -> Self {
+    pub(crate) fn args<T: AsRef<std::ffi::OsStr>>(mut self, args: impl IntoIterator<Item = T>) -> Self {
         self.command.args(args);
         self
     }
 
-    pub(super) fn env(mut self, name: &str, value: &Path) -> Self {
+    pub(crate) fn env(mut self, name: &str, value: &Path) -> Self {
         self.command.env(name, value);
         self
     }
 
     /// The child keeps `lock` held, even if this process is killed before it ends.
-    pub(super) fn holding(mut self, lock: &File) -> Self {
+    pub(crate) fn holding(mut self, lock: &File) -> Self {
         self.command.stdin(lock.try_clone().map_or(Stdio::null(), Stdio::from));
         self
     }
 
     /// Its standard output, or in words why it failed.
-    pub(super) fn run(mut self) -> Result<Vec<u8>, String> {
+    pub(crate) fn run(mut self) -> Result<Vec<u8>, String> {
         // Files, since a pipe would stay open as long as any daemon that a hook starts.
         let mut run = || -> std::io::Result<_> {
-            let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+            let mut output = tempfile::tempfile()?;
+            let mut errors = tempfile::tempfile()?;
             let mut child = self.command.stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
             let succeeded = wait_or_end(&mut child, self.limit)?;
             Ok((succeeded, contents(&mut output)?, contents(&mut errors)?))

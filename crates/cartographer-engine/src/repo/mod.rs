@@ -2,12 +2,11 @@
 
 mod changes;
 mod command;
-mod commit;
+
 mod objects;
 mod refs;
-mod remote;
-mod renders;
-mod work_tree;
+
+pub(crate) mod work_tree;
 
 use std::path::{Path, PathBuf};
 
@@ -16,17 +15,13 @@ use cartographer_core::text::clean_line;
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Result};
 use git2::{ErrorCode, Oid, Repository, RepositoryState};
 
-pub(crate) use changes::Changed;
-pub(crate) use command::wait_or_end;
+pub(crate) use changes::{Changed, TRAILER};
+pub(crate) use command::{Git, TIMED_OUT, wait_or_end};
 pub use command::{cancel_running_git, create_repository};
-pub(crate) use commit::{CommitLock, Proposed, TRAILER};
 pub(crate) use objects::{object_id, oid};
-pub(crate) use refs::{Tips, Upstream};
-pub use remote::{Contact, fetch, publish};
-pub(crate) use renders::Renders;
-pub(crate) use work_tree::Uncommitted;
+pub(crate) use refs::{Tips, Upstream, namespace};
 
-use crate::{Home, files};
+use crate::files;
 
 pub(crate) const DAMAGE_REMEDY: &str = "run `git fsck` in the bridge, and fetch or restore what is missing";
 
@@ -47,9 +42,9 @@ impl Repo {
     }
 
     /// Opened anew for each pass, since a handle would miss a `gc`, a move or a deepened history.
-    pub(crate) fn open(home: &Home) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         objects::tune_libgit2();
-        Self::opened(Repository::open(&home.bridge), &home.bridge)
+        Self::opened(Repository::open(path), path)
     }
 
     fn opened(git: Result<Repository, git2::Error>, path: &Path) -> Result<Self> {
@@ -117,6 +112,10 @@ impl Repo {
 
     pub(crate) fn setting(&self, key: &str) -> bool {
         self.git.config().and_then(|config| config.get_bool(key)).unwrap_or(false)
+    }
+
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.setting("core.sparseCheckout")
     }
 
     pub(crate) fn is_partial(&self) -> bool {

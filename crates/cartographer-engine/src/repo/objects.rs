@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use cartographer_core::document::MAX_DOCUMENT_BYTES;
-use cartographer_core::text::decode;
+use cartographer_core::ledger::{LEDGER_FOLDER, LedgerFile};
+use cartographer_core::text::{decode, file_name};
 use cartographer_core::{Explain, ObjectId, Result};
 use git2::{Commit, Oid};
 
 use super::{DAMAGE_REMEDY, Repo};
+use crate::files::is_under;
 
 pub(crate) fn oid(id: ObjectId) -> Oid {
     Oid::from_bytes(&id.bytes()).unwrap_or(Oid::ZERO_SHA1)
@@ -17,19 +19,13 @@ pub(crate) fn object_id(id: Oid) -> ObjectId {
     ObjectId::new(id.as_bytes().try_into().unwrap_or_default())
 }
 
-/// Sets libgit2 up for long walks in little memory. It must come before a repository is opened.
+/// Sets libgit2 up for long walks.
 pub(super) fn tune_libgit2() {
     static TUNED: std::sync::Once = std::sync::Once::new();
     TUNED.call_once(|| {
         // Hashing every object again doubles a first scan, and zlib's checksum catches damage.
         git2::opts::strict_hash_verification(false);
         git2::opts::enable_caching(false);
-        #[expect(unsafe_code, reason = "git2 has no safe way to keep a whole pack from staying mapped")]
-        // SAFETY: they write globals that only an open repository reads, and none is open yet.
-        unsafe {
-            let _ = git2::opts::set_mwindow_size(1 << 20);
-            let _ = git2::opts::set_mwindow_mapped_limit(8 << 20);
-        }
     });
 }
 
@@ -56,13 +52,23 @@ impl Repo {
 
     /// Whether HEAD has `content` at `path`; with `None`, whether it has nothing there.
     pub(crate) fn is_committed(&self, path: &str, content: Option<&str>) -> bool {
-        self.file_in_head(path).as_deref() == content.map(str::as_bytes)
+        let is_reformatted = |bytes: &[u8]| {
+            is_under(path, LEDGER_FOLDER)
+                && Some(LedgerFile::new(file_name(path), bytes).content.as_str()) == content
+        };
+        let committed = self.file_in_head(path);
+        committed.as_deref() == content.map(str::as_bytes) || committed.as_deref().is_some_and(is_reformatted)
+    }
+
+    /// The bytes of a blob within the size limit of documents.
+    pub(crate) fn document_bytes(&self, blob: Oid) -> Option<Vec<u8>> {
+        let (size, _) = self.git.odb().ok()?.read_header(blob).ok()?;
+        (size <= MAX_DOCUMENT_BYTES).then(|| self.bytes(blob))?
     }
 
     /// The decoded text of a blob.
     pub(crate) fn text(&self, blob: Oid) -> Option<String> {
-        let odb = self.git.odb().ok()?;
-        (odb.read_header(blob).ok()?.0 <= MAX_DOCUMENT_BYTES).then(|| decode(odb.read(blob).ok()?.data()))?
+        decode(&self.document_bytes(blob)?)
     }
 
     /// The names and blobs directly in `folder`.

@@ -1,11 +1,15 @@
 //! The branches that are followed, and the commits in their history.
 
-use cartographer_core::text::clean_line;
+use cartographer_core::text::{clean_line, slug};
 use cartographer_core::{Explain, Result};
 use git2::Oid;
 
-use super::{DAMAGE_REMEDY, Repo, remote};
-use crate::Home;
+use super::{DAMAGE_REMEDY, Repo};
+
+/// Where the product's own fetches from `remote` go.
+pub(crate) fn namespace(remote: &str) -> String {
+    format!("refs/automap/from/{}", slug(remote, 60))
+}
 
 /// The branch that the current one follows.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +30,8 @@ pub(crate) struct Tips {
     pub(crate) head: Option<Oid>,
     pub(crate) upstream: Option<Oid>,
     pub(crate) branches: Vec<Oid>,
+    /// The remote's main branch, where a verdict reaches every station. Its history is not read for that.
+    pub(crate) published: Option<Oid>,
 }
 
 impl Tips {
@@ -51,7 +57,8 @@ impl Repo {
     }
 
     pub(crate) fn upstream(&self) -> Option<Upstream> {
-        let (branch, config) = (self.branch()?, self.git.config().ok()?);
+        let branch = self.branch()?;
+        let config = self.git.config().ok()?;
         let setting = |key: &str| config.get_string(&format!("branch.{branch}.{key}")).ok();
         let remote = setting("remote").filter(|remote| remote != "." && !remote.starts_with('-'))?;
         Some(Upstream { remote, branch: setting("merge")?.strip_prefix("refs/heads/")?.to_owned() })
@@ -64,22 +71,61 @@ impl Repo {
             .or_else(|| self.git.find_remote("origin").ok().map(|_| "origin".into()))
     }
 
-    pub(crate) fn tips(&self, home: &Home) -> Tips {
-        let mut tips = Tips {
-            head: self.head(),
-            upstream: self.upstream().and_then(|upstream| self.upstream_tip(&upstream)),
-            branches: Vec::new(),
+    /// The branch that the others are merged into: the remote's default, else `main` or `master`, else
+    /// the one that was not made from another.
+    pub(crate) fn main_branch(&self) -> Option<String> {
+        let remote = self.remote().map(|remote| format!("refs/remotes/{remote}/"));
+        let default = remote.as_ref().and_then(|remote| {
+            let head = self.git.find_reference(&format!("{remote}HEAD")).ok()?;
+            Some(String::from_utf8_lossy(head.symbolic_target_bytes()?).strip_prefix(remote)?.to_owned())
+        });
+        let exists = |name: &&str| {
+            remote
+                .as_deref()
+                .into_iter()
+                .chain(["refs/heads/"])
+                .any(|folder| self.git.refname_to_id(&format!("{folder}{name}")).is_ok())
         };
-        if let Some(remote) = self.remote().filter(|_| !home.settings.sync.branches.is_empty()) {
-            for pattern in &home.settings.sync.branches {
-                tips.branches
-                    .extend(self.targets(&format!("{}/heads/{pattern}", remote::namespace(&remote))));
-            }
-        }
-        tips
+        let is_first = |name: &String| {
+            let log = self.git.reflog(name).ok();
+            log.is_some_and(|log| {
+                log.iter().next_back().is_some_and(|entry| {
+                    entry.message_bytes().is_some_and(|message| !message.starts_with(b"branch:"))
+                })
+            })
+        };
+        default.or_else(|| ["main", "master"].into_iter().find(exists).map(str::to_owned)).or_else(|| {
+            let branches = self.git.references_glob("refs/heads/*").ok()?.flatten();
+            let first = branches
+                .map(|branch| String::from_utf8_lossy(branch.name_bytes()).into_owned())
+                .find(is_first)?;
+            first.strip_prefix("refs/heads/").map(str::to_owned)
+        })
     }
 
-    pub(super) fn targets(&self, glob: &str) -> Vec<Oid> {
+    pub(crate) fn tip_of(&self, branch: &str) -> Option<Oid> {
+        let remote_tip =
+            || self.upstream_tip(&Upstream { remote: self.remote()?, branch: branch.to_owned() });
+        self.git.refname_to_id(&format!("refs/heads/{branch}")).ok().or_else(remote_tip)
+    }
+
+    /// `patterns` name further branches of the remote to read.
+    pub(crate) fn tips(&self, patterns: &[String]) -> Tips {
+        let remote = self.remote();
+        let upstream = self.upstream().and_then(|upstream| self.upstream_tip(&upstream));
+        let main = remote.clone().and_then(|remote| Some(Upstream { remote, branch: self.main_branch()? }));
+        let globs = remote.iter().flat_map(|remote| {
+            patterns.iter().map(|pattern| format!("{}/heads/{pattern}", namespace(remote)))
+        });
+        Tips {
+            head: self.head(),
+            upstream,
+            branches: globs.flat_map(|glob| self.targets(&glob)).collect(),
+            published: main.and_then(|main| self.upstream_tip(&main)).or(upstream),
+        }
+    }
+
+    pub(crate) fn targets(&self, glob: &str) -> Vec<Oid> {
         self.git
             .references_glob(glob)
             .into_iter()
@@ -93,7 +139,7 @@ impl Repo {
     fn upstream_tip(&self, upstream: &Upstream) -> Option<Oid> {
         let names = [
             format!("refs/remotes/{}/{}", upstream.remote, upstream.branch),
-            format!("{}/heads/{}", remote::namespace(&upstream.remote), upstream.branch),
+            format!("{}/heads/{}", namespace(&upstream.remote), upstream.branch),
         ];
         let moved = |name: &str| {
             std::fs::metadata(self.git.commondir().join(name)).and_then(|file| file.modified()).ok()

@@ -3,7 +3,7 @@
 use cartographer_core::atlas::DocumentFacts;
 use cartographer_core::document::name_words;
 use cartographer_core::{Id, ObjectId, Outlook};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::index::Texts;
 use crate::repo::{Repo, oid};
@@ -47,7 +47,6 @@ impl Content {
 
 /// What should be indexed, by key.
 pub(super) type Subjects = FxHashMap<u64, Subject>;
-pub(super) type Keys = FxHashSet<u64>;
 
 fn key(parts: &[&str]) -> u64 {
     Id::of("search/1", parts).number()

@@ -10,12 +10,12 @@ use cartographer_core::text::file_name;
 use cartographer_core::time::day;
 use cartographer_core::{Error, Explain, Outlook, Result};
 
-use super::entries::Subject;
+use super::entries::{Subject, Subjects};
+use super::index::TextIndex;
+use super::query::{Hit, HitType, Query};
 use super::snippet::snippet;
 use super::stems::Stems;
-use super::{Hit, HitType, Query, Search, TextIndex};
-use crate::Home;
-use crate::repo::Repo;
+use crate::home::Home;
 
 const CANDIDATES: usize = 300;
 
@@ -27,8 +27,16 @@ struct Candidate<'a> {
     hit: Hit,
 }
 
-impl Search {
-    pub(crate) fn find(&self, outlook: &Outlook<'_>, home: &Home, query: &Query) -> Result<Vec<Hit>> {
+/// What a search reads.
+pub(super) struct Indexes<'a> {
+    pub(super) text_folder: &'a std::path::Path,
+    pub(super) subjects: &'a Subjects,
+    #[cfg(feature = "semantic")]
+    pub(super) semantic: &'a super::semantic::Semantic,
+}
+
+impl Indexes<'_> {
+    pub(super) fn find(&self, outlook: &Outlook<'_>, home: &Home, query: &Query) -> Result<Vec<Hit>> {
         if query.words.trim().is_empty() {
             return Err(Error::usage("the query is empty", "give some words to look for"));
         }
@@ -42,7 +50,7 @@ impl Search {
         let depth = if is_filtered { usize::MAX } else { CANDIDATES.max(query.limit.saturating_mul(3)) }
             .min(self.subjects.len() * 2 + 1);
         let search = || {
-            TextIndex::open(&self.folder)
+            TextIndex::open(self.text_folder)
                 .and_then(|index| index.search(&stems, depth))
                 .explain("cannot read the search index", "run `automap scan`")
         };
@@ -69,11 +77,12 @@ impl Search {
         #[cfg(feature = "semantic")]
         let ranking = super::semantic::fuse(
             ranking,
-            weigh(self.semantic.search(&query.words, &self.subjects, depth), super::semantic::PRIOR_POWER),
+            weigh(self.semantic.search(&query.words, self.subjects, depth), super::semantic::PRIOR_POWER),
         );
 
-        let repo = Repo::open(home)?;
-        let (mut hits, mut paths) = (Vec::new(), HashSet::new());
+        let repo = home.repo()?;
+        let mut hits = Vec::new();
+        let mut paths = HashSet::new();
         for (key, score) in ranking {
             let Some(Candidate { subject, mut hit, .. }) =
                 candidates.remove(&key).flatten().filter(|_| hits.len() < query.limit)

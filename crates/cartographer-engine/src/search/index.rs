@@ -5,11 +5,12 @@ use std::path::Path;
 use tantivy::collector::TopDocs;
 use tantivy::query::{BooleanQuery, BoostQuery, Occur, Query, TermQuery};
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::tokenizer::TextAnalyzer;
+
 use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, Term};
 
-use super::entries::Keys;
-use super::stems::Stems;
+use super::stems::analyzer;
+
+pub(super) type Keys = rustc_hash::FxHashSet<u64>;
 
 const TOKENIZER: &str = "stems";
 const KEY: &str = "key";
@@ -40,7 +41,7 @@ impl TextIndex {
         });
         std::fs::create_dir_all(folder)?;
         let index = Index::open_or_create(tantivy::directory::MmapDirectory::open(folder)?, schema.build())?;
-        index.tokenizers().register(TOKENIZER, TextAnalyzer::from(Stems::default()));
+        index.tokenizers().register(TOKENIZER, analyzer());
         Ok(Self { index, key, fields })
     }
 

@@ -1,4 +1,7 @@
 //! Search over memories, cards and documents, and the upkeep of its indexes.
+//!
+//! Owns `search/` and `embeddings/` in the state folder, which are all that it writes. Reads an
+//! outlook, and the documents' text from the repository.
 
 #[cfg(feature = "semantic")]
 mod embedder;
@@ -18,13 +21,13 @@ use std::time::Duration;
 use cartographer_core::fleet::IndexCoverage;
 use cartographer_core::{Error, Explain, Outlook, Result};
 
-use entries::{Content, Keys, Subject, Subjects};
-use index::TextIndex;
+use entries::{Content, Subject, Subjects};
+use hits::Indexes;
+use index::{Keys, TextIndex};
 pub use query::{Hit, HitType, Query};
 
-use crate::Home;
 use crate::files::DISK_REMEDY;
-use crate::repo::Repo;
+use crate::home::Home;
 
 /// The most entries in one job, which bounds the memory that their titles and quotes wait in.
 const BATCH: usize = 4000;
@@ -48,7 +51,7 @@ pub(crate) struct Search {
     unindexed: usize,
     /// What is indexed; `None` until the index has been asked.
     indexed: Option<Keys>,
-    /// Keys that were tried since the last doubt, so that an unreadable blob is not tried forever.
+    /// Keys that were tried since the last verification, so that an unreadable blob is not tried forever.
     tried: Keys,
     must_verify: bool,
     job: Option<Job>,
@@ -77,18 +80,21 @@ impl Search {
     }
 
     /// Asks for the index to be checked against its checksums and the bridge.
-    pub(crate) fn doubt(&mut self) {
-        (self.must_verify, self.failure) = (true, None);
+    pub(crate) fn verify_soon(&mut self) {
+        self.must_verify = true;
+        self.failure = None;
         self.tried = Keys::default();
         #[cfg(feature = "semantic")]
-        self.semantic.doubt();
+        self.semantic.verify_soon();
     }
 
     /// Throws the index away, to be built again; `false` if it is being written.
     pub(crate) fn discard(&mut self) -> bool {
         if self.job.is_none() {
             let _ = std::fs::remove_dir_all(&self.folder);
-            (self.indexed, self.failure, self.tried) = (None, None, Keys::default());
+            self.indexed = None;
+            self.failure = None;
+            self.tried = Keys::default();
         }
         self.job.is_none()
     }
@@ -99,12 +105,15 @@ impl Search {
     }
 
     /// Takes in the last update and starts the next. `has_changed` says that the entries may have.
-    pub(crate) fn tend(&mut self, outlook: &Outlook<'_>, home: &Home, has_changed: bool) -> Result<()> {
+    pub(crate) fn update(&mut self, outlook: &Outlook<'_>, home: &Home, has_changed: bool) -> Result<()> {
         self.wait(Duration::ZERO);
         let has_ended = self.ended.is_some();
         match self.ended.take() {
             Some(Ok(keys)) => self.indexed = Some(keys),
-            Some(Err(error)) => (self.indexed, self.failure) = (None, Some(error)),
+            Some(Err(error)) => {
+                self.indexed = None;
+                self.failure = Some(error);
+            }
             None => {}
         }
         let has_grown = self.job.is_none() && std::mem::take(&mut self.has_new_documents);
@@ -125,7 +134,7 @@ impl Search {
         }
         #[cfg(feature = "semantic")]
         if self.job.is_none() {
-            self.semantic.tend(outlook, home, &self.subjects, has_changed || has_ended)?;
+            self.semantic.update(outlook, home, &self.subjects, has_changed || has_ended)?;
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
@@ -152,7 +161,9 @@ impl Search {
             self.tried.shrink_to_fit();
             return Ok(());
         }
-        let (repo, folder, (sender, outcome)) = (Repo::open(home)?, self.folder.clone(), mpsc::channel());
+        let repo = home.repo()?;
+        let folder = self.folder.clone();
+        let (sender, outcome) = mpsc::channel();
         self.job = Some(Job { size: add.len(), outcome });
         std::thread::spawn(move || {
             let texts = add.into_iter().filter_map(|(key, content)| Some((key, content.texts(&repo)?)));
@@ -166,17 +177,28 @@ impl Search {
     /// Waits up to `patience` for the work that is under way.
     pub(crate) fn wait(&mut self, patience: Duration) {
         match self.job.as_ref().map(|job| job.outcome.recv_timeout(patience)) {
-            Some(Ok(outcome)) => (self.job, self.ended) = (None, Some(outcome)),
-            Some(Err(RecvTimeoutError::Disconnected)) => {
-                (self.job, self.ended) =
-                    (None, Some(Err(Error::new("the indexer stopped", "run `automap scan`"))))
-            }
             Some(Err(RecvTimeoutError::Timeout)) => {}
+            Some(outcome) => {
+                self.job = None;
+                self.ended = Some(
+                    outcome.unwrap_or_else(|_| Err(Error::new("the indexer stopped", "run `automap scan`"))),
+                );
+            }
             None => {
                 #[cfg(feature = "semantic")]
                 self.semantic.wait(patience);
             }
         }
+    }
+
+    pub(crate) fn find(&self, outlook: &Outlook<'_>, home: &Home, query: &Query) -> Result<Vec<Hit>> {
+        let indexes = Indexes {
+            text_folder: &self.folder,
+            subjects: &self.subjects,
+            #[cfg(feature = "semantic")]
+            semantic: &self.semantic,
+        };
+        indexes.find(outlook, home, query)
     }
 
     pub(crate) fn is_working(&self) -> bool {

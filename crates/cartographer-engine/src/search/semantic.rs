@@ -12,8 +12,9 @@ use cartographer_core::{Error, Id, Outlook, Result};
 
 use super::embedder::Embedder;
 use super::entries::{Content, Subjects};
+use crate::files;
+use crate::home::Home;
 use crate::repo::Repo;
-use crate::{Home, files};
 
 /// Cosines lie close together, so the prior counts for less here than on BM25's scores.
 pub(super) const PRIOR_POWER: f64 = 0.4;
@@ -54,8 +55,9 @@ impl Semantic {
         Self { folder, model, shared: Arc::default(), job: None, is_due: false, failure: None }
     }
 
-    pub(super) fn doubt(&mut self) {
-        (self.failure, self.is_due) = (None, true);
+    pub(super) fn verify_soon(&mut self) {
+        self.failure = None;
+        self.is_due = true;
     }
 
     fn embedded(&self) -> HashSet<u64> {
@@ -65,7 +67,7 @@ impl Semantic {
             .collect()
     }
 
-    pub(super) fn tend(
+    pub(super) fn update(
         &mut self,
         outlook: &Outlook<'_>,
         home: &Home,
@@ -89,13 +91,11 @@ impl Semantic {
             let work: Vec<(u64, Content)> =
                 missing.filter_map(|(key, subject)| Some((*key, subject.content(outlook)?))).collect();
             if !work.is_empty() {
-                let (repo, folder, model, shared, (sender, job)) = (
-                    Repo::open(home)?,
-                    self.folder.clone(),
-                    self.model.clone(),
-                    self.shared.clone(),
-                    mpsc::channel(),
-                );
+                let repo = home.repo()?;
+                let folder = self.folder.clone();
+                let model = self.model.clone();
+                let shared = self.shared.clone();
+                let (sender, job) = mpsc::channel();
                 shared.left.store(work.len(), Ordering::Relaxed);
                 std::thread::spawn(move || {
                     sender.send(embed_all(&shared, &model, &repo, &folder, work, &stale))
@@ -109,7 +109,10 @@ impl Semantic {
     pub(super) fn wait(&mut self, patience: Duration) {
         match self.job.as_ref().map(|job| job.recv_timeout(patience)) {
             Some(Err(RecvTimeoutError::Timeout)) | None => {}
-            Some(ended) => (self.job, self.failure) = (None, ended.ok().and_then(Result::err)),
+            Some(ended) => {
+                self.job = None;
+                self.failure = ended.ok().and_then(Result::err);
+            }
         }
     }
 

@@ -1,13 +1,10 @@
 //! Words to stems, for the index, the query and the snippet alike.
 
-use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
-use compact_str::CompactString;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use tantivy::tokenizer::{
-    AsciiFoldingFilter, Language, LowerCaser, RawTokenizer, Stemmer, TextAnalyzer, Token, TokenStream,
-    Tokenizer,
+    AsciiFoldingFilter, Language, LowerCaser, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer,
 };
 
 /// They carry a question, and say nothing of its subject.
@@ -15,44 +12,39 @@ const QUESTION_WORDS: &str = "a an the and or but if of to in on at by for with 
     has have had will would shall should can could may might must it its this that these those there here i me my we us our you your he \
     she they them their his her what which who whom whose when where why how about into than then so such any some s t ever again";
 const LONGEST_WORD: usize = 40;
-const REMEMBERED_WORDS: usize = 100_000;
+const LONGEST_QUESTION_WORD: usize = 6;
 
-#[derive(Clone)]
-struct Stem {
-    text: CompactString,
-    /// The bit of a question word, and else none.
-    question_bit: u128,
-}
-
+/// The word's place among the question words.
 fn question_word(word: &str) -> Option<usize> {
-    static WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| QUESTION_WORDS.split_whitespace().collect());
-    WORDS.iter().position(|known| known.eq_ignore_ascii_case(word))
+    static PLACES: LazyLock<FxHashMap<&str, usize>> =
+        LazyLock::new(|| QUESTION_WORDS.split_whitespace().zip(0..).collect());
+    let mut buffer = [0; LONGEST_QUESTION_WORD];
+    let lower = buffer.get_mut(..word.len())?;
+    lower.copy_from_slice(word.as_bytes());
+    lower.make_ascii_lowercase();
+    PLACES.get(std::str::from_utf8(lower).ok()?).copied()
 }
 
-/// Stemming is most of the cost of indexing, and most words come again, so stems are remembered.
-#[derive(Clone)]
-pub(super) struct Stems {
-    stemmer: TextAnalyzer,
-    /// By the word's hash, which spares comparing its letters.
-    known: FxHashMap<u64, Stem>,
-    token: Token,
+pub(super) fn analyzer() -> TextAnalyzer {
+    TextAnalyzer::builder(Words::default())
+        .filter(LowerCaser)
+        .filter(AsciiFoldingFilter)
+        .filter(Stemmer::new(Language::English))
+        .build()
 }
+
+pub(super) struct Stems(TextAnalyzer);
 
 impl Default for Stems {
     fn default() -> Self {
-        let stemmer = TextAnalyzer::builder(RawTokenizer::default())
-            .filter(LowerCaser)
-            .filter(AsciiFoldingFilter)
-            .filter(Stemmer::new(Language::English))
-            .build();
-        Self { stemmer, known: FxHashMap::default(), token: Token::default() }
+        Self(analyzer())
     }
 }
 
 impl Stems {
     pub(super) fn of(&mut self, text: &str) -> Vec<String> {
         let mut stems = Vec::new();
-        self.token_stream(text).process(&mut |token| stems.push(token.text.clone()));
+        self.0.token_stream(text).process(&mut |token| stems.push(token.text.clone()));
         stems
     }
 
@@ -71,19 +63,23 @@ impl Stems {
     }
 }
 
-pub(super) struct Stream<'a> {
-    stems: &'a mut Stems,
+/// Splits text into words, and gives each question word only once.
+#[derive(Clone, Default)]
+struct Words(Token);
+
+struct Stream<'a> {
+    token: &'a mut Token,
     rest: &'a str,
     /// Question words are half of any text, and only whether they occur is of use.
     question_words: u128,
 }
 
-impl Tokenizer for Stems {
+impl Tokenizer for Words {
     type TokenStream<'a> = Stream<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Stream<'a> {
-        self.token.reset();
-        Stream { stems: self, rest: text, question_words: 0 }
+        self.0.reset();
+        Stream { token: &mut self.0, rest: text, question_words: 0 }
     }
 }
 
@@ -105,27 +101,13 @@ fn next_word<'a>(rest: &mut &'a str) -> Option<&'a str> {
 
 impl TokenStream for Stream<'_> {
     fn advance(&mut self) -> bool {
-        let Stems { stemmer, known, token } = self.stems;
         while let Some(word) = next_word(&mut self.rest) {
-            let hash = FxBuildHasher.hash_one(word);
-            let stem = match known.get(&hash) {
-                Some(stem) => stem,
-                None if word.len() > LONGEST_WORD => continue,
-                None => {
-                    if known.len() >= REMEMBERED_WORDS {
-                        known.clear();
-                    }
-                    let mut text = CompactString::default();
-                    stemmer.token_stream(word).process(&mut |stem| text.push_str(&stem.text));
-                    let question_bit = question_word(word).map_or(0, |position| 1 << position);
-                    known.entry(hash).or_insert(Stem { text, question_bit })
-                }
-            };
-            if self.question_words & stem.question_bit == 0 {
-                self.question_words |= stem.question_bit;
-                token.position = token.position.wrapping_add(1);
-                token.text.clear();
-                token.text.push_str(&stem.text);
+            let question_bit = question_word(word).map_or(0, |place| 1 << place);
+            if word.len() <= LONGEST_WORD && self.question_words & question_bit == 0 {
+                self.question_words |= question_bit;
+                self.token.position = self.token.position.wrapping_add(1);
+                self.token.text.clear();
+                self.token.text.push_str(word);
                 return true;
             }
         }
@@ -133,11 +115,11 @@ impl TokenStream for Stream<'_> {
     }
 
     fn token(&self) -> &Token {
-        &self.stems.token
+        self.token
     }
 
     fn token_mut(&mut self) -> &mut Token {
-        &mut self.stems.token
+        self.token
     }
 }
 

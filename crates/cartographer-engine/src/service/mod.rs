@@ -1,109 +1,68 @@
-//! The one owner of the catalog. The daemon runs it, or else the CLI does in its own process.
+//! The one owner of the catalog and the parts. The daemon runs it, or else the CLI does in its own process.
+//!
+//! It hands each part what that part needs, and passes on what happened. It touches no file itself,
+//! apart from its lock.
 
-mod briefings;
-mod drawing;
-mod faults;
-mod history;
-mod hook;
-mod intake;
-mod integrity;
-mod marks;
-mod memory;
-mod proposal;
-mod queries;
-mod read_ahead;
-mod repair;
-mod searching;
-mod survey;
-mod touches;
-mod transcripts;
+mod requests;
+mod stale;
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs::File;
-use std::path::PathBuf;
-use std::rc::Rc;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cartographer_core::alert::{Alert, AlertKind};
-use cartographer_core::atlas::{Atlas, Stored};
-use cartographer_core::relapse::Watchlist;
-use cartographer_core::{Derived, Id, Outlook, Result, Rules};
-use serde::{Deserialize, Serialize};
+use cartographer_core::briefing::Briefing;
+use cartographer_core::fleet::FleetMap;
+use cartographer_core::{Outlook, Result};
 
-pub use hook::HookCall;
-pub use integrity::Breach;
-use marks::Marks;
-pub use memory::Compaction;
-pub use queries::{NewCard, Selection};
+use stale::{Change, Stale};
 
-use crate::notifier::Notifier;
-use crate::repo::Uncommitted;
+use crate::announcer::Announcer;
+use crate::configuration::Configuration;
+use crate::faults::Faults;
+use crate::files;
+use crate::history::{History, Sources, Step};
+use crate::home::Home;
+use crate::map::{MapWriter, Parts};
+use crate::memory_folder::{MemoryFolder, Surroundings};
+use crate::progress::Progress;
+use crate::protocol;
+use crate::remote::Contact;
+use crate::repo::{Repo, Tips};
 use crate::search::Search;
-use crate::store::{Catalog, Damage, Outbox, SessionLog};
+use crate::store::{Catalog, Damage, NamedTable};
+use crate::transcripts::Transcripts;
 use crate::verdicts::Verdicts;
-use crate::{Home, clock, files};
 
 /// A reason to look again. It is only a hint: what has changed is found by comparing.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Hint {
+    /// A branch may have moved.
     Refs,
+    /// The memory folder or the ledger's files may have changed.
     WorkTree,
-    Transcript(PathBuf),
+    /// This transcript, or folder of transcripts, may have grown.
+    Transcript(std::path::PathBuf),
+    /// Nothing is to be taken on trust.
     Everything,
 }
 
-/// How much is left to read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Progress {
-    pub commits: usize,
-    pub transcripts: usize,
-    /// Entries that an index has yet to take.
-    pub to_index: usize,
-}
-
-impl Progress {
-    pub fn is_read(self) -> bool {
-        self.commits + self.transcripts == 0
-    }
-}
-
-/// What has to be done again.
-#[derive(Default)]
-struct Stale {
-    transcript_list: bool,
-    memory: bool,
-    map: bool,
-    search: bool,
-}
-
+/// Reads the sources, keeps the catalog, draws the renders and answers requests.
 pub struct Service {
-    home: Home,
     is_daemon: bool,
-    rules: OnceCell<Arc<Rules>>,
-    atlas: Atlas,
-    marks: Marks,
+    configuration: Configuration,
+    history: History,
+    transcripts: Transcripts,
     verdicts: Verdicts,
-    watchlist: OnceCell<Rc<Watchlist>>,
-    derived: RefCell<Option<Rc<Derived>>>,
-    uncommitted: Uncommitted,
-    walk: Option<history::Walk>,
-    transcripts: VecDeque<PathBuf>,
-    stale: Stale,
-    /// What is wrong now, and will clear by itself when it is mended.
-    faults: BTreeMap<Id, Alert>,
-    breaches: Vec<Breach>,
-    survey: survey::Memo,
+    memory: MemoryFolder,
     search: Search,
-    notifier: Notifier,
-    /// Operations whose command has yet to say how its commit went.
-    being_committed: BTreeSet<String>,
+    map: MapWriter,
+    faults: Faults,
+    announcer: Announcer,
     catalog: Catalog,
+    stale: Stale,
     /// Last, so that it outlives sled's own lock.
-    _lock: File,
+    lock: File,
 }
 
 impl Service {
@@ -113,187 +72,365 @@ impl Service {
         let Some(lock) = files::lock(&home.state.join("catalog.lock"), Duration::ZERO)? else {
             return Ok(None);
         };
-        files::sweep(&home.state.join("outbox"));
-        let mut service = Self {
-            home: home.clone(),
-            is_daemon,
-            rules: OnceCell::new(),
-            atlas: Atlas::default(),
-            marks: Marks::default(),
-            verdicts: Verdicts::default(),
-            watchlist: OnceCell::new(),
-            derived: RefCell::default(),
-            uncommitted: Uncommitted::default(),
-            walk: None,
-            transcripts: VecDeque::new(),
-            stale: Stale { transcript_list: true, memory: true, map: is_daemon, search: true },
-            faults: BTreeMap::new(),
-            breaches: Vec::new(),
-            survey: survey::Memo::new(home),
-            search: Search::new(home),
-            notifier: Notifier::default(),
-            being_committed: BTreeSet::new(),
-            catalog: Catalog::at(&home.state),
-            _lock: lock,
-        };
-        service.load().map(|()| Some(service))
-    }
-
-    /// Fills the tables from the catalog, and from whatever the session log has beyond it.
-    fn load(&mut self) -> Result<()> {
-        (self.atlas, self.marks) = Default::default();
-        self.derived.take();
-        self.catalog = Catalog::at(&self.home.state);
-        let damage = self.catalog.load(&mut tables(&mut self.atlas, &mut self.marks)).err();
-        if damage.is_some() {
-            self.catalog.set_aside();
-            (self.atlas, self.marks) = Default::default();
-        }
-        self.marks.after_load();
-        if let Some(Damage(cause)) = damage {
+        let mut service = Self::empty(home, is_daemon, lock);
+        let (catalog, tables) = service.stored();
+        if let Err(Damage(cause)) = catalog.load(tables) {
+            service = Self::empty(home, is_daemon, service.lock);
             let message =
                 format!("The catalog was set aside and rebuilt from the bridge and the session log: {cause}");
             let remedy = "nothing was lost; unless you removed it yourself, check the disk";
-            self.incident(Alert::new(AlertKind::Catalog, "rebuilt", message, remedy));
+            service.incident(Alert::new(AlertKind::Catalog, "rebuilt", message, remedy));
         }
-        SessionLog::at(&self.home.state)
-            .read(&mut self.marks.now.log, |entry, _| _ = self.atlas.replay(&entry.event))
+        service.catalog.catch_up_with_log()?;
+        Ok(Some(service))
     }
 
-    pub fn home(&self) -> &Home {
-        &self.home
-    }
-
-    /// Takes new settings, or keeps the old ones and says why on the map.
-    pub fn reload(&mut self, home: Result<Home>) {
-        let checked = home.and_then(|home| Ok((Rules::new(&home.settings)?, home)));
-        let checked = checked.and_then(|(rules, home)| match home.state == self.home.state {
-            true => Ok((rules, home)),
-            false => Err(cartographer_core::Error::new(
-                "the bridge and the state folder cannot change while it runs",
-                "restart the daemon",
-            )),
-        });
-        if let Some((rules, home)) =
-            self.watch_over(AlertKind::Settings, "The old settings stay in force", checked)
-        {
-            (self.home, self.rules, self.walk) = (home, Arc::new(rules).into(), None);
-            self.derived.take();
-            self.hint(Hint::Everything);
+    fn empty(home: &Home, is_daemon: bool, lock: File) -> Self {
+        Self {
+            is_daemon,
+            configuration: Configuration::new(home),
+            history: History::new(),
+            transcripts: Transcripts::new(),
+            verdicts: Verdicts::open(home),
+            memory: MemoryFolder::open(home),
+            search: Search::new(home),
+            map: MapWriter::default(),
+            faults: Faults::default(),
+            announcer: Announcer::default(),
+            catalog: Catalog::empty(&home.state),
+            stale: Stale { map: is_daemon, ..Stale::after(Change::LedgerLoaded) },
+            lock,
         }
     }
 
-    pub fn hint(&mut self, hint: Hint) {
-        self.uncommitted.is_due |= !matches!(hint, Hint::Transcript(_));
-        match hint {
-            Hint::Refs => self.stale.map = true,
-            Hint::WorkTree => (self.stale.memory, self.stale.map) = (true, true),
-            Hint::Transcript(path) => self.queue_transcript(path),
-            Hint::Everything => {
-                self.stale = Stale { transcript_list: true, memory: true, map: true, search: true };
-                self.watchlist.take();
-                self.marks.retry_missing = true;
-                self.search.doubt();
-            }
-        }
+    /// The catalog, and the parts' own tables that it stores.
+    fn stored(&mut self) -> (&mut Catalog, Vec<NamedTable<'_>>) {
+        let mut tables = vec![
+            self.history.table(),
+            self.verdicts.table(),
+            self.memory.table(),
+            self.map.table(),
+            self.announcer.table(),
+        ];
+        tables.extend(self.transcripts.tables());
+        tables.extend(self.faults.tables());
+        (&mut self.catalog, tables)
     }
 
-    /// Reads what is new for about `budget`. What goes wrong becomes an alert, and is tried again
-    /// on the next call.
-    pub fn advance(&mut self, budget: Duration) -> Progress {
-        let deadline = Instant::now() + budget;
-        let history = self.read_history(deadline);
-        if self.watch_over(AlertKind::Bridge, "The bridge cannot be read", history).is_none() {
-            self.walk = None;
-        }
-        let transcripts = self.read_transcripts(deadline);
-        self.watch_over(AlertKind::Transcript, "Transcripts cannot be read", transcripts);
-        self.keep();
-        self.progress()
-    }
-
-    pub fn progress(&self) -> Progress {
-        Progress {
-            commits: self.walk.as_ref().map_or(0, history::Walk::left),
-            transcripts: self.transcripts.len(),
-            to_index: self.search.backlog(),
-        }
-    }
-
-    /// Frees the memory that a load or a long scan has needed. Loading the tables anew packs them.
-    pub fn rest(&mut self) -> Result<()> {
-        if self.progress() == Progress::default() && !self.search.is_working() && self.save().is_ok() {
-            if self.catalog.has_churned() {
-                (self.search, self.stale.search) = (Search::new(&self.home), true);
-                self.load()?;
-                self.advance(Duration::ZERO);
-                self.tend_index();
-                tracing::debug!("loaded the tables anew");
-            }
-            self.catalog.close();
-        }
-        Ok(())
-    }
-
-    pub fn is_map_stale(&self) -> bool {
-        self.stale.map
-    }
-
-    /// The log first, since the catalog can be rebuilt from it and not the other way round.
     fn save(&mut self) -> Result<()> {
-        if !self.atlas.unlogged().is_empty() {
-            SessionLog::at(&self.home.state).append(
-                self.atlas.unlogged(),
-                clock::now(),
-                &mut self.marks.now.log,
-            )?;
-            *self.atlas.unlogged() = Vec::new();
-        }
-        self.survey.folder.save(&self.home)?;
-        self.marks.before_save();
-        self.catalog.save(&mut tables(&mut self.atlas, &mut self.marks))
+        let record_saved = self.memory.save_record(&self.configuration.home);
+        let (catalog, tables) = self.stored();
+        record_saved.and_then(|()| catalog.save(tables))
     }
 
-    /// Saves; on failure the work stays in memory, and the next call tries again.
-    fn keep(&mut self) {
+    /// On failure the work stays in memory, and the next call tries again.
+    fn save_or_alert(&mut self) {
         let saved = self.save();
         self.watch_over(AlertKind::Storage, "New cards are held in memory only", saved);
     }
 
-    fn rules(&self) -> Result<Arc<Rules>> {
-        if let Some(rules) = self.rules.get() {
-            return Ok(rules.clone());
+    /// Marks what `change` makes stale. What a part can simply forget, it forgets at once.
+    fn note(&mut self, change: Change) {
+        let stale = Stale::after(change);
+        self.stale.map |= stale.map;
+        self.stale.memory |= stale.memory;
+        self.stale.search |= stale.search;
+        if stale.derived {
+            self.catalog.forget_derived();
         }
-        let rules = Rules::new(&self.home.settings)?;
-        Ok(self.rules.get_or_init(|| Arc::new(rules)).clone())
+        if stale.work_tree {
+            self.map.forget_uncommitted();
+        }
+        if stale.assumptions {
+            self.history.look_for_missing_objects();
+            self.transcripts.list_again();
+            self.verdicts.forget_watchlist();
+            self.search.verify_soon();
+        }
     }
 
-    fn watchlist(&self) -> Rc<Watchlist> {
-        self.watchlist.get_or_init(|| Rc::new(Watchlist::new(&self.verdicts.ledger, clock::now()))).clone()
+    /// The bridge, the state folder and the settings in force.
+    pub fn home(&self) -> &Home {
+        &self.configuration.home
     }
 
     fn outlook(&self) -> Outlook<'_> {
-        outlook(&self.atlas, &self.verdicts, &self.home, &self.derived)
+        self.catalog.outlook(self.verdicts.ledger(), self.home())
     }
 
-    fn outbox(&self) -> Outbox {
-        Outbox::of(&self.home)
+    /// Answers one request line.
+    pub fn answer(&mut self, line: &[u8]) -> Vec<u8> {
+        protocol::answer(self, line)
     }
-}
 
-/// Apart from the service, so that its other fields can be changed meanwhile.
-fn outlook<'a>(
-    atlas: &'a Atlas,
-    verdicts: &'a Verdicts,
-    home: &'a Home,
-    derived: &RefCell<Option<Rc<Derived>>>,
-) -> Outlook<'a> {
-    Outlook::new(atlas, &verdicts.ledger, &home.settings, &home.station, clock::now())
-        .sharing(&mut derived.borrow_mut())
-}
+    /// Takes new settings, or keeps the old ones and says why on the map.
+    pub fn reload(&mut self, home: Result<Home>) {
+        let reloaded = home.and_then(|home| self.configuration.replace(home));
+        self.note_reload(reloaded);
+    }
 
-fn tables<'a>(atlas: &'a mut Atlas, marks: &'a mut Marks) -> Vec<(&'static str, &'a mut dyn Stored)> {
-    let mut tables = atlas.tables();
-    tables.extend(marks.tables());
-    tables
+    fn note_reload(&mut self, reloaded: Result<()>) {
+        if self.watch_over(AlertKind::Settings, "The old settings stay in force", reloaded).is_some() {
+            self.history.abandon_walk();
+            self.note(Change::Settings);
+        }
+    }
+
+    /// Notes that something may have changed, for the next [`Self::advance`] to look at.
+    pub fn hint(&mut self, hint: Hint) {
+        match hint {
+            Hint::Refs => self.note(Change::Refs),
+            Hint::WorkTree => self.note(Change::WorkTree),
+            Hint::Transcript(path) => self.transcripts.queue(&self.configuration.home, path),
+            Hint::Everything => self.note(Change::Unknown),
+        }
+    }
+
+    /// Something that happened and is over. It stays on the map for a while.
+    pub fn incident(&mut self, alert: Alert) {
+        self.faults.note_incident(alert);
+        self.note(Change::Status);
+    }
+
+    /// Raises an alert while `result` is an error, and clears it when it is not.
+    pub fn watch_over<T>(&mut self, kind: AlertKind, what: &str, result: Result<T>) -> Option<T> {
+        if self.faults.track(kind, what, result.as_ref().err()) {
+            self.note(Change::Status);
+        }
+        result.ok()
+    }
+
+    /// Notes how a fetch or a heartbeat went.
+    pub fn contacted(&mut self, contact: Contact) -> Result<()> {
+        self.faults.note_contact(&contact);
+        self.note(Change::Status);
+        Ok(())
+    }
+
+    /// Something is wrong, or under way, that may end without any event to say so.
+    pub fn is_troubled(&self) -> bool {
+        self.faults.needs_retry() || self.verdicts.awaits_commit()
+    }
+
+    /// Whether the map on disk is behind.
+    pub fn is_map_stale(&self) -> bool {
+        self.stale.map
+    }
+
+    /// How much is left to read.
+    pub fn progress(&self) -> Progress {
+        Progress {
+            commits: self.history.commits_left(),
+            transcripts: self.transcripts.left(),
+            to_index: self.search.backlog(),
+        }
+    }
+
+    /// Saves what requests have changed. The daemon does so once they have their answers.
+    pub fn rest(&mut self) -> Result<()> {
+        self.save_or_alert();
+        Ok(())
+    }
+
+    /// Reads what is new for about `budget`. What goes wrong becomes an alert, and is tried again on the next call.
+    pub fn advance(&mut self, budget: Duration) -> Progress {
+        let deadline = Instant::now() + budget;
+        let history = self.read_history(deadline);
+        if self.watch_over(AlertKind::Bridge, "The bridge cannot be read", history).is_none() {
+            self.history.abandon_walk();
+        }
+        let transcripts = self.read_transcripts(deadline);
+        self.watch_over(AlertKind::Transcript, "Transcripts cannot be read", transcripts);
+        self.save_or_alert();
+        self.progress()
+    }
+
+    fn read_history(&mut self, deadline: Instant) -> Result<()> {
+        let repo = self.home().repo()?;
+        if let Some(reloaded) = self.configuration.follow_bridge_file(repo.bridge_settings(), self.is_daemon)
+        {
+            self.note_reload(reloaded);
+        }
+        // A walk that ends may have changed the ledger, and commits may have landed meanwhile.
+        for may_walk in [true, false] {
+            let tips = self.home().tips(&repo);
+            self.follow_ledger(&repo, &tips);
+            let sources = Sources {
+                configuration: &self.configuration,
+                repo: &repo,
+                watchlist: self.verdicts.watchlist(),
+            };
+            let audit = self.memory.audit(self.verdicts.ledger());
+            let step = self.history.step(
+                sources,
+                tips,
+                may_walk.then_some(deadline),
+                &mut self.catalog.atlas,
+                audit,
+            );
+            if let Some(alert) = self.history.take_rewrite() {
+                self.incident(alert);
+            }
+            match step? {
+                Step::Finished(tips) => {
+                    self.note(Change::Documents);
+                    if self.memory.is_affected_by(&repo, &tips) {
+                        self.note(Change::Memory);
+                    }
+                    continue;
+                }
+                Step::Paused => self.search.note_backlog(self.catalog.atlas.documents.values().len()),
+                Step::SearchedAgain => self.note(Change::Status),
+                Step::Nothing => {}
+            }
+            break;
+        }
+        Ok(())
+    }
+
+    fn follow_ledger(&mut self, repo: &Repo, tips: &Tips) {
+        let change = if self.verdicts.is_loaded() { Change::Ledger } else { Change::LedgerLoaded };
+        if let Some(tidied) = self.verdicts.follow(repo, tips, self.memory.altered_originals()) {
+            self.note(change);
+            self.watch_over(AlertKind::Storage, "The outbox cannot be tidied", tidied);
+        }
+        if self.verdicts.notice_abandoned_commit() {
+            self.note(Change::Status);
+        }
+    }
+
+    fn read_transcripts(&mut self, deadline: Instant) -> Result<()> {
+        let read = self.transcripts.read(
+            &self.configuration,
+            self.verdicts.watchlist(),
+            &mut self.catalog.atlas,
+            deadline,
+        )?;
+        if read.files > 0 {
+            self.note(if read.signals > 0 { Change::Signals } else { Change::Status });
+        }
+        Ok(())
+    }
+
+    fn with_memory<T>(
+        &mut self,
+        repo: &Repo,
+        work: impl FnOnce(&mut MemoryFolder, &Surroundings<'_>) -> T,
+    ) -> T {
+        let home = &self.configuration.home;
+        let outlook = self.catalog.outlook(self.verdicts.ledger(), home);
+        work(&mut self.memory, &Surroundings { home, repo, verdicts: &self.verdicts, outlook })
+    }
+
+    /// Checks the memory folder, then redraws all in it that is not evidence.
+    fn refresh_memory(&mut self, repo: &Repo) {
+        if self.with_memory(repo, MemoryFolder::recount_facts) {
+            self.note(Change::Memory);
+        }
+        if self.stale.memory
+            && self.history.commits_left() == 0
+            && self.with_memory(repo, MemoryFolder::inspect_if_steady)
+        {
+            self.stale.memory = false;
+            let drawn = self.with_memory(repo, MemoryFolder::draw);
+            self.watch_over(AlertKind::Render, "The memory folder is not up to date", drawn);
+        }
+    }
+
+    /// The map as of now, but for the uncommitted files.
+    fn survey(&self, outlook: &Outlook<'_>) -> FleetMap {
+        let parts = Parts {
+            home: self.home(),
+            is_daemon: self.is_daemon,
+            history: &self.history,
+            transcripts: &self.transcripts,
+            verdicts: &self.verdicts,
+            memory: &self.memory,
+            faults: &self.faults,
+            search: self.search.report(outlook, !self.stale.search),
+        };
+        self.map.survey(outlook, &parts)
+    }
+
+    fn brief<T>(
+        &mut self,
+        crew: &str,
+        project: Option<&str>,
+        tell: impl FnOnce(&Briefing<'_, '_>) -> T,
+    ) -> T {
+        if self.stale.memory
+            && let Ok(repo) = self.home().repo()
+        {
+            self.with_memory(&repo, MemoryFolder::inspect_if_steady);
+        }
+        let outlook = self.outlook();
+        tell(&Briefing::new(&outlook, &self.survey(&outlook), crew, project))
+    }
+
+    /// Redraws the memory folder and the map.
+    pub fn draw(&mut self) -> FleetMap {
+        self.draw_waiting(!self.is_daemon)
+    }
+
+    /// With `must_wait`, it also waits to hear which files are uncommitted.
+    fn draw_waiting(&mut self, must_wait: bool) -> FleetMap {
+        let home = self.home().clone();
+        self.map.ask_for_uncommitted(&home, must_wait);
+        let repo = home.repo().ok();
+        repo.iter().for_each(|repo| self.refresh_memory(repo));
+        self.stale.map = false;
+        let mut map = self.draw_once(repo.as_ref(), must_wait);
+        // A failure to draw, or a recovery from one, belongs on the map that is returned.
+        if self.stale.map {
+            map = self.draw_once(repo.as_ref(), must_wait);
+        }
+        let is_all_read = self.progress().is_read();
+        if let Some(sent) =
+            self.announcer.announce(&map, is_all_read, &home.settings.alerts.command, &mut self.catalog.atlas)
+        {
+            self.watch_over(AlertKind::Notifier, "The alert command failed", sent);
+        }
+        self.save_or_alert();
+        let is_memory_due = self.stale.memory && self.history.commits_left() == 0 && repo.is_some();
+        self.stale.map = is_memory_due || self.map.awaits_uncommitted();
+        map
+    }
+
+    fn draw_once(&mut self, repo: Option<&Repo>, must_wait: bool) -> FleetMap {
+        let mut map = self.survey(&self.outlook());
+        map.set_uncommitted(self.map.uncommitted(must_wait));
+        // With the bridge gone, writing would only make a new folder in its place.
+        if let Some(repo) = repo {
+            let has_moved = self.map.write(&self.configuration.home, repo, &map);
+            if self.watch_over(AlertKind::Render, "The map cannot be written", has_moved) == Some(true) {
+                self.note(Change::Status);
+            }
+        }
+        map
+    }
+
+    /// Brings the search index up to date in the background; `true` while that is under way.
+    pub fn tend_index(&mut self) -> bool {
+        let was_working = self.search.is_working() || self.search.backlog() > 0;
+        let has_changed = !self.search.is_working() && std::mem::take(&mut self.stale.search);
+        let home = &self.configuration.home;
+        let updated =
+            self.search.update(&self.catalog.outlook(self.verdicts.ledger(), home), home, has_changed);
+        self.watch_over(AlertKind::Index, "Search is incomplete", updated);
+        let is_working = self.search.is_working() || self.stale.search || self.search.backlog() > 0;
+        if was_working && !is_working {
+            self.note(Change::Status);
+        }
+        is_working
+    }
+
+    /// The daemon waits only for a small update, and else answers from what it has.
+    fn wait_for_index(&mut self) {
+        while self.tend_index()
+            && (self.search.is_working() || self.stale.search)
+            && (!self.is_daemon || self.search.is_job_small())
+        {
+            self.search.wait(Duration::from_secs(1));
+        }
+    }
 }

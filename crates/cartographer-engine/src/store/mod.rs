@@ -1,10 +1,13 @@
-//! What the state folder holds: the catalog, which can be rebuilt, and the log and outbox, which cannot.
+//! The catalog, which can be rebuilt, and the session log, which cannot.
 
 mod catalog;
-mod outbox;
+mod database;
+mod one_row;
 mod rows;
 mod session_log;
 
-pub(crate) use catalog::{Catalog, Damage};
-pub(crate) use outbox::Outbox;
+pub(crate) use catalog::Catalog;
+pub(crate) use database::Damage;
+pub(crate) use one_row::OneRow;
+pub(crate) use rows::NamedTable;
 pub use session_log::{LogPosition, SessionLog};

@@ -3,7 +3,8 @@
 use cartographer_core::atlas::Stored;
 use rustc_hash::FxHashMap;
 
-pub(crate) type Tables<'a> = [(&'static str, &'a mut dyn Stored)];
+pub(crate) type NamedTable<'a> = (&'static str, &'a mut dyn Stored);
+pub(super) type Tables<'a> = [NamedTable<'a>];
 
 #[derive(Clone, Copy)]
 struct Row {
@@ -28,10 +29,6 @@ fn hash(parts: &[&[u8]]) -> u64 {
 }
 
 impl Rows {
-    pub(super) fn count(&self) -> u64 {
-        self.stored.len() as u64
-    }
-
     /// Puts a stored row into its table; `None` if it cannot be read.
     pub(super) fn load(&mut self, tables: &mut Tables<'_>, key: &[u8], value: &[u8]) -> Option<()> {
         let (number, path) = key.split_first_chunk()?;
@@ -45,7 +42,8 @@ impl Rows {
 
     /// The rows that differ from those stored, and how many they are.
     pub(super) fn take_changes(&mut self, tables: &mut Tables<'_>) -> (sled::Batch, usize) {
-        let (mut batch, mut count) = (sled::Batch::default(), 0);
+        let mut batch = sled::Batch::default();
+        let mut count = 0;
         for (table, rows) in tables {
             for (name, value) in rows.take_changes() {
                 let path = format!("{table}/{name}").into_bytes();

@@ -21,16 +21,19 @@ pub struct LogPosition {
 }
 
 impl LogPosition {
+    /// The start of the day that `at` falls on.
     pub fn start_of_day(at: Timestamp) -> Self {
         Self { file: format!("{}.jsonl", day(at)), offset: 0 }
     }
 }
 
+/// The append-only record of all that the bridge cannot give again.
 pub struct SessionLog {
     folder: PathBuf,
 }
 
 impl SessionLog {
+    /// The log in this state folder.
     pub fn at(state: &Path) -> Self {
         Self { folder: state.join("log") }
     }
@@ -43,7 +46,8 @@ impl SessionLog {
         files::private_folder(&self.folder)?;
         let append = || -> std::io::Result<u64> {
             let mut file = File::options().read(true).append(true).create(true).open(&path)?;
-            let (length, mut last) = (file.metadata()?.len(), [b'\n']);
+            let length = file.metadata()?.len();
+            let mut last = [b'\n'];
             file.read_at(&mut last, length.saturating_sub(1))?;
             // A line that a crash cut short must not swallow the next.
             let mut lines = if last == [b'\n'] { Vec::new() } else { vec![b'\n'] };

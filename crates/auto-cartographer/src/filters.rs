@@ -1,0 +1,69 @@
+//! The flags that pick cards, and times as they are typed.
+
+use cartographer_core::Result;
+use cartographer_core::cards::{Filter, Status};
+use cartographer_core::signal::Kind;
+use cartographer_core::time::{Direction, parse_when};
+use cartographer_engine::now;
+use clap::Args;
+use jiff::Timestamp;
+
+pub(crate) fn when(text: &str, direction: Direction) -> Result<Timestamp> {
+    parse_when(text, direction, now(), &jiff::tz::TimeZone::system())
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or_else(|| "give a number from 0 to 1".into())
+}
+
+#[derive(Args, Default, PartialEq)]
+pub(crate) struct FilterArgs {
+    /// correction, decision, compression or phase
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    kind: Vec<Kind>,
+    /// staged, promoted, rejected, skipped, expired or contested
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    status: Vec<Status>,
+    /// Written by this crew member
+    #[arg(long, value_name = "NAME", help_heading = "Filters")]
+    crew: Option<String>,
+    /// Seen since a date, or within a duration such as 7d
+    #[arg(long, value_name = "WHEN", help_heading = "Filters")]
+    since: Option<String>,
+    /// Last seen before a date, or longer ago than a duration
+    #[arg(long, value_name = "WHEN", help_heading = "Filters")]
+    before: Option<String>,
+    /// At least this confident
+    #[arg(long, value_name = "0..1", value_parser = share, help_heading = "Filters")]
+    min_confidence: Option<f64>,
+    /// At most this confident
+    #[arg(long, value_name = "0..1", value_parser = share, help_heading = "Filters")]
+    max_confidence: Option<f64>,
+    /// Staged by this rule
+    #[arg(long, value_name = "ID", help_heading = "Filters")]
+    rule: Option<String>,
+    /// With these words in the title or quote
+    #[arg(long = "match", value_name = "TEXT", help_heading = "Filters")]
+    matching: Option<String>,
+}
+
+impl FilterArgs {
+    pub(crate) fn filter(&self) -> Result<Filter> {
+        let past =
+            |text: &Option<String>| text.as_deref().map(|text| when(text, Direction::Past)).transpose();
+        let mut filter = Filter::default();
+        filter.kinds = self.kind.clone();
+        filter.statuses = self.status.clone();
+        filter.crew = self.crew.clone();
+        filter.since = past(&self.since)?;
+        filter.before = past(&self.before)?;
+        filter.min_confidence = self.min_confidence;
+        filter.max_confidence = self.max_confidence;
+        filter.rule = self.rule.clone();
+        filter.text = self.matching.clone();
+        Ok(filter)
+    }
+}

@@ -1,0 +1,242 @@
+//! What is on the review screen, and what each key does to it.
+
+use cartographer_core::cards::{CardDetail, CardView, Filter};
+use cartographer_core::ledger::Intent;
+use cartographer_core::memory::Wording;
+use cartographer_core::time::Direction;
+use cartographer_core::{Id, Result};
+use cartographer_engine::Client;
+use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+use crate::editor;
+use crate::filters::when;
+use crate::recording::record;
+
+const SKIP_FOR: &str = "7d";
+const SCROLL_LINES: u16 = 5;
+
+pub(super) enum Next {
+    Stay,
+    Edit,
+    Quit,
+}
+
+/// What the line of input is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Prompt {
+    Filter,
+    Retire,
+}
+
+pub(super) struct Review<'a> {
+    pub(super) client: &'a mut Client,
+    filter: Filter,
+    /// Typed words that narrow the queue.
+    pub(super) words: String,
+    queue: Vec<CardView>,
+    /// The queue, narrowed.
+    pub(super) cards: Vec<CardView>,
+    pub(super) selected: usize,
+    pub(super) detail: Option<CardDetail>,
+    /// The file that a promotion would publish, while that is shown.
+    pub(super) preview: Option<String>,
+    pub(super) scroll: u16,
+    pub(super) input: Option<(Prompt, String)>,
+    pub(super) message: String,
+    /// For each verdict given here, the cards that it ruled on. Undo goes back no further.
+    pub(super) given: Vec<Vec<Id>>,
+    pub(super) has_recorded: bool,
+}
+
+impl<'a> Review<'a> {
+    pub(super) fn open(client: &'a mut Client, filter: Filter) -> Result<Self> {
+        let queue = client.list(filter.clone(), None)?.cards;
+
+        let mut review = Self {
+            client,
+            filter,
+            words: String::new(),
+            queue,
+            cards: Vec::new(),
+            selected: 0,
+            detail: None,
+            preview: None,
+            scroll: 0,
+            input: None,
+            message: String::new(),
+            given: Vec::new(),
+            has_recorded: false,
+        };
+        review.narrow().map(|()| review)
+    }
+
+    fn narrow(&mut self) -> Result<()> {
+        let words = self.words.to_lowercase();
+        let has_words = |card: &&CardView| {
+            let paths: String = card.sources.iter().map(|source| source.path.as_str()).collect();
+            let text = format!(
+                "{} {} {} {} {paths}",
+                card.kind,
+                card.crew.as_deref().unwrap_or(""),
+                card.title,
+                card.quote
+            )
+            .to_lowercase();
+            words.split_whitespace().all(|word| text.contains(word))
+        };
+        self.cards = self.queue.iter().filter(has_words).cloned().collect();
+        self.select(self.selected)
+    }
+
+    fn select(&mut self, index: usize) -> Result<()> {
+        self.selected = index.min(self.cards.len().saturating_sub(1));
+        self.scroll = 0;
+        self.preview = None;
+        self.detail = self.current().map(|id| self.client.show(id)).transpose()?;
+        // Words typed into a session have not left this station, so what would is shown at once.
+        let is_private = self.detail.as_ref().is_some_and(|detail| detail.card.is_from_transcript());
+        if is_private { self.toggle_preview() } else { Ok(()) }
+    }
+
+    fn current(&self) -> Option<String> {
+        self.cards.get(self.selected).map(|card| card.id.to_string())
+    }
+
+    fn toggle_preview(&mut self) -> Result<()> {
+        if self.preview.take().is_none()
+            && let Some(id) = self.current()
+        {
+            let plan = record(self.client, Intent::Promote { ids: vec![id], wording: Box::default() }, true)?;
+            self.preview = plan.outcomes.into_iter().find_map(|outcome| outcome.publishes);
+        }
+        self.scroll = 0;
+        Ok(())
+    }
+
+    /// A card's wrong form, if it is short enough to be a phrase.
+    pub(super) fn wrong_form(&self) -> Option<&str> {
+        self.detail.as_ref()?.card.wrong.as_deref().filter(|wrong| wrong.split_whitespace().count() <= 4)
+    }
+
+    fn rule(&mut self, intent: impl FnOnce(Vec<String>) -> Intent) -> Result<()> {
+        let Some(id) = self.cards.get(self.selected).map(|card| card.id) else { return Ok(()) };
+        let plan = record(self.client, intent(vec![id.to_string()]), false)?;
+        self.message = plan
+            .outcomes
+            .last()
+            .map(|outcome| format!("{}: {}", outcome.result, outcome.title))
+            .unwrap_or_default();
+        self.given.extend(plan.file.map(|_| plan.outcomes.iter().map(|outcome| outcome.id).collect()));
+        self.has_recorded = true;
+        self.queue.retain(|card| card.id != id);
+        self.narrow()
+    }
+
+    fn promote(&mut self, change: impl FnOnce(&mut Wording)) -> Result<()> {
+        let mut wording = Box::<Wording>::default();
+        change(&mut wording);
+        self.rule(|ids| Intent::Promote { ids, wording })
+    }
+
+    pub(super) fn edit_and_promote(&mut self) {
+        let reworded = self.current().map(|id| editor::reword(self.client, &id, Wording::default()));
+        if let Some(Err(error)) =
+            reworded.map(|reworded| reworded.and_then(|reworded| self.promote(|wording| *wording = reworded)))
+        {
+            self.message = error.message;
+        }
+    }
+
+    fn undo(&mut self) -> Result<()> {
+        let Some(ids) = self.given.pop() else {
+            self.message = "Nothing to undo here; `automap undo` goes further back.".into();
+            return Ok(());
+        };
+        // By card, since this station's last operation may be another shell's.
+        for id in &ids {
+            let plan = record(self.client, Intent::Undo { id: Some(id.to_string()) }, false)?;
+            self.message = plan
+                .outcomes
+                .last()
+                .map(|outcome| format!("{}: {}", outcome.result, outcome.title))
+                .unwrap_or_default();
+        }
+        self.queue = self.client.list(self.filter.clone(), None)?.cards;
+        self.narrow()?;
+        self.select(self.cards.iter().position(|card| ids.contains(&card.id)).unwrap_or(self.selected))
+    }
+
+    fn type_key(&mut self, prompt: Prompt, mut text: String, key: KeyCode) -> Result<()> {
+        match key {
+            KeyCode::Char(c) => text.push(c),
+            KeyCode::Backspace => drop(text.pop()),
+            KeyCode::Esc => text.clear(),
+            _ => {}
+        }
+        self.input = (!matches!(key, KeyCode::Enter | KeyCode::Esc)).then(|| (prompt, text.clone()));
+        match prompt {
+            Prompt::Filter => {
+                self.words = text;
+                self.selected = 0;
+                self.narrow()
+            }
+            Prompt::Retire if key == KeyCode::Enter && !text.trim().is_empty() => {
+                self.promote(|wording| wording.retire = vec![text])
+            }
+            Prompt::Retire => Ok(()),
+        }
+    }
+
+    pub(super) fn press(&mut self, key: KeyEvent) -> Next {
+        if key.modifiers.contains(KeyModifiers::CONTROL) {
+            return if key.code == KeyCode::Char('c') { Next::Quit } else { Next::Stay };
+        }
+        self.message.clear();
+        let related = self
+            .detail
+            .as_ref()
+            .and_then(|detail| detail.related.first())
+            .map(|related| related.id.to_string());
+        let result = match (self.input.take(), key.code) {
+            (Some((prompt, text)), code) => self.type_key(prompt, text, code),
+            (None, KeyCode::Esc) if !self.words.is_empty() => {
+                self.type_key(Prompt::Filter, String::new(), KeyCode::Esc)
+            }
+            (None, KeyCode::Char('q') | KeyCode::Esc) => return Next::Quit,
+            (None, KeyCode::Char('e')) => return Next::Edit,
+            (None, KeyCode::Char('j') | KeyCode::Down) => self.select(self.selected + 1),
+            (None, KeyCode::Char('k') | KeyCode::Up) => self.select(self.selected.saturating_sub(1)),
+            (None, KeyCode::Char('g') | KeyCode::Home) => self.select(0),
+            (None, KeyCode::Char('G') | KeyCode::End) => self.select(usize::MAX),
+            (None, KeyCode::Char('p')) => self.promote(|_| {}),
+            (None, KeyCode::Char('S')) if related.is_some() => {
+                self.promote(|wording| wording.supersedes.extend(related))
+            }
+            (None, KeyCode::Char('r')) => self.rule(|ids| Intent::Reject { ids }),
+            (None, KeyCode::Char('s')) => when(SKIP_FOR, Direction::Future)
+                .and_then(|until| self.rule(|ids| Intent::Skip { ids, topic: None, until, why: None })),
+            (None, KeyCode::Char('u')) => self.undo(),
+            (None, KeyCode::Char('v')) => self.toggle_preview(),
+            (None, code) => {
+                match code {
+                    KeyCode::Char('x') if self.detail.is_some() => {
+                        self.input = Some((Prompt::Retire, self.wrong_form().unwrap_or("").to_owned()))
+                    }
+                    KeyCode::Char('/') => self.input = Some((Prompt::Filter, self.words.clone())),
+                    KeyCode::Char(' ') | KeyCode::PageDown => {
+                        self.scroll = self.scroll.saturating_add(SCROLL_LINES)
+                    }
+                    KeyCode::Char('b') | KeyCode::PageUp => {
+                        self.scroll = self.scroll.saturating_sub(SCROLL_LINES)
+                    }
+                    _ => {}
+                }
+                Ok(())
+            }
+        };
+        if let Err(error) = result {
+            self.message = format!("{error}; {}", error.remedy);
+        }
+        Next::Stay
+    }
+}

@@ -1,0 +1,177 @@
+//! Where one crew member stands: their last handoff, and what has happened since.
+
+use jiff::Timestamp;
+
+use crate::ObjectId;
+use crate::atlas::{CommitFacts, DocumentFacts, Origin};
+use crate::cards::{Card, CardView, Status};
+use crate::extract::Role;
+use crate::fleet::{FleetMap, Member};
+use crate::signal::Kind;
+use crate::story::Confirmed;
+use crate::text::{clean_line, shorten};
+use crate::work::{Work, WorkByAuthor};
+
+/// Gathered once for the story, the lace and the sheet.
+pub(super) struct Position<'a> {
+    pub(super) confirmed: Confirmed<'a>,
+    work: &'a WorkByAuthor<'a>,
+    pub(super) map: &'a FleetMap,
+    pub(super) member: Member,
+    pub(super) is_known: bool,
+    pub(super) project: Option<&'a str>,
+    pub(super) handoff: Option<(&'a str, &'a DocumentFacts)>,
+    pub(super) now: Timestamp,
+}
+
+impl<'a> Position<'a> {
+    pub(super) fn new(
+        confirmed: Confirmed<'a>,
+        work: &'a WorkByAuthor<'a>,
+        map: &'a FleetMap,
+        crew: &str,
+        project: Option<&'a str>,
+    ) -> Self {
+        let name = shorten(&clean_line(confirmed.cards.authors.roster.canonical(crew)), 64);
+        let known = map.crew.iter().find(|member| member.name.eq_ignore_ascii_case(&name));
+        let member = known.cloned().unwrap_or(Member { name, ..Member::default() });
+        let handoff = work.get(&member.name).and_then(Work::handoff);
+        Self {
+            confirmed,
+            work,
+            map,
+            is_known: known.is_some(),
+            member,
+            project,
+            handoff,
+            now: confirmed.memory.now,
+        }
+    }
+
+    pub(super) fn closed(&self) -> Option<Timestamp> {
+        self.handoff.map(|(_, facts)| facts.when)
+    }
+
+    pub(super) fn is_since_close(&self, at: Timestamp, commit: Option<ObjectId>) -> bool {
+        self.handoff.is_none_or(|(_, facts)| {
+            at > facts.when || (at == facts.when && commit.is_some_and(|commit| commit != facts.commit))
+        })
+    }
+
+    pub(super) fn commits_since_close(&self, name: &str) -> Vec<&'a CommitFacts> {
+        let commits = self.work.get(name).into_iter().flat_map(|work| work.commits.iter().copied());
+        commits
+            .filter(|commit| {
+                self.is_since_close(commit.at, Some(commit.id))
+                    && self.handoff.is_none_or(|(_, facts)| facts.commit != commit.id)
+            })
+            .collect()
+    }
+
+    /// One line for each other crew member who has worked since the handoff.
+    pub(super) fn parallel_work(&self) -> Vec<String> {
+        let line = |(name, work): (&String, &Work<'_>)| {
+            let documents: Vec<_> = work
+                .documents
+                .iter()
+                .filter(|(_, facts)| self.is_since_close(facts.when, Some(facts.commit)))
+                .collect();
+            let commits = self.commits_since_close(name);
+            let in_documents = documents.iter().map(|(path, facts)| match facts.role {
+                // Its title is a claim that the operator may have turned down or retired.
+                Role::Ruling | Role::Proposal => (*path).to_owned(),
+                _ => format!("{} ({path})", shorten(&facts.title, 70)),
+            });
+            let bare_commits = commits
+                .iter()
+                .filter(|commit| documents.iter().take(50).all(|(_, facts)| facts.commit != commit.id));
+            let latest: Vec<String> = in_documents
+                .chain(bare_commits.map(|commit| format!("{} ({})", commit.subject, commit.id.short())))
+                .take(3)
+                .collect();
+            (!latest.is_empty()).then(|| {
+                format!(
+                    "{name}, {}: {}",
+                    crate::text::count(documents.len().max(commits.len()), "change"),
+                    latest.join("; ")
+                )
+            })
+        };
+        self.work.iter().filter(|(name, _)| **name != self.member.name).filter_map(line).collect()
+    }
+
+    /// A correction or decision in play that this crew member wrote down or was told.
+    pub(super) fn is_own(&self, card: &Card) -> bool {
+        let cards = self.confirmed.cards;
+        let name = &self.member.name;
+        let fact = card.fact(cards.ledger).map(|kept| &kept.fact);
+        let is_in_fact = fact.is_some_and(|fact| {
+            [&fact.crew, &fact.source.crew].into_iter().flatten().any(|crew| crew.eq_ignore_ascii_case(name))
+        });
+        let is_for_others =
+            fact.and_then(|fact| fact.crew.as_ref()).is_some_and(|crew| !crew.eq_ignore_ascii_case(name));
+        let is_proposed = || {
+            card.status == Status::Staged
+                && card.sources(cards.atlas).all(|(_, source)| source.origin == Origin::Agent)
+        };
+        card.kind.is_durable()
+            && !is_proposed()
+            && matches!(card.status, Status::Promoted | Status::Staged)
+            && (cards.crew_of(card).any(|crew| crew == name) || is_in_fact)
+            && !is_for_others
+    }
+
+    /// A staged card is marked as such, and a private one is not quoted.
+    pub(super) fn cite_card(&self, card: &Card) -> String {
+        let cards = self.confirmed.cards;
+        let view = CardView::of(card, cards);
+        let kept = card.fact(cards.ledger).filter(|_| card.status == Status::Promoted);
+        match kept {
+            Some(kept) => {
+                let caution = self.confirmed.bracketed_caution(&kept.fact);
+                format!("{} ({}){caution}", view.title, kept.fact.path())
+            }
+            None if cards.is_private(card) => format!(
+                "unconfirmed: a {} from a session, card {}, which awaits the operator",
+                card.kind,
+                card.id.short()
+            ),
+            None => format!(
+                "unconfirmed: {} ({})",
+                view.title,
+                view.sources.first().map_or("", |source| &source.path)
+            ),
+        }
+    }
+
+    pub(super) fn last_correction(&self) -> Option<String> {
+        let mut corrections: Vec<&Card> =
+            self.confirmed.cards.deck.cards.iter().filter(|card| card.kind == Kind::Correction).collect();
+        corrections.sort_by_key(|card| std::cmp::Reverse(card.when));
+        corrections.into_iter().find(|card| self.is_own(card)).map(|card| self.cite_card(card))
+    }
+
+    /// Facts and skips that lapse within two weeks.
+    pub(super) fn expiries(&self) -> Vec<String> {
+        let is_soon = |at: &Timestamp| crate::time::age(self.now, *at) <= 14 * crate::time::DAY;
+        let facts = self
+            .confirmed
+            .facts_for(&self.member.name, self.project)
+            .into_iter()
+            .filter_map(|fact| Some((fact.expires?, format!("the fact \"{}\" expires", fact.title))));
+        let skips = self
+            .confirmed
+            .skip_list()
+            .into_iter()
+            .map(|skip| (skip.until, format!("the skip of \"{}\" lapses", skip.what)));
+        facts
+            .chain(skips)
+            .filter(|(at, _)| is_soon(at))
+            .map(|(at, what)| format!("{what} on {}", crate::time::day(at)))
+            .collect()
+    }
+
+    pub(super) fn risks(&self) -> &[String] {
+        self.handoff.and_then(|(_, facts)| facts.handoff.as_deref()).map_or(&[], |handoff| &handoff.risks)
+    }
+}

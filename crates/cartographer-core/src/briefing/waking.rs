@@ -1,0 +1,148 @@
+//! The whole story of one crew member: the confirmed facts, then where they left off and what happened since.
+
+use super::position::Position;
+use crate::Result;
+use crate::alert::AlertKind;
+use crate::story::{self, Section, Story, YIELD};
+use crate::text::{count, shorten};
+use crate::time::ago;
+use crate::work::mail_for;
+
+pub(super) fn story(position: &Position<'_>, budget: usize) -> Result<Story> {
+    let mut sections = story::confirmed_sections(position.confirmed, &position.member.name, position.project);
+    sections.extend([
+        Section::new("Scan: where you left off", "map", 0.14, left_off(position)),
+        Section::new(
+            "Translate: what happened since, in the crew's own unconfirmed words",
+            "map",
+            0.12,
+            happened_since(position),
+        ),
+        Section::new(
+            "Observe: where your handoff and the present differ",
+            "lace --crew NAME",
+            0.07,
+            differences(position),
+        ),
+        Section::new("Reflect: questions to answer", "lace --crew NAME", 0.09, questions(position)),
+    ]);
+    story::tell(position.confirmed, &position.member.name, &sections, YIELD, budget)
+}
+
+fn left_off(position: &Position<'_>) -> Vec<String> {
+    let member = &position.member;
+    let mut lines = vec![match position.handoff {
+        Some((path, facts)) => {
+            format!("Your last handoff is {path}, from {}.", ago(facts.when, position.map.drawn))
+        }
+        None if member.name.is_empty() => {
+            "Which crew member you are is unknown, so your handoff is too. AUTOMAP_CREW names one.".into()
+        }
+        None if position.is_known => {
+            "Your last session is unknown: the bridge has no handoff of yours.".into()
+        }
+        None => {
+            let names: Vec<&str> = position.map.crew.iter().map(|member| member.name.as_str()).collect();
+            let known = if names.is_empty() { "none".into() } else { crate::alert::some_of(&names, 12) };
+            format!("{} is unknown to the bridge, so there is no handoff. Known crew: {known}.", member.name)
+        }
+    }];
+    lines.extend(position.handoff.map(|_| {
+        format!("Wake line: {}", member.wake_line.as_deref().unwrap_or("unknown; the handoff has none."))
+    }));
+    lines.push(format!(
+        "Last correction you got: {}",
+        position.last_correction().unwrap_or("none on record.".into())
+    ));
+    lines.extend(member.open_items.iter().map(|item| format!("Open: {item}")));
+    lines
+}
+
+fn happened_since(position: &Position<'_>) -> Vec<String> {
+    let cards = position.confirmed.cards;
+    let mail = mail_for(
+        cards.atlas,
+        cards.authors.roster,
+        &position.member.name,
+        position.member.station.as_deref(),
+        position.closed(),
+    );
+    let letter = |(path, facts): &(&str, &crate::atlas::DocumentFacts)| {
+        format!(
+            "Mail from {}: {} ({path})",
+            cards.authors.roster.author(&facts.byline).unwrap_or("an unknown sender"),
+            shorten(&facts.title, 80)
+        )
+    };
+    let (first, rest) = mail.split_at(mail.len().min(4));
+    let mut lines: Vec<String> = first
+        .iter()
+        .map(letter)
+        .chain(position.parallel_work())
+        .chain(rest.iter().take(200).map(letter))
+        .collect();
+    if lines.is_empty() {
+        lines.push("The bridge shows no mail for you and no work by others since.".into());
+    }
+    lines
+}
+
+fn differences(position: &Position<'_>) -> Vec<String> {
+    let bridge = &position.map.bridge;
+    let queue = &position.map.queue;
+    let mut lines: Vec<String> =
+        position.member.drift.iter().map(|drift| format!("Drift: {}.", drift.message)).collect();
+    lines.extend(
+        (bridge.behind > 0)
+            .then(|| format!("This clone is {} behind its upstream.", count(bridge.behind, "commit"))),
+    );
+    lines.extend(
+        bridge
+            .remote
+            .offline
+            .as_ref()
+            .map(|_| "This station is offline, so others' latest work is unknown.".to_owned()),
+    );
+    lines.extend(
+        position
+            .map
+            .alerts
+            .iter()
+            .filter(|alert| alert.kind == AlertKind::Integrity)
+            .map(|alert| format!("Integrity alert: {}", alert.message)),
+    );
+    lines.extend(
+        (position.map.coverage.commits_to_read > 0)
+            .then(|| "The bridge is still being read, so this story may be incomplete.".to_owned()),
+    );
+    lines.push(format!(
+        "The bridge is at {}.",
+        bridge.head.as_deref().map_or("no commit", crate::short_commit)
+    ));
+    lines.extend((queue.staged > 0).then(|| {
+        format!(
+            "Unconfirmed, and not shown here: {} awaiting the operator.",
+            count(queue.staged, "staged card")
+        )
+    }));
+    lines
+}
+
+fn questions(position: &Position<'_>) -> Vec<String> {
+    let open = position
+        .member
+        .open_items
+        .iter()
+        .take(3)
+        .map(|item| format!("Is \"{}\" still open, and is it next?", shorten(item, 90)));
+    let risks = position
+        .risks()
+        .iter()
+        .take(3)
+        .map(|risk| format!("Does this risk still stand: \"{}\"?", shorten(risk, 120)));
+    let expiries = position.expiries().into_iter().map(|expiry| format!("What changes when {expiry}?"));
+    open.chain(risks)
+        .chain(expiries)
+        .chain(["What is the operator most likely to ask for next?".to_owned()])
+        .collect()
+}

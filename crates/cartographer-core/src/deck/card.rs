@@ -1,0 +1,91 @@
+//! One card: a group of sightings, with the status that the ledger gives it.
+
+use jiff::Timestamp;
+use smallvec::SmallVec;
+
+use crate::atlas::{Atlas, Sighting, Source};
+use crate::ledger::{Kept, Ledger, Resolution};
+use crate::signal::Kind;
+use crate::word_enum::word_enum;
+use crate::{Id, ObjectId};
+
+word_enum! {
+    /// Where a card stands. Lists are sorted in this order.
+    Status {
+        /// Stations gave different verdicts while apart.
+        Contested = "contested",
+        /// It waits for the operator.
+        Staged = "staged",
+        /// Put off until a time.
+        Skipped = "skipped",
+        /// Kept as a fact.
+        Promoted = "promoted",
+        /// Turned down.
+        Rejected = "rejected",
+        /// Its fact was retired or ran out, or it is of a passing kind and has grown old.
+        Expired = "expired",
+    }
+}
+
+impl Status {
+    pub(super) fn of(resolution: Resolution<'_>, has_lapsed: bool, now: Timestamp) -> Self {
+        match resolution {
+            Resolution::Promoted(fact) if fact.expires.is_some_and(|expiry| expiry <= now) => Self::Expired,
+            Resolution::Promoted(_) => Self::Promoted,
+            Resolution::Rejected => Self::Rejected,
+            Resolution::Retired => Self::Expired,
+            Resolution::Contested => Self::Contested,
+            Resolution::Skipped(until) if now < until => Self::Skipped,
+            Resolution::Skipped(_) | Resolution::Open if has_lapsed => Self::Expired,
+            Resolution::Skipped(_) | Resolution::Open => Self::Staged,
+        }
+    }
+}
+
+/// Nearly every card has one sighting.
+pub(super) type Ids = SmallVec<[Id; 2]>;
+
+/// Something that was said, once or several times, for the operator to rule on.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Card {
+    /// The id of its first sighting.
+    pub id: Id,
+    /// That of the sighting that words it.
+    pub kind: Kind,
+    /// What the ledger and the time make of it.
+    pub status: Status,
+    /// Oldest first. Empty for a fact that was promoted from another station's transcript.
+    pub(crate) members: Ids,
+    /// The member that words the card.
+    pub(crate) lead: Option<Id>,
+    /// The ids under which the ledger may know it: its members, then any others.
+    pub(crate) ruled: Ids,
+    pub(crate) confidence: f64,
+    pub(crate) when: Timestamp,
+    pub(super) rank: f64,
+}
+
+impl Card {
+    pub(crate) fn lead<'a>(&self, atlas: &'a Atlas) -> Option<&'a Sighting> {
+        atlas.sightings.get(&self.lead?)
+    }
+
+    pub(crate) fn sources<'a>(&self, atlas: &'a Atlas) -> impl Iterator<Item = (&'a Sighting, &'a Source)> {
+        let members = self.members.iter().filter_map(|id| atlas.sightings.get(id));
+        members.flat_map(|sighting| sighting.sources.iter().map(move |source| (sighting, source)))
+    }
+
+    pub(crate) fn fact<'a>(&self, ledger: &'a Ledger) -> Option<&'a Kept> {
+        self.ruled.iter().filter_map(|id| ledger.fact(*id)).min_by_key(|kept| kept.state)
+    }
+}
+
+/// Renames, copies and rebases repeat a source without anybody saying it again.
+pub(crate) fn occurrences<'a>(sources: impl Iterator<Item = &'a Source>) -> usize {
+    let mut distinct: SmallVec<[Result<ObjectId, &str>; 2]> =
+        sources.map(|source| source.blob.ok_or(source.key.as_str())).collect();
+    distinct.sort_unstable();
+    distinct.dedup();
+    distinct.len().max(1)
+}

@@ -1,0 +1,54 @@
+//! The rules that come with the product.
+
+use super::REMEDY;
+use crate::pack::Pack;
+use crate::signal::Kind;
+use crate::{Error, Explain, Result};
+
+const PACKS: [&str; 8] = [
+    include_str!("../../config/rules/terms.toml"),
+    include_str!("../../config/rules/structure.toml"),
+    include_str!("../../config/rules/corrections.toml"),
+    include_str!("../../config/rules/decisions.toml"),
+    include_str!("../../config/rules/sessions.toml"),
+    include_str!("../../config/rules/prompts.toml"),
+    include_str!("../../config/rules/doubts.toml"),
+    include_str!("../../config/rules/history.toml"),
+];
+
+/// A rule that rests on a document's layout, and so is code in the extractor rather than a pattern.
+#[derive(Clone, Copy)]
+pub(crate) struct LayoutRule {
+    pub(crate) id: &'static str,
+    pub(crate) kind: Kind,
+    pub(crate) weight: f64,
+}
+
+impl LayoutRule {
+    pub(crate) const WRONG_RIGHT: Self =
+        Self { id: "layout.wrong-right", kind: Kind::Correction, weight: 0.8 };
+    /// Old and new is as often a change as a correction.
+    pub(crate) const OLD_NEW: Self = Self { id: "layout.old-new", kind: Kind::Correction, weight: 0.45 };
+    pub(crate) const HANDOFF: Self = Self { id: "layout.handoff", kind: Kind::Phase, weight: 0.85 };
+    pub(super) const ALL: [Self; 3] = [Self::WRONG_RIGHT, Self::OLD_NEW, Self::HANDOFF];
+}
+
+/// The built-in packs with the user's own.
+pub(super) fn merged_with(own: &Pack) -> Result<Pack> {
+    let mut all = Pack::default();
+    let built_in = PACKS.iter().map(|text| toml::from_str(text).explain("a built-in rule pack", REMEDY));
+    for pack in built_in.chain([Ok(own.clone())]) {
+        let pack: Pack = pack?;
+        for (name, entries) in pack.terms {
+            all.terms.entry(name).or_default().extend(entries);
+        }
+        all.rule.extend(pack.rule);
+    }
+    let is_rule = |id: &str| {
+        LayoutRule::ALL.iter().any(|rule| rule.id == id) || all.rule.iter().any(|rule| rule.id == id)
+    };
+    match own.off.iter().find(|id| !is_rule(id)) {
+        Some(id) => Err(Error::new(format!("`[rules] off` names `{id}`, which is not a rule"), REMEDY)),
+        None => Ok(all),
+    }
+}

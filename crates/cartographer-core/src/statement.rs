@@ -1,0 +1,241 @@
+//! Tells a restatement from a different statement.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::Id;
+use crate::text::pattern;
+use crate::text::words::{Words, class};
+
+/// Words that frame a statement, and may come and go when it is said again.
+const FRAMING: &str = "a an the this that these those is are was were be been being do does did has have had will shall must \
+    should would of for in at by it its s we our us you your i my they their and so as then also just still again please now \
+    always really indeed note reminder remember decision decided decide rule correction corrected standing standard canonical \
+    canon agreed confirmed said told already repeat once like ok okay all every henceforth";
+static ONWARD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)\b(?:from (?:now|here|today) on(?:wards?)?|(?:going|moving) forward)\b")
+});
+const NEGATIONS: [&str; 9] = ["not", "no", "never", "nor", "without", "nothing", "nobody", "none", "neither"];
+/// These change what is said as surely as a digit does.
+const DECISIVE: &str = "zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred \
+    thousand half twice first second third monday tuesday wednesday thursday friday saturday sunday except unless only before after \
+    stop avoid longer off may can forbidden banned barred prohibited disallowed cancelled canceled revoked reversed withdrawn \
+    retired rejected wrong false untrue optional less more";
+/// From this many words on, a near-copy may also add some in the middle.
+const LONG_STATEMENT: usize = 20;
+/// The shorter statement must have this share of the longer one's words.
+const LEAST_SHARE: f64 = 0.7;
+
+fn word_set(words: &'static str) -> FxHashSet<&'static str> {
+    words.split_whitespace().collect()
+}
+
+/// The words that carry a statement, in order.
+pub(crate) struct Statement {
+    words: Vec<String>,
+    /// Its numbers, code and negations, which a restatement must keep exactly.
+    fixed: Vec<String>,
+    /// Capitalised inside a sentence.
+    names: Vec<String>,
+    /// Every word, unstemmed.
+    spelled: Vec<String>,
+}
+
+/// Enough of a statement to rule out nearly all others without reading them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sketch {
+    /// A restatement has the same.
+    pub(crate) fixed: Id,
+    pub(crate) words: WordBits,
+}
+
+/// A bit for the hash of each word.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct WordBits([u64; 4]);
+
+impl WordBits {
+    pub(crate) fn may_restate(&self, other: &Self) -> bool {
+        let missing =
+            |a: &Self, b: &Self| a.0.iter().zip(b.0).map(|(a, b)| (a & !b).count_ones()).sum::<u32>();
+        missing(self, other) <= 1 || missing(other, self) <= 1
+    }
+}
+
+impl Statement {
+    pub(crate) fn read(text: &str) -> Self {
+        static SKIPPED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| word_set(FRAMING));
+        static FIXED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| word_set(DECISIVE));
+        let text = crate::extract::statement(text);
+        let text = ONWARD.replace_all(&text, "");
+        let tokens = Words::read(&text, str::to_owned);
+        let mut statement =
+            Self { words: Vec::new(), fixed: Vec::new(), names: Vec::new(), spelled: Vec::new() };
+        for (index, token) in tokens.tokens.iter().enumerate() {
+            let word = token.word.as_str();
+            let is_negation = NEGATIONS.contains(&word);
+            let is_first = tokens.sentences.iter().any(|sentence| sentence.tokens.start == index);
+            let is_unit = word.len() <= 2
+                && index > 0
+                && tokens.tokens[index - 1].class & class::NUMBER != 0
+                && word.ends_with(['s', 'm'])
+                && word != "is";
+            let is_name =
+                token.class & class::CODE != 0 || (token.class & class::CAPITALISED != 0 && !is_first);
+            // "Plan A" and "Plan B" differ, though "a" is a framing word.
+            let is_letter_name =
+                word.len() == 1 && word != "i" && token.class & class::CAPITALISED != 0 && !is_first;
+            if token.class & !(class::MENTIONED | class::QUOTED) == 0
+                || (SKIPPED.contains(word) && !is_letter_name && !is_unit)
+            {
+                continue;
+            }
+            let stem = if is_negation { "not" } else { stem(word, token.class) };
+            if is_negation || is_unit || FIXED.contains(word) || word.contains(|c: char| c.is_ascii_digit()) {
+                let is_negative = text[..token.start].ends_with(" -") || text[..token.start].ends_with('−');
+                statement.fixed.push(format!("{}{stem}", if is_negative { "-" } else { "" }));
+            } else if is_name {
+                statement.names.push(word.to_owned());
+            }
+            statement.words.push(stem.to_owned());
+        }
+        statement
+            .fixed
+            .extend(text.matches(['<', '>', '≤', '≥', '$', '€', '£', '%', '+', '#']).map(str::to_owned));
+        statement.fixed.extend(
+            text.split(' ').filter(|word| word.starts_with("--") && word.len() > 2).map(str::to_owned),
+        );
+        statement.spelled = tokens.tokens.into_iter().map(|token| token.word).collect();
+        statement
+    }
+
+    pub(crate) fn sketch(&self) -> Sketch {
+        let mut bits = [0; 4];
+        for word in &self.words {
+            let bit = Id::of("word", &[word]).number() % 256;
+            bits[(bit / 64) as usize] |= 1 << (bit % 64);
+        }
+        Sketch { fixed: Id::of("fixed", &[&self.fixed.join(" ")]), words: WordBits(bits) }
+    }
+
+    /// One says what the other does, in the same order, and at most adds a little. No word may be
+    /// swapped for another, since a name in lower case looks like any word; only a typo may be mended.
+    pub(crate) fn restates(&self, other: &Self) -> bool {
+        let (short, long) = if (self.words.len(), &self.words) <= (other.words.len(), &other.words) {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        let has_names = |a: &Self, b: &Self| a.names.iter().all(|name| b.spelled.contains(name));
+        if short.words.len() < 2 || (short.words.len() as f64) < LEAST_SHARE * long.words.len() as f64 {
+            return false;
+        }
+        let is_same = |(a, b): (&String, &String)| a == b || is_typo(a, b);
+        let mut rest = long.words.iter();
+        // One word in the middle can reverse a short statement.
+        let is_contained = if short.words.len() < LONG_STATEMENT {
+            long.words.windows(short.words.len()).any(|run| run.iter().zip(&short.words).all(is_same))
+        } else {
+            short.words.iter().all(|word| rest.any(|theirs| is_same((word, theirs))))
+        };
+        is_contained && self.fixed == other.fixed && has_names(self, other) && has_names(other, self)
+    }
+
+    /// The share of the shorter statement's words that the other has too.
+    pub(crate) fn overlap(&self, other: &Self) -> f64 {
+        let ours: FxHashSet<&String> = self.words.iter().collect();
+        let theirs: FxHashSet<&String> = other.words.iter().collect();
+        let shared = ours.intersection(&theirs).count();
+        if shared < 2 { 0.0 } else { shared as f64 / ours.len().min(theirs.len()).max(3) as f64 }
+    }
+
+    /// They differ in a number, a name or a negation.
+    pub(crate) fn contradicts(&self, other: &Self) -> bool {
+        let lacks = |a: &Self, b: &Self| a.words.iter().filter(|word| !b.words.contains(word)).count();
+        let swaps_one = lacks(self, other) == 1 && lacks(other, self) == 1;
+        let swaps_order = lacks(self, other) + lacks(other, self) == 0
+            && self.words != other.words
+            && !self.fixed.is_empty();
+        self.fixed != other.fixed
+            || swaps_one
+            || swaps_order
+            || self.names.iter().any(|name| !other.spelled.contains(name))
+    }
+}
+
+/// Two letters swapped, or one doubled. Any other single letter may make another name.
+fn is_typo(a: &str, b: &str) -> bool {
+    let letters = |word: &str| {
+        let mut letters: Vec<char> = word.chars().collect();
+        letters.sort_unstable();
+        letters.dedup();
+        letters
+    };
+    a.len().min(b.len()) >= 5 && strsim::osa_distance(a, b) == 1 && letters(a) == letters(b)
+}
+
+fn stem(word: &str, classes: u16) -> &str {
+    if classes & class::WORD == 0 || word.len() < 5 {
+        return word
+            .strip_suffix('s')
+            .filter(|stem| classes & class::WORD != 0 && stem.len() == 3)
+            .unwrap_or(word);
+    }
+    ["ing", "ed", "es", "s", "e"].iter().find_map(|ending| word.strip_suffix(ending)).unwrap_or(word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn merges(a: &str, b: &str) -> bool {
+        let a = Statement::read(a);
+        let b = Statement::read(b);
+        assert_eq!(a.restates(&b), b.restates(&a));
+        let ours = a.sketch();
+        let theirs = b.sketch();
+        a.restates(&b) && ours.fixed == theirs.fixed && ours.words.may_restate(&theirs.words)
+    }
+
+    #[test]
+    fn restatements_merge() {
+        let rule = "Decision: tide tables are stored in UTC, never in local time.";
+        assert!(merges(rule, "From now on the tide tables must be stored in UTC, not in local time!"));
+        assert!(merges(rule, "Reminder: tide tables are stored in UTC, never in local time, as promised."));
+        assert!(merges(rule, "Decision: tide tables are stored in UTC, never in locaal time."));
+    }
+
+    #[test]
+    fn a_number_a_name_or_a_negation_keeps_them_apart() {
+        let rule = "Decision: the nightly backup goes to oldpier at 02:00, and Ines checks the report.";
+        for other in [
+            ("02:00", "03:00"),
+            ("oldpier", "newquay"),
+            ("Ines", "Otter"),
+            ("goes", "never goes"),
+            ("the report", "the report with Otter"),
+        ] {
+            assert!(!merges(rule, &rule.replace(other.0, other.1)), "{other:?}");
+        }
+        for (one, other) in [
+            ("pushes", "is forbidden to push"),
+            ("stays on", "stays off"),
+            ("opens at 6 am", "opens at 6 pm"),
+            ("waits 30 s", "waits 30 ms"),
+            ("takes 10%", "takes 10"),
+            ("asks Simon", "asks Simone"),
+            ("calls hosta", "calls hostab"),
+            ("speaks C", "speaks C++"),
+            ("runs `git push`", "runs `git push --force`"),
+            ("copies from DESK to LAP", "copies to DESK from LAP"),
+        ] {
+            let said = |words| format!("The harbour's nightly release job {words}.");
+            assert!(!merges(&said(one), &said(other)), "{one}");
+            assert_ne!(crate::signal::normalise(one), crate::signal::normalise(other));
+        }
+        assert!(!merges("Indent with tabs, not spaces.", "Indent with spaces, not tabs."));
+        assert!(!merges("We follow plan A for the pier repairs.", "We follow plan B for the pier repairs."));
+    }
+}

@@ -1,0 +1,132 @@
+//! What the operator has laid down: facts in scope, and the skip list.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::cards::Cards;
+use crate::ledger::{Resolution, Verdict};
+use crate::memory::{Fact, Memory};
+
+use crate::Id;
+use crate::text::{file_name, shorten};
+use crate::time::{DAY, age};
+
+/// How long a relapse keeps its correction at the top.
+const RELAPSE_MEMORY: i64 = 14 * DAY;
+
+/// Something decided against for now.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Skip {
+    /// The card's id, or a hash of the topic.
+    pub id: Id,
+    /// What was put off.
+    pub what: String,
+    /// When the skip lapses.
+    pub until: Timestamp,
+    /// The operator's reason.
+    pub why: Option<String>,
+}
+
+/// The facts and the skip list, as they concern one agent or another.
+#[derive(Clone, Copy)]
+pub(crate) struct Confirmed<'a> {
+    pub(crate) cards: Cards<'a>,
+    pub(crate) memory: Memory<'a>,
+}
+
+impl<'a> Confirmed<'a> {
+    /// The facts in scope, most important first. With no project known, a project's facts come last.
+    pub(crate) fn facts_for(&self, crew: &str, project: Option<&str>) -> Vec<&'a Fact> {
+        let is_here = |scope: &String| {
+            project.map(|folder| {
+                folder
+                    .split('/')
+                    .any(|part| part.eq_ignore_ascii_case(file_name(scope.trim_end_matches('/'))))
+            })
+        };
+        let in_scope = |fact: &&Fact| {
+            fact.crew
+                .as_ref()
+                .is_none_or(|scope| self.cards.authors.roster.canonical(scope).eq_ignore_ascii_case(crew))
+                && fact.project.as_ref().and_then(is_here) != Some(false)
+        };
+        let mut facts: Vec<&Fact> = self.memory.in_force().map(|kept| &kept.fact).filter(in_scope).collect();
+        facts.sort_by_cached_key(|fact| {
+            let usefulness = (self.memory.usefulness(fact.id) * 10.0) as i64;
+            // A document of its own, or the operator's own hand, outweighs a line in a log.
+            let is_weighty = self.cards.deck.card_of(fact.id).is_some_and(|card| card.confidence >= 0.9);
+            let is_elsewhere = fact.project.is_some() && project.is_none();
+            (
+                self.own_relapse(fact, crew).is_none(),
+                !fact.pinned,
+                is_elsewhere,
+                -usefulness,
+                !is_weighty,
+                std::cmp::Reverse(fact.confirmed),
+                fact.id,
+            )
+        });
+        facts
+    }
+
+    /// Where this crew member lately used a phrase that the fact retires.
+    pub(crate) fn own_relapse(&self, fact: &Fact, crew: &str) -> Option<String> {
+        let is_theirs = |relapse: &&crate::atlas::Relapse| {
+            age(relapse.source.at, self.memory.now) <= RELAPSE_MEMORY
+                && self
+                    .cards
+                    .authors
+                    .crew_of(&relapse.source)
+                    .is_some_and(|who| who.eq_ignore_ascii_case(crew))
+        };
+        let last =
+            self.memory.relapses_of(fact.id).filter(is_theirs).max_by_key(|relapse| relapse.source.at)?;
+        Some(format!("you used \"{}\" again in {}", last.phrase, last.source.public_path()))
+    }
+
+    pub(crate) fn bracketed_caution(&self, fact: &Fact) -> String {
+        self.memory.caution(fact).map(|caution| format!(" [{caution}]")).unwrap_or_default()
+    }
+
+    pub(crate) fn fact_line(&self, fact: &Fact, crew: &str) -> String {
+        let notes = [
+            self.own_relapse(fact, crew).map(|relapse| format!("RELAPSE: {relapse}")),
+            fact.project.as_ref().map(|project| format!("project {project} only")),
+            self.memory.caution(fact),
+        ];
+        let notes: String = notes.into_iter().flatten().map(|note| format!(" [{note}]")).collect();
+        let text = shorten(&fact.text, 400);
+        let is_titled =
+            crate::signal::normalise(&text).contains(crate::signal::normalise(&fact.title).as_str());
+        let title = if is_titled { String::new() } else { format!("{}: ", fact.title) };
+        format!("({}) {title}{text}{notes} — fact {}, from {}", fact.kind, fact.id.short(), fact.source)
+    }
+
+    pub(crate) fn skip_list(&self) -> Vec<Skip> {
+        let skips = self.memory.ledger.in_force().filter_map(|(_, ruling)| {
+            let Verdict::Skip { until, topic, why } = &ruling.verdict else { return None };
+            let id = ruling.targets.first()?.sighting;
+            let card = self.cards.deck.card_of(id);
+            let title = card
+                .filter(|card| !self.cards.is_private(card))
+                .map(|card| self.cards.title(card).to_owned());
+            let what = topic
+                .clone()
+                .or(title)
+                .unwrap_or_else(|| format!("card {}", card.map_or(id, |card| card.id).short()));
+            let is_live =
+                self.memory.now < *until && self.memory.ledger.resolve([id]) == Resolution::Skipped(*until);
+            is_live.then(|| Skip {
+                id: card.map_or(id, |card| card.id),
+                what,
+                until: *until,
+                why: why.clone(),
+            })
+        });
+        let mut skips: Vec<Skip> = skips.collect();
+        skips.sort_by_key(|skip| (skip.until, skip.id));
+        skips.dedup_by_key(|skip| skip.id);
+        skips
+    }
+}

@@ -1,0 +1,71 @@
+//! What each crew member has put into the bridge, and the mail that they have been sent.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use crate::atlas::{Atlas, CommitFacts, DocumentFacts};
+use crate::roster::Roster;
+
+pub(crate) type WorkByAuthor<'a> = BTreeMap<String, Work<'a>>;
+
+/// One author's documents and commits, newest first.
+#[derive(Default)]
+pub(crate) struct Work<'a> {
+    pub(crate) documents: Vec<(&'a str, &'a DocumentFacts)>,
+    pub(crate) commits: Vec<&'a CommitFacts>,
+}
+
+impl<'a> Work<'a> {
+    pub(crate) fn handoff(&self) -> Option<(&'a str, &'a DocumentFacts)> {
+        self.documents.iter().find(|(_, facts)| facts.handoff.is_some()).copied()
+    }
+
+    pub(crate) fn last_wrote(&self) -> Option<Timestamp> {
+        self.documents.first().map(|(_, facts)| facts.when)
+    }
+}
+
+pub(crate) fn by_author<'a>(atlas: &'a Atlas, roster: &Roster) -> WorkByAuthor<'a> {
+    let mut all: WorkByAuthor<'a> = roster.crew().map(|name| (name.to_owned(), Work::default())).collect();
+    for (path, facts) in atlas.documents.iter() {
+        if let Some(work) = roster.author(&facts.byline).and_then(|name| all.get_mut(name)) {
+            work.documents.push((path, facts));
+        }
+    }
+    for commit in atlas.commits.values().filter(|commit| !commit.is_own) {
+        if let Some(work) = roster.author(&commit.byline).and_then(|name| all.get_mut(name)) {
+            work.commits.push(commit);
+        }
+    }
+    for work in all.values_mut() {
+        work.documents.sort_unstable_by_key(|(path, facts)| Reverse((facts.when, facts.byline.date, *path)));
+        work.commits.sort_unstable_by_key(|commit| Reverse((commit.at, &commit.id)));
+    }
+    all
+}
+
+/// Mail to `name` from others after `since`, newest first.
+pub(crate) fn mail_for<'a>(
+    atlas: &'a Atlas,
+    roster: &Roster,
+    name: &str,
+    station: Option<&str>,
+    since: Option<Timestamp>,
+) -> Vec<(&'a str, &'a DocumentFacts)> {
+    let is_new = |facts: &DocumentFacts| {
+        since.is_none_or(|since| facts.when >= since)
+            && roster.is_for(&facts.byline, name, station)
+            && roster.author(&facts.byline) != Some(name)
+    };
+    let mut mail: Vec<_> = atlas
+        .documents
+        .iter()
+        .filter(|(_, facts)| is_new(facts))
+        .map(|(path, facts)| (path.as_str(), facts))
+        .collect();
+    mail.sort_by_key(|(path, facts)| Reverse((facts.when, *path)));
+    mail.dedup_by_key(|(_, facts)| &facts.blob);
+    mail
+}

@@ -1,0 +1,53 @@
+//! Tells the operator of each alert once.
+//!
+//! Notes raised and cleared alerts in the atlas, and runs the user's alert command.
+
+use cartographer_core::Result;
+use cartographer_core::atlas::{Atlas, Event};
+use cartographer_core::fleet::FleetMap;
+
+use crate::notifier::Notifier;
+use crate::store::{NamedTable, OneRow};
+
+#[derive(Default)]
+pub(crate) struct Announcer {
+    /// A first scan has ended, so a new alert is news.
+    is_past_first_scan: OneRow<bool>,
+    notifier: Notifier,
+}
+
+impl Announcer {
+    pub(crate) fn table(&mut self) -> NamedTable<'_> {
+        ("announcer", &mut self.is_past_first_scan)
+    }
+
+    /// Gives how an earlier run of `command` went, if one has ended since the last call.
+    pub(crate) fn announce(
+        &mut self,
+        map: &FleetMap,
+        is_all_read: bool,
+        command: &[String],
+        atlas: &mut Atlas,
+    ) -> Option<Result<()>> {
+        let alerts = || map.alerts.iter().chain(&map.silenced);
+        let mut news = Vec::new();
+        for alert in alerts() {
+            if atlas.record(Event::Alert {
+                id: alert.id,
+                kind: alert.kind.to_string(),
+                message: alert.message.clone(),
+            }) {
+                tracing::info!(kind = %alert.kind, id = %alert.id.short(), "alert: {}", alert.message);
+                news.extend((*self.is_past_first_scan && !alert.quiet).then(|| alert.clone()));
+            }
+        }
+        // While history is being read again, a cause may only be out of sight.
+        if is_all_read {
+            for id in atlas.open_alerts().into_iter().filter(|id| alerts().all(|alert| alert.id != *id)) {
+                atlas.record(Event::Cleared { id });
+            }
+            *self.is_past_first_scan = true;
+        }
+        self.notifier.send(command, news)
+    }
+}

@@ -1,0 +1,229 @@
+//! What a command does: it sends requests to the service, and commits and pushes by itself.
+//!
+//! Only its own process has the user's signing agent and `PATH`. It holds neither sled nor the
+//! service while git runs, since a hook may run `automap` itself.
+
+mod connection;
+mod push;
+
+use std::time::Duration;
+
+use cartographer_core::alert::Alert;
+use cartographer_core::atlas::Use;
+use cartographer_core::briefing::{Check, Skip, Story};
+use cartographer_core::cards::{CardDetail, CardView, Filter};
+use cartographer_core::fleet::FleetMap;
+use cartographer_core::ledger::{Intent, Plan, Via};
+use cartographer_core::memory::FactView;
+use cartographer_core::{DocumentView, Error, Outlook, Result};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use connection::Connection;
+pub use connection::Waiting;
+
+use crate::clock;
+use crate::commit::{CommitLock, Proposed};
+use crate::home::Home;
+use crate::hook::HookCall;
+use crate::memory_folder::{Breach, Compaction};
+use crate::progress::Progress;
+use crate::protocol::{Request, with_requests};
+use crate::queries::{NewCard, Selection};
+use crate::remote::{self, Contact, fetch, publish};
+use crate::search::{Hit, Query};
+use crate::verdicts::{CommitPromise, Verdicts};
+
+/// How long to wait for another of this station's commands to finish its commit.
+const COMMIT_PATIENCE: Duration = Duration::from_secs(30);
+
+/// How committing the outbox went.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Committed {
+    /// The commit that was made, if one was.
+    pub commit: Option<String>,
+    /// Verdicts that count here and are still to be committed, and why.
+    pub waiting: usize,
+    /// Why git did not commit them.
+    pub refusal: Option<Error>,
+}
+
+/// How a `sync` went.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Synced {
+    /// The commit that was made, if one was.
+    pub commit: Option<String>,
+    /// The branch that this one follows.
+    pub upstream: Option<String>,
+    /// How many commits were pushed to it.
+    pub pushed: usize,
+}
+
+/// One command's way to the service.
+pub struct Client {
+    connection: Connection,
+    /// Held from a verdict until its commit has been tried.
+    promise: Option<CommitPromise>,
+}
+
+macro_rules! send_requests {
+    ($($(#[$doc:meta])* $visibility:vis fn $name:ident($($argument:ident: $type:ty),*) -> $reply:ty;)*) => {$(
+        $(#[$doc])*
+        $visibility fn $name(&mut self, $($argument: $type),*) -> Result<$reply> {
+            self.send(&Request::$name { $($argument),* })
+        }
+    )*};
+}
+
+impl Client {
+    /// A client that reads all that is new before it answers, and tells `on_wait` how that goes.
+    pub fn new(home: Home, on_wait: impl FnMut(Waiting) + 'static) -> Self {
+        Self { connection: Connection::new(home, None, Box::new(on_wait)), promise: None }
+    }
+
+    /// A client that answers from what has been read within `patience`, and draws nothing.
+    pub fn hurried(home: Home, patience: Duration) -> Self {
+        Self { connection: Connection::new(home, Some(patience), Box::new(|_| {})), promise: None }
+    }
+
+    /// The bridge, the state folder and this command's settings.
+    pub fn home(&self) -> &Home {
+        &self.connection.home
+    }
+
+    /// Why the last answer may be less than the whole truth.
+    pub fn caveats(&self) -> Vec<String> {
+        self.connection.caveats()
+    }
+
+    /// What had yet to be read or indexed at the last answer.
+    pub fn unread(&self) -> Progress {
+        self.connection.unread()
+    }
+
+    /// Lets go of the catalog, if this process has it, after drawing what has changed.
+    pub fn release(&mut self) {
+        self.connection.release();
+    }
+
+    /// Fetches as the daemon would, with its environment; without one, as this process would.
+    pub fn test_fetch(&mut self) -> Result<Contact> {
+        self.connection.test_fetch()
+    }
+
+    fn send<T: serde::de::DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
+        if request.may_give_verdict() && self.promise.is_none() {
+            self.promise = CommitPromise::make(self.home());
+        }
+        self.connection.exchange(request)
+    }
+
+    with_requests!(send_requests);
+
+    /// Clears what a killed commit left in the repository, unless that commit is still running.
+    pub fn tidy_up(&self) -> Result<()> {
+        if !CommitLock::journal(self.home()).exists() {
+            return Ok(());
+        }
+        CommitLock::take(self.home(), Duration::from_millis(300))?.map_or(Ok(()), |lock| lock.recover())
+    }
+
+    /// Commits whatever waits. A refusal loses nothing, so it is a result and not an error.
+    pub fn commit(&mut self) -> Result<Committed> {
+        let home = self.home().clone();
+        self.connection.release_without_drawing();
+        let busy = || {
+            Error::new(
+                "another automap command is still committing",
+                "run `automap sync` when it has finished",
+            )
+        };
+        let lock = CommitLock::take(&home, COMMIT_PATIENCE)
+            .and_then(|lock| lock.ok_or_else(busy))
+            .and_then(|lock| lock.recover().map(|()| lock));
+        let proposed = self.propose_commit()?;
+        self.connection.release_without_drawing();
+        let committed = match lock
+            .and_then(|lock| (!proposed.files.is_empty()).then(|| lock.commit(&proposed)).transpose())
+        {
+            Ok(commit) => Committed { commit, ..Committed::default() },
+            Err(refusal) => Committed { commit: None, waiting: proposed.verdicts, refusal: Some(refusal) },
+        };
+        self.committed(committed.refusal.as_ref().map(|refusal| refusal.message.clone()))?;
+        self.promise = None;
+        Ok(committed)
+    }
+
+    /// One pass over all sources, then the map.
+    pub fn scan_all(&mut self, may_fetch: bool) -> Result<FleetMap> {
+        let sync = self.home().settings.sync.clone();
+        self.home().prepare_state()?;
+        let contact = if may_fetch && sync.fetch { fetch(self.home()) } else { Contact::NotTried };
+        let mut progress = self.scan(true)?;
+        while !progress.is_read() || progress.to_index > 0 {
+            (self.connection.on_wait)(Waiting::ForReading(progress));
+            progress = self.scan(false)?;
+        }
+        (self.connection.on_wait)(Waiting::ForReading(progress));
+        if contact != Contact::NotTried {
+            self.contacted(contact.clone())?;
+        }
+        let map = self.map()?;
+        if may_fetch && sync.publish && contact.problem().is_none() {
+            self.connection.release_without_drawing();
+            let contact = publish(self.home(), &map.heartbeat());
+            self.contacted(contact)?;
+        }
+        Ok(map)
+    }
+
+    /// Commits and pushes. `carry_others` allows commits that are not the product's own to go along.
+    pub fn sync(&mut self, carry_others: bool) -> Result<Synced> {
+        let synced = self.commit_and_push(carry_others)?;
+        Verdicts::read(&self.home().repo()?, self.home()).damage().map_or(Ok(synced), Err)
+    }
+
+    fn commit_and_push(&mut self, carry_others: bool) -> Result<Synced> {
+        let home = self.home().clone();
+        home.prepare_state()?;
+        let contact = fetch(&home);
+        self.contacted(contact.clone())?;
+        let Committed { commit, refusal, .. } = self.commit()?;
+        self.connection.release_without_drawing();
+        refusal.map_or(Ok(()), |refusal| {
+            Err(Error::new(
+                format!("the verdicts are kept, but not committed: {refusal}"),
+                refusal.remedy.clone(),
+            ))
+        })?;
+        let repo = home.repo()?;
+        let tips = home.tips(&repo);
+        let Some((upstream, head)) = repo.upstream().zip(tips.head) else {
+            return Ok(Synced { commit, ..Synced::default() });
+        };
+        if let Some(cause) = contact.problem() {
+            return Err(Error::new(
+                format!("the verdicts are committed, but {upstream} is out of reach: {cause}"),
+                "run `automap sync` again when it is back",
+            ));
+        }
+        let ahead = push::commits_to_push(&repo, &tips, &upstream, head, carry_others)?;
+        if ahead > 0 {
+            let pushed = remote::push(&home, &upstream, head);
+            let noted = self.pushed(pushed.as_ref().err().map(|refusal| refusal.message.clone()));
+            pushed.and(noted)?;
+            self.connection.release_without_drawing();
+            self.contacted(fetch(&home))?;
+        }
+        Ok(Synced { commit, upstream: Some(upstream.to_string()), pushed: ahead })
+    }
+}
+
+/// The part of a story that needs neither sled nor the daemon.
+pub fn story_from_ledger(home: &Home, crew: &str, project: Option<&str>, budget: usize) -> Result<Story> {
+    let verdicts = Verdicts::read(&home.repo()?, home);
+    Outlook::new(&Default::default(), verdicts.ledger(), &home.settings, &home.station, clock::now())
+        .bare_story(crew, project, budget)
+}

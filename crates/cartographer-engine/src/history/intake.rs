@@ -1,0 +1,253 @@
+//! Hands one commit's documents to the atlas.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use cartographer_core::atlas::{Atlas, Change, CommitFacts, Version, Watch};
+use cartographer_core::document::{MAX_DOCUMENT_BYTES, Refusal};
+use cartographer_core::ledger::LEDGER_FOLDER;
+use cartographer_core::memory::MEMORY_FOLDER;
+use cartographer_core::relapse::{Retired, Watchlist};
+use cartographer_core::text::file_name;
+use cartographer_core::{ObjectId, Result, Rules};
+use git2::Oid;
+
+use super::read_ahead::{Drafts, JOURNAL_BYTES, Prepared};
+use super::sources::Sources;
+use crate::files::is_under;
+use crate::home::Home;
+use crate::memory_folder::Audit;
+use crate::repo::{Changed, Repo, Tips, object_id};
+
+const MAX_MISSING: usize = 1000;
+const FILES_COMPARED: usize = 50;
+/// The last version of this many journals is kept at hand.
+const KEPT_JOURNALS: usize = 8;
+
+pub(super) enum Scope<'a> {
+    /// With what has been read ahead of the commit, if anything has.
+    Everything(Option<Prepared>),
+    /// These versions, each of which is struck off when it is found.
+    Only(&'a mut BTreeMap<String, Oid>),
+    Relapses,
+}
+
+pub(super) struct Intake<'a> {
+    home: &'a Home,
+    repo: &'a Repo,
+    rules: &'a Rules,
+    watchlist: &'a Watchlist,
+    atlas: &'a mut Atlas,
+    audit: Audit<'a>,
+    /// For each object that is missing, the commit that needs it.
+    missing: &'a mut BTreeMap<ObjectId, ObjectId>,
+    recent: Vec<(Oid, Rc<[u8]>)>,
+    drafts: Drafts,
+}
+
+enum Unread {
+    Missing,
+    TooLarge,
+}
+
+impl<'a> Intake<'a> {
+    pub(super) fn new(
+        sources: Sources<'a>,
+        atlas: &'a mut Atlas,
+        audit: Audit<'a>,
+        missing: &'a mut BTreeMap<ObjectId, ObjectId>,
+    ) -> Result<Self> {
+        let Sources { configuration, repo, watchlist } = sources;
+        Ok(Self {
+            home: &configuration.home,
+            repo,
+            rules: configuration.rules()?,
+            watchlist,
+            atlas,
+            audit,
+            missing,
+            recent: Vec::new(),
+            drafts: BTreeMap::new(),
+        })
+    }
+
+    /// Drops the documents that are gone, and reads those that a switch or a reset brought back.
+    pub(super) fn reconcile(&mut self, tips: &Tips) -> Result<()> {
+        let mut view = self.repo.view(tips)?;
+        view.retain(|path, _| self.is_source(path));
+        self.atlas.documents.retain(|path, _| view.contains_key(path));
+        view.retain(|path, blob| {
+            self.atlas.documents.get(path).is_none_or(|facts| facts.blob != object_id(*blob))
+        });
+        if !view.is_empty() {
+            for commit in self.repo.commits(tips.all(), [])?.into_iter().rev() {
+                self.take(commit, Scope::Only(&mut view))?;
+                if view.is_empty() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the commit's parents.
+    pub(super) fn take(&mut self, id: Oid, mut scope: Scope<'_>) -> Result<Vec<Oid>> {
+        let Self { repo, rules, watchlist, .. } = *self;
+        let commit = repo.commit(id)?;
+        let prepared = if let Scope::Everything(prepared) = &mut scope { prepared.take() } else { None };
+        let (changes, drafts) = match prepared {
+            Some(Prepared { changed, drafts }) => (Ok(changed), drafts),
+            None => (self.repo.changes(&commit), BTreeMap::new()),
+        };
+        self.drafts = drafts;
+        let Ok(changed) = changes else {
+            self.note_missing(id, object_id(id));
+            return Ok(commit.parent_ids().collect());
+        };
+        let (facts, message) = Repo::describe(&commit, &changed);
+        if matches!(scope, Scope::Everything(_)) {
+            self.audit.see_commit(self.repo, &commit, &facts, &changed);
+        }
+        // A rebase puts older work after a verdict, but leaves its author's time as it was.
+
+        let authored = facts.at.as_second();
+        let is_original = commit.time().seconds() == facts.at.as_second();
+        let holds = |path: &str| repo.entry_at(id, path).is_some();
+        let is_in_force = |retired: &Retired| {
+            let since = retired.since.as_second();
+            authored > since
+                || ((is_original || authored == since)
+                    && holds(&format!("{LEDGER_FOLDER}/{}", retired.ledger_file)))
+        };
+        let is_watched = !matches!(scope, Scope::Only(_))
+            && !facts.is_own
+            && watchlist.since().is_some_and(|since| authored >= since.as_second() || holds(LEDGER_FOLDER));
+        let watch = is_watched.then(|| Watch::new(rules, watchlist, &is_in_force));
+        let is_wanted = |path: &str| self.is_source(path) || (is_watched && self.home.is_watched(path));
+        let documents: Vec<&Changed> = changed.iter().filter(|change| is_wanted(&change.path)).collect();
+        let removed: Vec<&Changed> =
+            documents.iter().copied().filter(|change| change.new.is_none()).collect();
+        let by_blob: BTreeMap<Option<Oid>, &Changed> = removed.iter().map(|gone| (gone.old, *gone)).collect();
+        let by_name: BTreeMap<&str, &Changed> =
+            removed.iter().map(|gone| (file_name(&gone.path), *gone)).collect();
+        for change in documents.iter().filter(|change| change.new.is_some()) {
+            if let Scope::Only(wanted) = &mut scope
+                && (wanted.get(&change.path) != change.new.as_ref() || wanted.remove(&change.path).is_none())
+            {
+                continue;
+            }
+            let only_pair = removed.first().filter(|_| documents.len() == 2);
+            let moved = by_blob
+                .get(&change.new)
+                .or(by_name.get(file_name(&change.path)))
+                .or(only_pair)
+                .filter(|_| change.old.is_none());
+            let is_read = !matches!(scope, Scope::Relapses) && self.is_source(&change.path);
+            self.take_change(&facts, change, moved.copied(), is_read, watch);
+        }
+        if let Some(watch) = watch {
+            removed.iter().for_each(|gone| self.atlas.note_mended(&gone.path, ""));
+            let said = watchlist.find(rules, "", &message, "");
+            let phrases = said.iter().map(|found| found.retired.phrase.to_lowercase()).collect();
+            // A commit that changes uses of a phrase, to mend them or not, is judged by those alone.
+            if !self.changes_uses_of_all(phrases, &documents) {
+                self.atlas.watch_message(watch, &facts, &message);
+            }
+        }
+        if matches!(scope, Scope::Everything(_)) {
+            removed.iter().for_each(|gone| drop(self.atlas.documents.remove(&gone.path)));
+            let added: Vec<&str> = documents
+                .iter()
+                .filter(|change| change.old.is_none())
+                .map(|change| change.path.as_str())
+                .collect();
+            self.atlas.take_commit(self.rules, facts, &message, &added);
+        }
+        Ok(commit.parent_ids().collect())
+    }
+
+    fn changes_uses_of_all(&self, mut phrases: BTreeSet<String>, changes: &[&Changed]) -> bool {
+        let mut changes = changes.iter().take(FILES_COMPARED);
+        while let Some(change) = changes.next().filter(|_| !phrases.is_empty()) {
+            let [old, new] = [change.old, change.new]
+                .map(|blob| blob.and_then(|blob| self.repo.text(blob)).unwrap_or_default().to_lowercase());
+            phrases.retain(|phrase| old.matches(phrase).count() == new.matches(phrase).count());
+        }
+        phrases.is_empty()
+    }
+
+    fn take_change(
+        &mut self,
+
+        facts: &CommitFacts,
+        changed: &Changed,
+        moved: Option<&Changed>,
+        is_read: bool,
+        watch: Option<Watch<'_>>,
+    ) {
+        let Some(new) = changed.new else { return };
+        let old = moved
+            .map_or(changed.old, |moved| moved.old)
+            .and_then(|old| Some((object_id(old), self.bytes(old).ok()?)));
+        let blob = object_id(new);
+        let (bytes, draft) = self.drafts.remove(&(changed.path.clone(), new)).unzip();
+        let bytes = match bytes.map_or_else(|| self.bytes(new), |bytes| Ok(bytes.into())) {
+            Ok(bytes) => bytes,
+            Err(_) if !is_read => return,
+            Err(Unread::TooLarge) => {
+                return self.atlas.leave_unread(facts, &changed.path, blob, &Refusal::TooLarge);
+            }
+            Err(Unread::Missing) => {
+                self.note_missing(new, facts.id);
+                return self.atlas.leave_unread(
+                    facts,
+                    &changed.path,
+                    blob,
+                    &"its object is missing from the repository",
+                );
+            }
+        };
+        let mut change = Change::new(
+            facts,
+            &changed.path,
+            Version::new(blob, &bytes),
+            old.as_ref().map(|(blob, bytes)| Version::new(*blob, bytes)),
+        );
+        change.moved_from = moved.map(|moved| moved.path.as_str());
+        if is_read {
+            self.atlas.take_document(self.rules, change, draft);
+        }
+        if let Some(watch) = watch {
+            self.atlas.watch_change(watch, change);
+        }
+    }
+
+    fn bytes(&mut self, blob: Oid) -> Result<Rc<[u8]>, Unread> {
+        if let Some(at) = self.recent.iter().position(|(known, _)| *known == blob) {
+            return Ok(self.recent.remove(at).1);
+        }
+        let odb = self.repo.git.odb().map_err(|_| Unread::Missing)?;
+        if odb.read_header(blob).map_err(|_| Unread::Missing)?.0 > MAX_DOCUMENT_BYTES {
+            return Err(Unread::TooLarge);
+        }
+        let bytes: Rc<[u8]> = odb.read(blob).map_err(|_| Unread::Missing)?.data().into();
+        if bytes.len() > JOURNAL_BYTES {
+            self.recent.truncate(KEPT_JOURNALS);
+            self.recent.insert(0, (blob, bytes.clone()));
+        }
+        Ok(bytes)
+    }
+
+    /// The ledger and the memory files are the product's own, but what was there before is a source.
+    fn is_source(&self, path: &str) -> bool {
+        let is_own = is_under(path, LEDGER_FOLDER) && path.ends_with(".json")
+            || is_under(path, MEMORY_FOLDER) && !self.audit.is_users_own(path);
+        self.home.is_document(path) && !is_own
+    }
+
+    fn note_missing(&mut self, object: Oid, commit: ObjectId) {
+        if self.missing.len() < MAX_MISSING {
+            self.missing.insert(object_id(object), commit);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Asks the other parts what they have to tell the map.
+
+use cartographer_core::alert::{Alert, AlertKind, some_of};
+use cartographer_core::fleet::{Coverage, IndexCoverage};
+use cartographer_core::text::count;
+use cartographer_core::{BRIDGE_SETTINGS_FILE, Outlook};
+
+use crate::faults::Faults;
+use crate::history::History;
+use crate::home::Home;
+use crate::memory_folder::MemoryFolder;
+use crate::repo::Repo;
+use crate::transcripts::Transcripts;
+use crate::verdicts::Verdicts;
+
+/// The parts that the map reports on. None can be changed through this.
+pub(crate) struct Parts<'a> {
+    pub(crate) home: &'a Home,
+    pub(crate) is_daemon: bool,
+    pub(crate) history: &'a History,
+    pub(crate) transcripts: &'a Transcripts,
+    pub(crate) verdicts: &'a Verdicts,
+    pub(crate) memory: &'a MemoryFolder,
+    pub(crate) faults: &'a Faults,
+    pub(crate) search: Vec<IndexCoverage>,
+}
+
+impl Parts<'_> {
+    pub(super) fn alerts(&self, outlook: &Outlook<'_>, repo: Option<&Repo>) -> Vec<Alert> {
+        let mut alerts: Vec<Alert> = self.faults.alerts().collect();
+        alerts.extend(self.memory.alerts());
+        alerts.extend(self.transcripts.alerts(&outlook.atlas.sessions));
+        alerts.extend(self.history.missing_objects_alert().filter(|_| !repo.is_some_and(Repo::is_partial)));
+        alerts.extend(self.settings_alerts());
+        alerts.extend(self.verdicts.alerts(self.home.is_bare));
+        alerts
+    }
+
+    fn settings_alerts(&self) -> impl Iterator<Item = Alert> {
+        let broken = self.home.bridge_file_error.as_ref().map(|error| {
+            Alert::new(
+                AlertKind::Settings,
+                "broken",
+                format!("The bridge's last good settings stay in force: {error}"),
+                &error.remedy,
+            )
+        });
+        let ignored = (!self.home.ignored_keys.is_empty()).then(|| {
+            let keys = some_of(&self.home.ignored_keys, 5);
+            let message =
+                format!("{BRIDGE_SETTINGS_FILE} may only describe content, so these are ignored: {keys}");
+            Alert::new(AlertKind::Settings, &keys, message, "move them to your own settings file")
+        });
+        broken.into_iter().chain(ignored).map(|alert| alert.at(BRIDGE_SETTINGS_FILE))
+    }
+
+    pub(super) fn coverage(&self, outlook: &Outlook<'_>, repo: Option<&Repo>) -> Coverage {
+        let home = self.home;
+        let documents = || outlook.atlas.documents.values().filter(|facts| !facts.passed_over);
+        let mut coverage = Coverage::default();
+        coverage.daemon = self.is_daemon.then(std::process::id);
+        coverage.commits_to_read = self.history.commits_left();
+        coverage.documents = documents().count();
+        coverage.documents_unread = documents().filter(|facts| facts.unread.is_some()).count();
+        coverage.transcripts = outlook.atlas.sessions.values().len();
+        coverage.last_scan = self.history.last_scan(repo.is_some(), outlook.now);
+        coverage.indexes.clone_from(&self.search);
+        coverage.indexes.push(IndexCoverage::new(
+            "hot memory",
+            outlook.hot_facts(self.memory.layout()),
+            outlook.facts_in_force().count(),
+        ));
+        let notes = &mut coverage.notes;
+        if coverage.documents + coverage.commits_to_read == 0 && repo.and_then(Repo::head).is_some() {
+            notes.push(format!(
+                "No document is committed in {}; the setting \"folders\" names others.",
+                home.settings.folders.join(", ")
+            ));
+        }
+        if repo.is_some_and(|repo| repo.git.is_shallow()) {
+            notes.push("This clone is shallow, so older history is not read.".into());
+        }
+        if repo.is_some_and(Repo::is_partial) && self.history.lacks_objects() {
+            notes.push("This clone is partial, so old versions that it lacks are not read.".into());
+        }
+        notes.extend(self.memory.notes());
+        if home.is_bare {
+            notes.push(format!(
+                "The bridge is bare, so the map and memory are drawn in {}.",
+                home.state.display()
+            ));
+        }
+        if self.transcripts.left() > 0 {
+            notes.push(format!("{} still being read.", count(self.transcripts.left(), "transcript")));
+        }
+        coverage
+    }
+}

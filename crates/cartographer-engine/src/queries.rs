@@ -1,0 +1,131 @@
+//! The answers that need only an outlook: lists of cards, facts, documents and alerts.
+
+use cartographer_core::alert::Alert;
+use cartographer_core::atlas::{Atlas, Origin};
+use cartographer_core::cards::{CardDetail, CardView, Filter};
+use cartographer_core::document::Byline;
+use cartographer_core::fleet::FleetMap;
+use cartographer_core::memory::FactView;
+use cartographer_core::signal::Kind;
+use cartographer_core::text::{clean_line, shorten};
+use cartographer_core::{DocumentView, Error, Id, Outlook, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::clock;
+use crate::home::Home;
+use crate::repo::oid;
+
+const EXCERPT_LINES: usize = 6;
+
+/// The first cards that a filter picks, and how many it picks in all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Selection {
+    /// The most worthwhile first.
+    pub cards: Vec<CardView>,
+    /// How many there are without the limit.
+    pub total: usize,
+}
+
+/// A card that no source holds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct NewCard {
+    /// With none, a decision.
+    pub kind: Option<Kind>,
+    /// The fact, in a sentence or two.
+    pub text: String,
+    /// With none, the start of the text.
+    pub title: Option<String>,
+    /// The crew member that it came from.
+    pub crew: Option<String>,
+    /// An agent proposes it, rather than the operator writing it.
+    pub is_proposal: bool,
+}
+
+impl NewCard {
+    pub(crate) fn stage(&self, atlas: &mut Atlas, station: &str) -> Result<Id> {
+        let origin = if self.is_proposal { Origin::Agent } else { Origin::Hand };
+        let crew = self.crew.as_deref().map(|crew| shorten(&clean_line(crew), 64));
+        let byline = Byline::of(crew.as_deref(), Some(station));
+        atlas.add_card(
+            self.kind.unwrap_or(Kind::Decision),
+            &self.text,
+            self.title.as_deref(),
+            origin,
+            byline,
+            clock::now(),
+        )
+    }
+}
+
+/// The card of a sighting that has just been added.
+pub(crate) fn added(outlook: &Outlook<'_>, sighting: Id) -> Result<CardView> {
+    outlook.card_of(sighting).map(|card| outlook.card_view(card)).ok_or_else(|| {
+        Error::new(
+            "the card is logged, and the settings keep it out of the queue",
+            "see `[cards] stage_phases` and `threshold`",
+        )
+    })
+}
+
+pub(crate) fn list(outlook: &Outlook<'_>, filter: &Filter, limit: Option<usize>) -> Selection {
+    let cards: Vec<_> = outlook.cards(filter).collect();
+    let shown = cards.iter().take(limit.unwrap_or(usize::MAX));
+    Selection { total: cards.len(), cards: shown.map(|card| outlook.card_view(card)).collect() }
+}
+
+/// A card with the lines around its quote.
+pub(crate) fn show(outlook: &Outlook<'_>, home: &Home, id: &str) -> Result<CardDetail> {
+    let mut detail = outlook.card_detail(outlook.card_named(id)?);
+    let text = detail.blob.and_then(|blob| home.repo().ok()?.text(oid(blob)));
+    if let Some((text, source)) = text.zip(detail.card.sources.first()) {
+        let around = source.lines.0.saturating_sub(EXCERPT_LINES)..=source.lines.1 + EXCERPT_LINES;
+        let lines = (1..).zip(text.lines()).filter(|(number, _)| around.contains(number));
+        detail.excerpt = lines.map(|(number, line)| (number, line.chars().take(2000).collect())).collect();
+    }
+    Ok(detail)
+}
+
+pub(crate) fn facts(outlook: &Outlook<'_>) -> Vec<FactView> {
+    let mut facts: Vec<FactView> = outlook.ledger.facts().map(|kept| outlook.fact_view(kept)).collect();
+    facts.sort_by_key(|view| (!view.in_force, !view.kept.fact.pinned, std::cmp::Reverse(view.kept.promoted)));
+    facts
+}
+
+/// A fact with the text of its file. An agent gets only one that is in force.
+pub(crate) fn fact(outlook: &Outlook<'_>, id: &str, is_for_agent: bool) -> Result<(FactView, String)> {
+    let card = outlook.card_named(id)?;
+    let kept = outlook.fact_of(card).ok_or_else(|| {
+        Error::new(
+            format!("card {} is {}, and has no fact", card.id.short(), card.status),
+            "`automap memory list` shows the facts",
+        )
+    })?;
+    let view = outlook.fact_view(kept);
+    if is_for_agent && !view.in_force {
+        return Err(Error::new(
+            format!("fact {} no longer holds: its card is {}", card.id.short(), card.status),
+            "search for what replaced it",
+        ));
+    }
+    Ok((view, outlook.fact_text(kept)))
+}
+
+pub(crate) fn documents(outlook: &Outlook<'_>) -> Vec<DocumentView> {
+    let read = outlook.atlas.documents.iter().filter(|(_, facts)| !facts.passed_over);
+    read.map(|(path, facts)| outlook.document_view(path, facts)).collect()
+}
+
+pub(crate) fn alerts_named(map: &FleetMap, ids: &[String]) -> Result<Vec<Alert>> {
+    let find = |id: &String| {
+        let named: Vec<&Alert> =
+            map.alerts.iter().chain(&map.silenced).filter(|alert| alert.is_named(id)).collect();
+        match named[..] {
+            [alert] => Ok(alert.clone()),
+            [] => Err(Error::new(format!("no alert has the id `{id}`"), "`automap alerts` shows the ids")),
+            _ => Err(Error::new(format!("several alerts begin with `{id}`"), "give more of the id")),
+        }
+    };
+    ids.iter().map(find).collect()
+}

@@ -1,0 +1,167 @@
+//! Fetches and heartbeats, which touch only refs of the product's own, and the operator's push.
+
+use std::time::Duration;
+
+use cartographer_core::fleet::Heartbeat;
+use cartographer_core::text::slug;
+use cartographer_core::{Error, Id, Result};
+use git2::Oid;
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::home::Home;
+use crate::repo::{Git, Repo, TIMED_OUT, Upstream, namespace};
+
+/// Where heartbeats stand on the remote.
+const STATIONS: &str = "refs/automap/stations";
+const HEARTBEAT_FILE: &str = "heartbeat.json";
+const MAX_HEARTBEAT_BYTES: usize = 64 << 10;
+
+/// How an exchange with the remote went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Contact {
+    /// There is no remote, or the settings say not to.
+    NotTried,
+    /// It answered.
+    Reached,
+    /// It could not be reached, for this reason.
+    Offline(String),
+    /// Authentication failed, or the remote hung: waiting will not mend it.
+    Failed(String),
+}
+
+impl Contact {
+    fn of(result: Result<Vec<u8>, String>) -> Self {
+        const LASTING: [&str; 9] = [
+            TIMED_OUT,
+            "Authentication failed",
+            "Permission denied",
+            "could not read Username",
+            "Host key verification",
+            "error: 403",
+            "rejected",
+            "failed to push some refs",
+            "cannot run git",
+        ];
+        match result {
+            Ok(_) => Self::Reached,
+            Err(cause) if LASTING.iter().any(|sign| cause.contains(sign)) => Self::Failed(cause),
+            Err(cause) => Self::Offline(cause),
+        }
+    }
+
+    /// Why it failed, if it did.
+    pub fn problem(&self) -> Option<&str> {
+        if let Self::Offline(cause) | Self::Failed(cause) = self { Some(cause) } else { None }
+    }
+}
+
+fn time_limit(home: &Home) -> Duration {
+    Duration::from_secs(home.settings.sync.timeout_seconds.into())
+}
+
+fn git(home: &Home) -> Git {
+    Git::new(&home.bridge, time_limit(home))
+}
+
+/// Fetches the upstream, further branches and heartbeats into refs of the product's own.
+pub fn fetch(home: &Home) -> Contact {
+    let Some((remote, upstream)) = home.repo().ok().and_then(|repo| Some((repo.remote()?, repo.upstream())))
+    else {
+        return Contact::NotTried;
+    };
+    let _one_at_a_time = files::lock(&home.state.join("fetch.lock"), time_limit(home));
+    let own = namespace(&remote);
+    // As a pattern, a branch that the remote does not have yet is no error.
+    let pattern = |branch: &String| if branch.contains('*') { branch.clone() } else { format!("{branch}*") };
+    let branches =
+        upstream.iter().map(|upstream| &upstream.branch).chain(&home.settings.sync.branches).map(pattern);
+    let refspecs = branches
+        .map(|branch| format!("+refs/heads/{branch}:{own}/heads/{branch}"))
+        .chain([format!("+{STATIONS}/*:{own}/stations/*")]);
+    let options = [
+        "fetch",
+        "--quiet",
+        "--prune",
+        "--refmap=",
+        "--no-tags",
+        "--no-prune-tags",
+        "--no-write-fetch-head",
+        "--no-auto-maintenance",
+        "--no-recurse-submodules",
+        "--",
+    ];
+    Contact::of(git(home).args(options).args([remote]).args(refspecs).run())
+}
+
+/// Replaces this station's heartbeat on the remote.
+pub fn publish(home: &Home, heartbeat: &Heartbeat) -> Contact {
+    let Some(remote) = home.repo().ok().and_then(|repo| repo.remote()) else { return Contact::NotTried };
+    let _one_at_a_time = files::lock(&home.state.join("heartbeat.lock"), time_limit(home));
+    // Its objects are made outside the bridge, which would otherwise gain three a tick.
+    let folder = home.state.join("heartbeat");
+    let _ = std::fs::remove_dir_all(&folder);
+    let make = || -> Result<_, Box<dyn std::error::Error>> {
+        let scratch = git2::Repository::init_bare(&folder)?;
+        let mut tree = scratch.treebuilder(None)?;
+        tree.insert(HEARTBEAT_FILE, scratch.blob(&serde_json::to_vec_pretty(heartbeat)?)?, 0o100_644)?;
+        let author = git2::Signature::now("automap", "automap@localhost")?;
+        let tree = scratch.find_tree(tree.write()?)?;
+        Ok(scratch.commit(None, &author, &author, "Heartbeat", &tree, &[])?)
+    };
+    let name =
+        format!("{}-{}", slug(&home.station, 40), Id::of("station", &[&home.station.to_lowercase()]).short());
+    Contact::of(make().map_err(|cause| cause.to_string()).and_then(|commit| {
+        // git splits this list at colons, unless an entry is quoted.
+        let objects = folder.join("objects").to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+        let push = git(home).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", format!("\"{objects}\"").as_ref());
+        // The user's pre-push hook is about their work, and may run a whole test suite.
+        push.args([
+            "push",
+            "--quiet",
+            "--no-verify",
+            "--no-follow-tags",
+            "--no-recurse-submodules",
+            "--",
+            &remote,
+            &format!("+{commit}:{STATIONS}/{}", name.trim_start_matches('-')),
+        ])
+        .run()
+    }))
+}
+
+/// What the stations last published, as of the last fetch.
+pub(crate) fn heartbeats(repo: &Repo) -> Vec<Heartbeat> {
+    let commits = repo
+        .remote()
+        .map(|remote| repo.targets(&format!("{}/stations/*", namespace(&remote))))
+        .unwrap_or_default();
+    let read = |commit| {
+        Heartbeat::parse(
+            &String::from_utf8(
+                repo.file_at(commit, HEARTBEAT_FILE).filter(|bytes| bytes.len() <= MAX_HEARTBEAT_BYTES)?,
+            )
+            .ok()?,
+        )
+    };
+    commits.into_iter().take(200).filter_map(read).collect()
+}
+
+/// Pushes exactly `commit`, so that one made meanwhile is not carried along.
+pub(crate) fn push(home: &Home, upstream: &Upstream, commit: Oid) -> Result<()> {
+    let pushed = git(home)
+        .args([
+            "push",
+            "--quiet",
+            "--no-follow-tags",
+            "--",
+            &upstream.remote,
+            &format!("{commit}:refs/heads/{}", upstream.branch),
+        ])
+        .run();
+    pushed.map(drop).map_err(|cause| {
+            Error::new(
+                format!("cannot push to {upstream}: {cause}"),
+                "the verdicts are safe here; run `git pull --rebase` or mend what the remote objects to, then `automap sync` again",) })
+}

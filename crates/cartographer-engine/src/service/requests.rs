@@ -1,0 +1,251 @@
+//! Routes each request of the protocol to the parts that answer it.
+
+use std::time::{Duration, Instant};
+
+use cartographer_core::alert::Alert;
+use cartographer_core::atlas::{Event, Use};
+use cartographer_core::briefing::{Check, DEFAULT_BUDGET, Skip, Story};
+use cartographer_core::cards::{CardDetail, CardView, Filter};
+use cartographer_core::fleet::FleetMap;
+use cartographer_core::ledger::{Intent, Plan, Via};
+use cartographer_core::memory::FactView;
+use cartographer_core::text::count;
+use cartographer_core::{DocumentView, Error, Id, Result};
+use jiff::Timestamp;
+
+use super::{Change, Service};
+use crate::commit::Proposed;
+use crate::hook::{HookCall, HookEvent};
+use crate::memory_folder::{Breach, Compaction, MemoryFolder, repair};
+use crate::progress::Progress;
+use crate::protocol::{Circumstances, Handler};
+use crate::queries::{self, NewCard, Selection};
+use crate::remote::Contact;
+use crate::search::{Hit, Query};
+
+/// Commits that keep arriving are no reason to refuse.
+const SMALL_BACKLOG: usize = 50;
+/// One step of reading, after which other requests get their turn.
+const STEP: Duration = Duration::from_millis(200);
+
+/// The daemon saves once the agent has its answer.
+fn count_use(service: &mut Service, how: Use, facts: Vec<Id>) {
+    if service.catalog.atlas.record(Event::Use { how, facts, by: None }) && !service.is_daemon {
+        service.save_or_alert();
+    }
+}
+
+impl Handler for Service {
+    fn circumstances(&self) -> Circumstances {
+        Circumstances {
+            unread: self.progress(),
+            settings: Some(self.home().settings_digest),
+            fault: self.faults.failures().find(|fault| fault.stops_work()).cloned(),
+        }
+    }
+
+    fn scan(&mut self, is_start: bool) -> Result<Progress> {
+        if is_start {
+            self.note(Change::Unknown);
+        }
+        let mut progress = self.advance(STEP);
+        if self.tend_index() && progress.is_read() {
+            self.search.wait(STEP);
+            self.tend_index();
+        }
+        progress.to_index =
+            self.search.backlog().max(usize::from(self.stale.search || self.search.is_working()));
+        Ok(progress)
+    }
+
+    fn map(&mut self) -> Result<FleetMap> {
+        if !self.is_daemon {
+            self.wait_for_index();
+        }
+        self.note(Change::Memory);
+        Ok(self.draw_waiting(true))
+    }
+
+    fn list(&mut self, filter: Filter, limit: Option<usize>) -> Result<Selection> {
+        Ok(queries::list(&self.outlook(), &filter, limit))
+    }
+
+    fn show(&mut self, id: String) -> Result<CardDetail> {
+        queries::show(&self.outlook(), self.home(), &id)
+    }
+
+    fn add(&mut self, card: NewCard, station: String) -> Result<CardView> {
+        let id = card.stage(&mut self.catalog.atlas, &station)?;
+        self.note(Change::Signals);
+        self.save()?;
+        queries::added(&self.outlook(), id)
+    }
+
+    fn record(&mut self, intent: Intent, station: String, via: Via, dry_run: bool) -> Result<Plan> {
+        let repo = self.home().repo()?;
+        let plan = self.outlook().plan(&intent, &station, via, repo.head().map(|head| head.to_string()))?;
+        if let Some(file) = plan.file.as_ref().filter(|_| !dry_run) {
+            self.verdicts.accept(file)?;
+            let cards = plan.outcomes.iter().map(|outcome| outcome.id).collect();
+            self.catalog.atlas.record(Event::Verdict {
+                file: file.name.clone(),
+                action: plan.action.clone(),
+                cards,
+            });
+            tracing::info!(%station, %via, "{} {}", plan.action, count(plan.outcomes.len(), "card"));
+            self.follow_ledger(&repo, &self.home().tips(&repo));
+            self.save_or_alert();
+        }
+        Ok(plan)
+    }
+
+    fn propose_commit(&mut self) -> Result<Proposed> {
+        self.with_memory(&self.home().repo()?, MemoryFolder::propose_commit)
+    }
+
+    fn committed(&mut self, refusal: Option<String>) -> Result<()> {
+        self.verdicts.note_commit(refusal);
+        self.note(Change::Memory);
+        self.draw();
+        Ok(())
+    }
+
+    fn pushed(&mut self, refusal: Option<String>) -> Result<()> {
+        self.verdicts.note_push(refusal);
+        self.note(Change::Status);
+        self.save()
+    }
+
+    fn contacted(&mut self, contact: Contact) -> Result<()> {
+        Service::contacted(self, contact)
+    }
+
+    fn silence(&mut self, ids: Vec<String>, until: Option<Timestamp>) -> Result<Vec<Alert>> {
+        let alerts = queries::alerts_named(&self.draw(), &ids)?;
+        for alert in &alerts {
+            self.catalog.atlas.record(Event::Silenced { id: alert.id, until });
+        }
+        self.note(Change::Status);
+        self.save().map(|()| alerts)
+    }
+
+    fn facts(&mut self) -> Result<Vec<FactView>> {
+        Ok(queries::facts(&self.outlook()))
+    }
+
+    fn fact(&mut self, id: String, how: Option<Use>) -> Result<(FactView, String)> {
+        let (view, text) = queries::fact(&self.outlook(), &id, how.is_some())?;
+        if let Some(how) = how {
+            count_use(self, how, vec![view.kept.fact.id]);
+        }
+        Ok((view, text))
+    }
+
+    fn skips(&mut self) -> Result<Vec<Skip>> {
+        Ok(self.outlook().skip_list())
+    }
+
+    fn compact(&mut self) -> Result<Compaction> {
+        self.with_memory(&self.home().repo()?, MemoryFolder::compact)
+    }
+
+    fn verify(&mut self) -> Result<Vec<Breach>> {
+        // Before the history is read, the answer would be wrong and not just incomplete.
+        let left = self.history.commits_left();
+        if left > SMALL_BACKLOG {
+            return Err(Error::new(
+                format!("the bridge is still being read: {} to go", count(left, "commit")),
+                "run `automap scan`, which waits for it",
+            ));
+        }
+        self.with_memory(&self.home().repo()?, MemoryFolder::inspect);
+        self.note(Change::Memory);
+        Ok(self.memory.breaches().to_vec())
+    }
+
+    fn repair(&mut self, names: Vec<String>, accept: bool, station: String, via: Via) -> Result<Vec<Breach>> {
+        let repo = self.home().repo()?;
+        let breaches = repair::pick(self.verify()?, &names, &repo)?;
+        for breach in &breaches {
+            let altered = self.with_memory(&repo, |memory, around| memory.set_aside(around, breach))?;
+            if accept && let Some(intent) = repair::acceptance(breach, altered.as_deref())? {
+                self.record(intent, station.clone(), via, false)?;
+            }
+            self.with_memory(&repo, |memory, around| memory.put_right(around, &breach.path))?;
+        }
+        self.memory.save_record(&self.configuration.home)?;
+        self.follow_ledger(&repo, &self.home().tips(&repo));
+        self.note(Change::Memory);
+        Ok(breaches)
+    }
+
+    fn documents(&mut self) -> Result<Vec<DocumentView>> {
+        Ok(queries::documents(&self.outlook()))
+    }
+
+    fn search(&mut self, query: Query) -> Result<Vec<Hit>> {
+        self.wait_for_index();
+        let mut hits = self.search.find(&self.outlook(), self.home(), &query);
+        if hits.is_err() && self.search.discard() {
+            self.note(Change::IndexLost);
+            self.wait_for_index();
+            hits = self.search.find(&self.outlook(), self.home(), &query);
+        }
+        let hits = hits?;
+        count_use(self, Use::Surfaced, hits.iter().filter_map(|hit| hit.fact).collect());
+        Ok(hits)
+    }
+
+    fn story(
+        &mut self,
+        crew: String,
+        project: Option<String>,
+        budget: usize,
+        since: Option<String>,
+    ) -> Result<Story> {
+        let story = match since {
+            Some(stamp) => self.outlook().story_since(&stamp, &crew, budget),
+            None => self.brief(&crew, project.as_deref(), |briefing| briefing.story(budget)),
+        }?;
+        count_use(self, Use::Surfaced, story.facts.clone());
+        Ok(story)
+    }
+
+    fn lace(&mut self, crew: String) -> Result<Vec<Check>> {
+        if let Ok(repo) = self.home().repo() {
+            self.with_memory(&repo, MemoryFolder::inspect_if_steady);
+        }
+        let stale_after = self.map.stale_after();
+        Ok(self.brief(&crew, None, |briefing| briefing.lace(stale_after)))
+    }
+
+    fn sheet(&mut self, crew: String) -> Result<(String, String)> {
+        Ok(self.brief(&crew, None, |briefing| briefing.sheet()))
+    }
+
+    fn hook(&mut self, call: HookCall) -> Result<Option<String>> {
+        call.note_session(&self.configuration.home.settings, &mut self.catalog.atlas);
+        let said = match (call.event(), call.transcript()) {
+            (HookEvent::SessionStart, _) => {
+                let crew = call.crew_on_record(&self.outlook(), &self.home().settings);
+                Some(self.story(crew.unwrap_or_default(), call.cwd.clone(), DEFAULT_BUDGET, None)?.text)
+            }
+            (HookEvent::Prompt, Some(path)) => {
+                self.transcripts.queue(&self.configuration.home, path.to_owned());
+                self.read_transcripts(Instant::now() + STEP)?;
+                let session = self.transcripts.session_at(path, &self.configuration, &self.catalog.atlas)?;
+                let (event, nudge) = call.nudge(session, &self.outlook()).unzip();
+                event.map(|event| self.catalog.atlas.record(event));
+                nudge.flatten()
+            }
+            _ => None,
+        };
+        if call.note_phase(&mut self.catalog.atlas) {
+            self.note(Change::Status);
+        }
+        if !self.is_daemon {
+            self.save_or_alert();
+        }
+        Ok(said)
+    }
+}

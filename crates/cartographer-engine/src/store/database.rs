@@ -1,0 +1,169 @@
+//! The tables in sled. sled does not always report damage, so every opening checks a digest of
+//! all rows, and a seal outside sled says how far the catalog had got.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use cartographer_core::{Error, Explain, Result};
+use serde::{Deserialize, Serialize};
+
+use super::rows::{Rows, Tables};
+use crate::files::{self, DISK_REMEDY};
+use crate::panics::contained;
+
+/// A catalog of another format is rebuilt, not migrated.
+const FORMAT: u32 = 3;
+const SEAL_FILE: &str = "catalog.seal";
+
+const SEAL_KEY: &str = "seal";
+/// Openings in a row that may die before the catalog is blamed for it.
+const MOST_FAILED_OPENINGS: u64 = 3;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Seal {
+    format: u32,
+    generation: u64,
+    digest: u64,
+}
+
+/// Why a catalog cannot be trusted.
+pub(crate) struct Damage(pub(crate) String);
+
+pub(super) struct Database {
+    state: PathBuf,
+    db: Option<sled::Db>,
+    /// `rows` says what sled holds. It does not after a failed write.
+    is_sound: bool,
+    seal: Seal,
+    rows: Rows,
+}
+
+fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
+    let deadline = Instant::now() + Duration::from_secs(10);
+    loop {
+        // The tables are in memory, so sled needs next to no cache; each save flushes.
+        match sled::Config::new().path(folder).cache_capacity(1 << 20).flush_every_ms(None).open() {
+            // A handle that was just dropped lets go of its lock a moment later.
+            Err(error)
+                if error.to_string().contains("could not acquire lock") && Instant::now() < deadline =>
+            {
+                std::thread::sleep(Duration::from_millis(5))
+            }
+            opened => return opened,
+        }
+    }
+}
+
+/// All rows, read on another thread while the caller parses them. If sled panics, the rows end early.
+fn rows_of(db: sled::Db) -> impl Iterator<Item = sled::Result<(sled::IVec, sled::IVec)>> {
+    let (sender, runs) = std::sync::mpsc::sync_channel(4);
+    std::thread::spawn(move || {
+        contained(|| {
+            let mut rows = db.iter();
+            let runs = std::iter::repeat_with(|| rows.by_ref().take(256).collect::<Vec<_>>());
+            runs.take_while(|run| !run.is_empty()).try_for_each(|run| sender.send(run).ok())
+        })
+    });
+    runs.into_iter().flatten()
+}
+
+impl Database {
+    pub(crate) fn at(state: &Path) -> Self {
+        Self {
+            state: state.to_owned(),
+            db: None,
+            is_sound: false,
+            seal: Seal::default(),
+            rows: Rows::default(),
+        }
+    }
+
+    fn folder(&self) -> PathBuf {
+        self.state.join("catalog")
+    }
+
+    fn seal_path(&self) -> PathBuf {
+        self.state.join(SEAL_FILE)
+    }
+
+    /// Fills the tables. After damage they hold a part, and the caller starts again from nothing.
+    pub(crate) fn load(&mut self, tables: &mut Tables<'_>) -> Result<(), Damage> {
+        let Some(expected) = files::load::<Seal>(&self.seal_path()).filter(|seal| seal.format == FORMAT)
+        else {
+            return Ok(());
+        };
+        // Damage can also abort the process, which only a mark on disk outlives.
+        let mark = self.state.join("catalog.opening");
+        let failures = std::fs::metadata(&mark).map_or(0, |file| file.len());
+        let _ = std::fs::write(&mark, vec![b'.'; failures as usize + 1]);
+        let loaded = match () {
+            () if failures >= MOST_FAILED_OPENINGS => Err("opening it has failed repeatedly".into()),
+            () if !self.folder().join("db").exists() => Err("it is missing".into()),
+            () => contained(|| self.read(tables, expected))
+                .unwrap_or_else(|| Err("its files are corrupt".into())),
+        };
+        let _ = files::remove(&mark);
+        let (db, seal) = loaded.inspect_err(|_| self.set_aside()).map_err(Damage)?;
+        self.db = Some(db);
+        self.seal = seal;
+        self.is_sound = true;
+        Ok(())
+    }
+
+    fn read(&mut self, tables: &mut Tables<'_>, expected: Seal) -> Result<(sled::Db, Seal), String> {
+        let db = open_sled(&self.folder()).map_err(|error| error.to_string())?;
+        let mut seal = Seal::default();
+        for row in rows_of(db.clone()) {
+            let (key, value) = row.map_err(|error| error.to_string())?;
+            if key == SEAL_KEY {
+                seal = serde_json::from_slice(&value).unwrap_or_default();
+                continue;
+            }
+            self.rows.load(tables, &key, &value).ok_or("a row cannot be read")?;
+        }
+        if seal.generation < expected.generation || seal.digest != self.rows.digest {
+            return Err("rows are missing or altered".into());
+        }
+        Ok((db, seal))
+    }
+
+    /// Keeps the last damaged catalog for a post-mortem.
+    fn set_aside(&self) {
+        let aside = self.state.join("catalog.damaged");
+        let _ = std::fs::remove_dir_all(&aside);
+        let _ = std::fs::rename(self.folder(), aside);
+    }
+
+    /// Stores the changed rows, all or none. After a failure the next call stores every row anew.
+    pub(crate) fn save(&mut self, tables: &mut Tables<'_>) -> Result<()> {
+        if !std::mem::take(&mut self.is_sound) || !self.folder().join("db").exists() {
+            self.start_afresh(tables)?;
+        }
+        let (mut batch, changes) = self.rows.take_changes(tables);
+        if changes > 0 {
+            let seal =
+                Seal { format: FORMAT, generation: self.seal.generation + 1, digest: self.rows.digest };
+            let sealed = serde_json::to_vec(&seal).unwrap_or_default();
+            batch.insert(SEAL_KEY, sealed.clone());
+            let write = || {
+                let db = self.db.take().map_or_else(|| open_sled(&self.folder()), Ok)?;
+                db.apply_batch(batch).and_then(|()| db.flush()).map(|_| db)
+            };
+            let written = contained(write)
+                .ok_or_else(|| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?;
+            self.db = Some(written.explain("cannot write the catalog", DISK_REMEDY)?);
+            files::redraw(&self.state, SEAL_FILE, &sealed)?;
+            self.seal = seal;
+        }
+        self.is_sound = true;
+        Ok(())
+    }
+
+    fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<()> {
+        *self = Self::at(&self.state);
+        files::remove(&self.seal_path())?;
+        let _ = std::fs::remove_dir_all(self.folder());
+        tables.iter_mut().for_each(|(_, rows)| rows.mark_all_changed());
+        Ok(())
+    }
+}

@@ -1,0 +1,226 @@
+//! The ledger: every operation that HEAD or the upstream has, or that this station has given or seen.
+//!
+//! Owns the outbox, which is all that it writes, and what is known of the last commit and push.
+//! Reads the repository. It needs neither sled nor the daemon.
+
+mod gathering;
+mod outbox;
+mod promise;
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use cartographer_core::alert::{Alert, AlertKind, some_of};
+use cartographer_core::ledger::{LEDGER_FOLDER, Ledger, LedgerFile};
+use cartographer_core::relapse::Watchlist;
+use cartographer_core::text::count;
+use cartographer_core::{Error, Result};
+use git2::Oid;
+use serde::{Deserialize, Serialize};
+
+use gathering::{Gathering, Names, Places};
+use outbox::{Outbox, Shelf, Stamp};
+pub(crate) use promise::CommitPromise;
+
+use crate::clock;
+use crate::home::Home;
+use crate::repo::{Repo, Tips};
+use crate::store::{NamedTable, OneRow};
+
+/// All that the ledger depends on, cheap to compare.
+#[derive(PartialEq)]
+struct Fingerprint {
+    trees: [Option<Oid>; 3],
+    outbox: Vec<Stamp>,
+    originals: Vec<(String, Oid)>,
+}
+
+/// Why the last commit and the last push failed, if they did.
+#[derive(Default, Serialize, Deserialize)]
+struct Refusals {
+    commit: Option<String>,
+    push: Option<String>,
+}
+
+pub(crate) struct Verdicts {
+    outbox: Outbox,
+    ledger: Ledger,
+    places: Places,
+    /// `None` until the ledger has been read.
+    fingerprint: Option<Fingerprint>,
+    watchlist: OnceCell<Watchlist>,
+    /// Operations whose command has yet to say how its commit went.
+    being_committed: Names,
+    promise: PathBuf,
+    refusals: OneRow<Refusals>,
+}
+
+impl Verdicts {
+    fn unread(home: &Home) -> Self {
+        Self {
+            outbox: Outbox::at(&home.outbox),
+            ledger: Ledger::default(),
+            places: Places::default(),
+            fingerprint: None,
+            watchlist: OnceCell::new(),
+            being_committed: Names::new(),
+            promise: CommitPromise::path(home),
+            refusals: OneRow::default(),
+        }
+    }
+
+    /// For the service, which then calls [`Self::follow`].
+    pub(crate) fn open(home: &Home) -> Self {
+        let verdicts = Self::unread(home);
+        // A linked work tree's service does not hold the lock of the one whose outbox it shares.
+        if home.outbox.starts_with(&home.state) {
+            verdicts.outbox.sweep();
+        }
+        verdicts
+    }
+
+    /// For a process that has no service. It writes nothing.
+    pub(crate) fn read(repo: &Repo, home: &Home) -> Self {
+        let unread = Self::unread(home);
+        let gathering = Gathering::new(repo, &home.tips(repo), &unread.outbox, &[]);
+        Self { ledger: gathering.ledger(), places: gathering.places, ..unread }
+    }
+
+    pub(crate) fn table(&mut self) -> NamedTable<'_> {
+        ("refusals", &mut self.refusals)
+    }
+
+    /// Reads the ledger again if it may have changed, and then says how tidying the outbox went.
+    pub(crate) fn follow(
+        &mut self,
+        repo: &Repo,
+        tips: &Tips,
+        originals: Vec<(String, Oid)>,
+    ) -> Option<Result<()>> {
+        let trees = [tips.head, tips.upstream, tips.published].map(|tip| repo.entry_at(tip?, LEDGER_FOLDER));
+        // Taken first, so that what another work tree writes meanwhile is noticed next time.
+        let fingerprint = Fingerprint { trees, outbox: self.outbox.stamps(), originals };
+        if self.fingerprint.as_ref() == Some(&fingerprint) {
+            return None;
+        }
+        let mut gathering = Gathering::new(repo, tips, &self.outbox, &fingerprint.originals);
+        self.ledger = gathering.ledger();
+        let tidied = gathering.tidy(&self.outbox, &self.ledger);
+        self.places = gathering.places;
+        self.fingerprint = Some(fingerprint);
+        self.forget_watchlist();
+        if self.unpushed().next().is_none() {
+            self.refusals.push = None;
+        }
+        Some(tidied)
+    }
+
+    pub(crate) fn is_loaded(&self) -> bool {
+        self.fingerprint.is_some()
+    }
+
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    pub(crate) fn watchlist(&self) -> &Watchlist {
+        self.watchlist.get_or_init(|| Watchlist::new(&self.ledger, clock::now()))
+    }
+
+    pub(crate) fn forget_watchlist(&mut self) {
+        self.watchlist.take();
+    }
+
+    /// Whether HEAD has a sound file of this name.
+    pub(crate) fn is_in_head(&self, name: &str) -> bool {
+        self.places.head.contains(name)
+    }
+
+    /// Takes a new operation. Once this returns, it cannot be lost.
+    pub(crate) fn accept(&mut self, file: &LedgerFile) -> Result<()> {
+        self.outbox.put(Shelf::Waiting, file)?;
+        self.being_committed.insert(file.name.clone());
+        Ok(())
+    }
+
+    /// Takes an operation that a commit has removed or changed, to be committed again.
+    pub(crate) fn take_back(&self, file: &LedgerFile) -> Result<()> {
+        self.outbox.put(Shelf::Waiting, file)
+    }
+
+    /// This station's operations that the upstream lacks.
+    pub(crate) fn unpushed(&self) -> impl Iterator<Item = &LedgerFile> {
+        self.places
+            .waiting
+            .values()
+            .filter(|file| !self.places.upstream.contains(&file.name) && !self.ledger.is_dropped(&file.name))
+    }
+
+    pub(crate) fn uncommitted(&self) -> impl Iterator<Item = &LedgerFile> {
+        self.unpushed().filter(|file| !self.is_in_head(&file.name))
+    }
+
+    pub(crate) fn awaits_commit(&self) -> bool {
+        !self.being_committed.is_empty()
+    }
+
+    /// Stops waiting for a commit whose command has ended without it; `true` if one has.
+    pub(crate) fn notice_abandoned_commit(&mut self) -> bool {
+        let is_abandoned = self.awaits_commit() && !CommitPromise::is_held(&self.promise);
+        if is_abandoned {
+            self.note_commit(Some("their command ended before it could commit".into()));
+        }
+        is_abandoned
+    }
+
+    pub(crate) fn note_commit(&mut self, refusal: Option<String>) {
+        self.refusals.commit = refusal;
+        self.being_committed.clear();
+    }
+
+    pub(crate) fn note_push(&mut self, refusal: Option<String>) {
+        self.refusals.push = refusal;
+    }
+
+    /// What is wrong with files in the outbox, whose verdicts therefore do not count.
+    pub(crate) fn damage(&self) -> Option<Error> {
+        let damage = &self.places.damage;
+        (!damage.is_empty()).then(|| {
+            Error::new(
+                format!(
+                    "{} in the outbox cannot be read, and is not in force: {}",
+                    count(damage.len(), "operation"),
+                    some_of(damage, 2)
+                ),
+                "restore the file, or remove it and give the verdict again; `automap log` says what it was",
+            )
+        })
+    }
+
+    pub(crate) fn alerts(&self, is_bare: bool) -> Vec<Alert> {
+        let mut alerts = Vec::from_iter(
+            self.damage()
+                .map(|error| Alert::new(AlertKind::Outbox, &error.message, &error.message, &error.remedy)),
+        );
+        let waiting = self.uncommitted().filter(|file| !self.being_committed.contains(&file.name)).count();
+        if waiting > 0 && !is_bare {
+            let cause = self.refusals.commit.as_deref().unwrap_or("HEAD does not have them");
+            let message = format!("{} kept here and not committed: {cause}", count(waiting, "verdict"));
+            let mut alert = Alert::new(AlertKind::Outbox, "uncommitted", message, "run `automap sync`");
+            alert.quiet = true;
+            alerts.push(alert);
+        }
+        let unpushed = self.unpushed().count();
+        if let Some(cause) = self.refusals.push.as_ref().filter(|_| unpushed > 0) {
+            let message =
+                format!("{} not upstream, so other stations lack them: {cause}", count(unpushed, "verdict"));
+            alerts.push(Alert::new(
+                AlertKind::Outbox,
+                "unpushed",
+                message,
+                "mend that, then run `automap sync`",
+            ));
+        }
+        alerts
+    }
+}
