@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::support::Daemon;
 
-/// The daemon gives memory back once it has been left alone for a moment.
+/// Long enough for the daemon to have saved and redrawn.
 pub(crate) const SETTLING: Duration = Duration::from_secs(5);
 
 /// A number from `/proc/PID/status`.

@@ -7,8 +7,8 @@ use std::process::Command;
 use crate::support::*;
 
 const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-/// Kept between runs, since each installation builds every dependency.
-const BUILD: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/installation");
+/// The workspace's own target folder, where most dependencies are built already.
+const BUILD: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/..");
 
 fn run(program: &str, folder: impl AsRef<Path>, arguments: &[&str]) {
     Run::of(Command::new(program).current_dir(folder).env("CARGO_TARGET_DIR", BUILD).args(arguments), "")
@@ -67,9 +67,15 @@ fn from_the_packaged_crates() {
     }
     // The unpacked libraries stand in for the registry's.
     let patches = libraries.map(|name| format!("{name}.path = '{}'\n", package(name))).concat();
+    // A package has no profiles, and under others every dependency would be built again.
+    let manifest = std::fs::read_to_string(format!("{WORKSPACE}/Cargo.toml")).unwrap();
+    let profiles = &manifest[manifest.find("[profile.dev]").unwrap()..];
     std::fs::create_dir(folder.path().join(".cargo")).unwrap();
-    std::fs::write(folder.path().join(".cargo/config.toml"), format!("[patch.crates-io]\n{patches}"))
-        .unwrap();
+    std::fs::write(
+        folder.path().join(".cargo/config.toml"),
+        format!("[patch.crates-io]\n{patches}{profiles}"),
+    )
+    .unwrap();
     let programs = folder.path().join(package("auto-cartographer"));
     run(env!("CARGO"), &programs, &["update", "--workspace"]);
     let station = install(&programs, &["--path", "."]);

@@ -172,7 +172,7 @@ pub(crate) enum Command {
     },
     /// Brief a waking agent
     Story(briefings::StoryArgs),
-    /// Run an agent's fifteen checks; exit 1 if one is loose
+    /// Run an agent's fifteen checks; exit 1 if one fails
     Lace(briefings::CrewArg),
     /// Draft an agent's handoff
     Sheet(briefings::SheetArgs),

@@ -34,8 +34,13 @@ pub(crate) fn man(args: &ManArgs, cli: Command, daemon: Command) -> Result<Exit>
         write().explain(format!("cannot write to {}", folder.display()), "check the folder's permissions")?;
         say!("The man pages are in {}.", folder.display());
     } else if args.markdown {
+        let example = cli
+            .find_subcommand("verify")
+            .and_then(Command::get_about)
+            .map(ToString::to_string)
+            .unwrap_or_default();
         say!(
-            "# Commands\n\n`automap man --markdown` generates this page. `automapd` takes the global options but `--json`.\nExit codes: 0 done, 1 failed or found a problem, 2 usage.\n\n## Global options\n\n{}",
+            "# Commands\n\nLook up a command and its flags. The same text is in `automap COMMAND --help`:\n\n```console\n$ automap verify --help | head -1\n{example}\n```\n\n`automap man --markdown` generates this page. `automapd` takes the global options but `--json`.\nExit codes: 0 done, 1 failed or found a problem, 2 usage.\n\n## Global options\n\n{}",
             arguments(&cli).trim_end()
         );
         print(&cli.get_subcommands().map(|command| reference(command, "automap")).collect::<String>());

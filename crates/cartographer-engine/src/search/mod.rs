@@ -231,10 +231,10 @@ impl Search {
             listed.iter().filter(|key| indexed.is_some_and(|indexed| indexed.contains(key))).count(),
             listed.len(),
         );
+        let coverage = [text].into_iter();
         #[cfg(feature = "semantic")]
-        return [text].into_iter().chain(self.semantic.report(&listed)).collect();
-        #[cfg(not(feature = "semantic"))]
-        vec![text]
+        let coverage = coverage.chain(self.semantic.report(&listed));
+        coverage.collect()
     }
 }
 
