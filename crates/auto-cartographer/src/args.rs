@@ -143,7 +143,9 @@ pub(crate) enum Command {
         #[arg(long)]
         all: bool,
     },
-    /// Silence alerts for as long as their cause lasts
+    /// Dismiss alerts until their cause changes
+    #[command(visible_alias = "dismiss")]
+
     Ack {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,

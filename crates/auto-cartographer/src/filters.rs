@@ -1,6 +1,6 @@
 //! The flags that pick cards, and times as they are typed.
 
-use cartographer_core::Result;
+use cartographer_core::{Error, Result};
 use cartographer_core::cards::{Filter, Status};
 use cartographer_core::signal::Kind;
 use cartographer_core::time::{Direction, parse_when};
@@ -45,6 +45,9 @@ pub(crate) struct FilterArgs {
     /// Staged by this rule
     #[arg(long, value_name = "ID", help_heading = "Filters")]
     rule: Option<String>,
+    /// Found only in this file or folder, or those that a glob matches; may be repeated
+    #[arg(long, value_name = "PATH", help_heading = "Filters")]
+    source: Vec<String>,
     /// With these words in the title or quote
     #[arg(long = "match", value_name = "TEXT", help_heading = "Filters")]
     matching: Option<String>,
@@ -63,6 +66,9 @@ impl FilterArgs {
         filter.min_confidence = self.min_confidence;
         filter.max_confidence = self.max_confidence;
         filter.rule = self.rule.clone();
+        filter.sources = self.source.clone().try_into().map_err(|cause| {
+            Error::usage(format!("--source is no path or glob: {cause}"), "write it as in `--source 'LOG/*.md'`")
+        })?;
         filter.text = self.matching.clone();
         Ok(filter)
     }

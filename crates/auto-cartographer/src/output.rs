@@ -57,6 +57,11 @@ pub(crate) struct Output {
 
 impl Output {
     /// Prints `value` as JSON if that was asked for, and else lets `in_words` say it.
+    /// Says something on the way, where it does not spoil the JSON.
+    pub(crate) fn tell(self, text: &str) {
+        if self.json { remark(text) } else { _ = say!("{text}") }
+    }
+
     pub(crate) fn report<T: Serialize + ?Sized>(self, value: &T, in_words: impl FnOnce(&T)) {
         if !self.json {
             return in_words(value);

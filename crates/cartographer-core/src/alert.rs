@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::text::{clean_line, shorten};
+use crate::text::{clean_line, count, shorten};
 use crate::word_enum::word_enum;
+
+pub(crate) const EXAMPLES: usize = 3;
 
 word_enum! {
     /// In order of rank.
@@ -80,12 +82,15 @@ pub struct Alert {
     pub quiet: bool,
     /// Acknowledged or snoozed.
     pub silenced: bool,
+    /// One id for each file, card or commit that it is about. A new one ends a dismissal.
+    #[serde(default)]
+    pub causes: Vec<Id>,
 }
 
 impl Alert {
     /// The same `subject` gives the same id, however the message changes.
     pub fn new(kind: AlertKind, subject: &str, message: impl AsRef<str>, remedy: impl AsRef<str>) -> Self {
-        let tidy = |text: &str| shorten(&clean_line(text), 400);
+        let tidy = |text: &str| shorten(&clean_line(text), 500);
         let id = Id::of("alert/1", &[&kind.to_string(), subject]);
         Self {
             id,
@@ -95,7 +100,22 @@ impl Alert {
             path: None,
             quiet: false,
             silenced: false,
+            causes: Vec::new(),
         }
+    }
+
+    /// One alert for all `examples` of a cause: "5 documents were skipped: a, b, c and 2 more". `None` without any.
+    pub fn gathering(kind: AlertKind, noun: &str, what: &str, examples: &[String], remedy: &str) -> Option<Self> {
+        let shown: Vec<String> = examples.iter().map(|example| shorten(example, 110)).collect();
+        let message = format!("{} {what}: {}", count(examples.len(), noun), some_of(&shown, EXAMPLES));
+        let alert = Self::new(kind, &examples.join(" "), message, remedy).caused_by(examples);
+        (!examples.is_empty()).then_some(alert)
+    }
+
+    /// The same alert, with `keys` that tell its causes apart however they are worded.
+    pub(crate) fn caused_by(self, keys: &[String]) -> Self {
+        let kind = self.kind.to_string();
+        Self { causes: keys.iter().map(|key| Id::of("cause", &[&kind, key])).collect(), ..self }
     }
 
     /// The same alert, pointing at a bridge file.

@@ -65,6 +65,12 @@ pub(crate) enum Place {
     Document,
     /// The same, of a document that lists several.
     Register,
+    /// The type of a memory file, or the first word of its name.
+    Memory,
+    /// The words of a file's name.
+    FileName,
+    /// The name of any folder that a file lies in.
+    Folder,
     /// A heading whose section is one signal.
     Heading,
     /// The same, in a log of what happened.
@@ -78,4 +84,4 @@ pub(crate) enum Place {
     Prompt,
 }
 
-pub(crate) const PLACES: usize = 8;
+pub(crate) const PLACES: usize = 11;

@@ -222,6 +222,14 @@ mod tests {
             "~~oldpier~~ newquay",
             "oldpier → newquay",
             "It used to be\ncalled oldpier.",
+            "The name \"oldpier\" is retired.",
+            "We avoid the word oldpier in every report.",
+            "Do not use the term oldpier.",
+            "This page is written without using oldpier.",
+            "oldpier is to be avoided.",
+            "I removed every mention of oldpier.",
+            "Retired names: westquay, oldpier",
+            "oldpier must not be used.",
         ] {
             assert!(is_past(text), "{text}");
         }
@@ -232,6 +240,8 @@ mod tests {
             "It was formerly slow. Now oldpier is fast.",
             "I replaced the disk in oldpier.",
             "Do not forget to restart oldpier.",
+            "To avoid a clash, use oldpier.",
+            "oldpier is out of disk space.",
         ] {
             assert!(!is_past(text), "{text}");
         }

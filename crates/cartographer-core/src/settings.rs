@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+use crate::globs::{Globs, path_set};
 use crate::pack::Pack;
 use crate::text::{clean, clean_line};
 use crate::{Error, Explain, Result};
@@ -17,8 +18,8 @@ pub const DEFAULT_SETTINGS: &str = include_str!("../config/default.toml");
 pub const BRIDGE_SETTINGS_FILE: &str = ".automap.toml";
 
 /// What the bridge's own file may set. Any agent can write it, so no command or outside path.
-const CONTENT_KEYS: [&str; 10] =
-    ["folders", "operator", "curator", "stations", "crew", "cards", "rules", "map", "memory", "integrity"];
+const CONTENT_KEYS: [&str; 11] =
+    ["folders", "exclude", "operator", "curator", "stations", "crew", "cards", "rules", "map", "memory", "integrity"];
 
 macro_rules! tables {
     ($($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $visibility:vis $field:ident: $type:ty,)* })*) => {$(
@@ -41,6 +42,8 @@ tables! {
         pub station: Option<String>,
         /// The folders whose documents are read.
         pub folders: Vec<String>,
+        /// What is left out of those.
+        pub exclude: Globs,
         pub(crate) operator: Option<String>,
         /// The station that commits the memory files.
         pub curator: Option<String>,
@@ -192,6 +195,20 @@ impl Settings {
         lists.try_for_each(|patterns| path_set(patterns).map(drop).map_err(|error| error.to_string()))
     }
 
+    /// Whether a bridge path lies in `folders`, whatever `exclude` says.
+    pub fn is_in_folders(&self, path: &str) -> bool {
+        self.folders.iter().any(|folder| {
+            let folder = folder.trim_start_matches("./").trim_matches('/');
+            let is_inside = |(top, rest): (&str, &str)| top.eq_ignore_ascii_case(folder) && (rest.is_empty() || rest.starts_with('/'));
+            matches!(folder, "." | "") || path.split_at_checked(folder.len()).is_some_and(is_inside)
+        })
+    }
+
+    /// Whether `[crew]` names anybody.
+    pub fn has_roster(&self) -> bool {
+        !self.crew.is_empty()
+    }
+
     /// Whether `[rules]` adds or switches off anything.
     pub fn has_own_rules(&self) -> bool {
         self.rules != Pack::default()
@@ -226,20 +243,8 @@ impl Settings {
 
     /// Changes whenever the same history would give other cards.
     pub fn recipe(&self) -> String {
-        format!("{:?}", (&self.folders, &self.rules, self.cards.threshold, self.sessions.threshold))
+        format!("{:?}", (&self.folders, &self.exclude, &self.rules, self.cards.threshold, self.sessions.threshold))
     }
-}
-
-/// Matches bridge paths against globs; a folder stands for everything in it.
-pub(crate) fn path_set(patterns: &[String]) -> Result<GlobSet, globset::Error> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        let pattern = pattern.trim_matches('/');
-        for glob in [pattern.to_owned(), format!("{pattern}/**")] {
-            set.add(GlobBuilder::new(&glob).case_insensitive(true).literal_separator(true).build()?);
-        }
-    }
-    set.build()
 }
 
 fn parse(text: &str, origin: &str) -> Result<Table> {

@@ -107,6 +107,15 @@ pub struct Signal {
     /// The end of what the agent had just said.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
+    /// What it says, where the quote needs its heading or has more than that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) gist: Option<String>,
+    /// It is worded as a rule, rather than as something that happened.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_rule: bool,
+    /// Its document gives it as the operator's word.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_operators: bool,
 }
 
 impl Signal {
@@ -120,7 +129,7 @@ impl Signal {
     ) -> Self {
         Self {
             kind,
-            title: crate::text::shorten(title, 100),
+            title: crate::text::headline(title),
             quote: quote.to_owned(),
             lines,
             confidence: (confidence * 100.0).round() / 100.0,
@@ -132,6 +141,15 @@ impl Signal {
             whole: false,
             why: None,
             context: None,
+            gist: None,
+            is_rule: false,
+            is_operators: false,
+        }
+    }
+
+    pub(crate) fn retitle(&mut self, title: &str) {
+        if !title.is_empty() {
+            self.title = crate::text::headline(title);
         }
     }
 

@@ -44,7 +44,7 @@ pub fn extract_file(path: &Path, rules: &Rules, settings: &Settings, explain: bo
         Err(cause) => Err(cause.about(name)),
         Ok(text) if kind.holds_transcript(&text) => read_transcript(Lines::of_text(text), kind),
         Ok(text) => {
-            let reading = read_document(rules, &name, &text, "", explain)
+            let reading = read_document(rules, &path_in_repository(path).unwrap_or(name), &text, "", explain)
                 .map_err(|reason| files::refused(path, reason))?;
             Ok(Extracted {
                 signals: reading.signals,
@@ -54,6 +54,13 @@ pub fn extract_file(path: &Path, rules: &Rules, settings: &Settings, explain: bo
             })
         }
     }
+}
+
+/// The folders above a repository say nothing about its documents.
+fn path_in_repository(path: &Path) -> Option<String> {
+    let path = std::path::absolute(path).ok()?;
+    let root = path.ancestors().find(|folder| folder.join(".git").exists())?;
+    Some(clean_line(&path.strip_prefix(root).ok()?.to_string_lossy()))
 }
 
 fn extract_transcript(path: &Path, mut reader: Reader<'_>) -> std::io::Result<Extracted> {

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use cartographer_core::discovery::{self, AgentFolder};
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
 use cartographer_core::text::{clean_line, slug};
@@ -225,9 +226,12 @@ impl Home {
     }
 
     fn is_in_folders(&self, path: &str) -> bool {
-        self.settings.folders.iter().any(|folder| {
-            let folder = folder.trim_start_matches("./").trim_matches('/');
-            matches!(folder, "." | "") || path.eq_ignore_ascii_case(folder) || files::is_under(path, folder)
-        })
+        self.settings.is_in_folders(path) && !self.settings.exclude.is_match(path)
+    }
+
+    /// The places outside `folders` where agents seem to write, going by the files in HEAD.
+    pub fn agent_folders(&self) -> Result<Vec<AgentFolder>> {
+        let paths = self.repo()?.paths_in_head();
+        Ok(discovery::agent_folders(paths.iter().map(String::as_str), &self.settings))
     }
 }

@@ -25,6 +25,9 @@ pub struct Selection {
     pub cards: Vec<CardView>,
     /// How many there are without the limit.
     pub total: usize,
+    /// How many cards those stand for, with the earlier ones on their subjects.
+    #[serde(default)]
+    pub with_earlier: usize,
 }
 
 /// A card that no source holds.
@@ -72,7 +75,10 @@ pub(crate) fn added(outlook: &Outlook<'_>, sighting: Id) -> Result<CardView> {
 pub(crate) fn list(outlook: &Outlook<'_>, filter: &Filter, limit: Option<usize>) -> Selection {
     let cards: Vec<_> = outlook.cards(filter).collect();
     let shown = cards.iter().take(limit.unwrap_or(usize::MAX));
-    Selection { total: cards.len(), cards: shown.map(|card| outlook.card_view(card)).collect() }
+    let mut all = filter.clone();
+    all.only_newest = false;
+    let with_earlier = if filter.only_newest { outlook.cards(&all).count() } else { cards.len() };
+    Selection { total: cards.len(), with_earlier, cards: shown.map(|card| outlook.card_view(card)).collect() }
 }
 
 /// A card with the lines around its quote.

@@ -8,18 +8,18 @@ use cartographer_core::text::count;
 use cartographer_engine::{Client, NewCard};
 use clap::Args;
 
-use crate::card_text::{byline, particulars, row};
+use crate::card_text::{FIRST_CARDS, byline, particulars, row};
 use crate::filters::FilterArgs;
 use crate::output::{Exit, Output, indented, say};
 
-const SHOWN_ROWS: usize = 30;
+
 
 #[derive(Args)]
 pub(crate) struct ListArgs {
     /// Cards of every status
     #[arg(long)]
     all: bool,
-    /// The most rows [default: 30; with --json, no limit]
+    /// The most rows [default: 20; with --json, no limit]
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     #[command(flatten)]
@@ -45,7 +45,8 @@ pub(crate) struct AddArgs {
 pub(crate) fn list(client: &mut Client, args: &ListArgs, out: Output) -> Result<Exit> {
     let mut filter = args.filter.filter()?;
     filter.all = args.all;
-    let selection = client.list(filter, args.limit.or((!out.json).then_some(SHOWN_ROWS)))?;
+    filter.only_newest = !out.json && !args.all;
+    let selection = client.list(filter, args.limit.or((!out.json).then_some(FIRST_CARDS)))?;
     out.report(&selection.cards, |cards| {
         let with_status = cards.iter().any(|card| card.status != Status::Staged);
         for card in cards {
@@ -55,12 +56,16 @@ pub(crate) fn list(client: &mut Client, args: &ListArgs, out: Output) -> Result<
             0 if args.all || args.filter != FilterArgs::default() => say!("No card matches."),
             0 => say!("The queue is empty. `automap list --all` has the cards that were ruled on."),
             total if total > cards.len() => say!(
-                "{} of {} shown; --limit shows more, `automap review` goes through them.",
+                "{} of {} shown; {} remain. --limit shows more, `automap review` goes through them.",
                 cards.len(),
-                count(total, "card")
+                count(total, if total < selection.with_earlier { "subject" } else { "card" }),
+                total - cards.len()
             ),
             _ => true,
         };
+        if selection.total < selection.with_earlier {
+            say!("`automap show ID` lists the earlier cards on a subject; a verdict with --subject settles them too.");
+        }
     });
     Ok(Exit::Success)
 }

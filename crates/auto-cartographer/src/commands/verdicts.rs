@@ -9,7 +9,7 @@ use cartographer_engine::Client;
 use clap::Args;
 use serde_json::json;
 
-use crate::card_text::row;
+use crate::card_text::{FIRST_CARDS, row};
 use crate::editor;
 use crate::filters::{FilterArgs, when};
 use crate::output::{Exit, Output, confirm, has_terminal, indented, say};
@@ -23,6 +23,9 @@ pub(crate) struct Choice {
     /// Every card in the queue
     #[arg(long, conflicts_with = "ids")]
     all: bool,
+    /// Settle the other queued cards on its subject too, by rejecting them
+    #[arg(long)]
+    subject: bool,
     /// Say what would happen, and do nothing
     #[arg(long)]
     dry_run: bool,
@@ -112,7 +115,7 @@ impl Choice {
                 ));
             }
             client.release();
-            for card in cards.iter().take(20) {
+            for card in cards.iter().take(FIRST_CARDS) {
                 say!("{}", row(card, false));
             }
             if !confirm(&format!("Really {verb} {}?", count(cards.len(), "card"))) {
@@ -154,6 +157,7 @@ pub(crate) fn promote(client: &mut Client, args: &PromoteArgs, out: Output) -> R
     wording.project = args.for_project.clone();
     wording.pin = args.pin;
     wording.no_quote = args.no_quote;
+    wording.settles_subject = args.choice.subject;
     wording.expires = args.expires.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
     args.for_crew.iter().try_for_each(|crew| crate::connect::remark_if_stranger(client, crew))?;
     let ids = args.choice.pick(client, "promote")?;
@@ -168,7 +172,12 @@ pub(crate) fn promote(client: &mut Client, args: &PromoteArgs, out: Output) -> R
 }
 
 pub(crate) fn reject(client: &mut Client, choice: &Choice, out: Output) -> Result<Exit> {
-    let ids = choice.pick(client, "reject")?;
+    let mut ids = choice.pick(client, "reject")?;
+    for id in if choice.subject { ids.clone() } else { Vec::new() } {
+        let card = client.show(id)?.card;
+        let newest = card.newest.map_or(Ok(card), |newest| client.show(newest.to_string()).map(|it| it.card))?;
+        ids.extend(newest.earlier.iter().map(|it| it.id).chain([newest.id]).map(|id| id.to_string()));
+    }
     choice.carry_out(client, Intent::Reject { ids }, out)
 }
 
@@ -185,7 +194,7 @@ pub(crate) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<E
     let plan = record(client, intent, false)?;
     let has_file = client.home().settings.curator.is_none() || client.home().is_curator();
     if !out.json {
-        for outcome in &plan.outcomes {
+        for outcome in plan.outcomes.iter().take(FIRST_CARDS) {
             let path = outcome
                 .path
                 .as_ref()
@@ -198,6 +207,9 @@ pub(crate) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<E
                     "          It retired \"{phrase}\"; `automap promote ID --retire` keeps that up on another fact."
                 );
             }
+        }
+        if plan.outcomes.len() > FIRST_CARDS {
+            say!("And {} more. One `automap undo` takes all of them back.", plan.outcomes.len() - FIRST_CARDS);
         }
         if plan.outcomes.is_empty() {
             say!("No card matches.");

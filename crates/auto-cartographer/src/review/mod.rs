@@ -60,7 +60,7 @@ pub(crate) fn run(client: &mut Client, filter: Filter) -> Result<Exit> {
     drop(on_screen);
     // Each verdict was safe in the outbox from the moment of its key.
     let given = review.given.len();
-    let left = review.cards.len();
+    let left = review.cards.len() + review.remaining;
     let has_recorded = review.has_recorded;
     say!("{} given; {} left.", count(given, "verdict"), count(left, "card"));
     if has_recorded {

@@ -68,7 +68,12 @@ fn card_lines<'a>(detail: &'a CardDetail, preview: Option<&'a str>) -> Vec<Line<
 fn draw_card(frame: &mut Frame<'_>, area: Rect, review: &mut Review<'_>) {
     let Some(detail) = &review.detail else {
         return frame.render_widget(
-            Paragraph::new("No card is left here. Press q to finish, or u to undo.")
+            Paragraph::new(if review.remaining > 0 {
+                "Those were the ones that matter most. Press q to finish, or m for more."
+            } else {
+                "No card is left here. Press q to finish, or u to undo."
+            })
+
                 .block(Block::new().borders(Borders::TOP)),
             area,
         );
@@ -115,7 +120,9 @@ fn draw_card(frame: &mut Frame<'_>, area: Rect, review: &mut Review<'_>) {
 }
 
 fn status_line(review: &Review<'_>) -> Line<'static> {
+    let earlier = review.detail.as_ref().map_or(0, |detail| detail.card.earlier.len());
     let offers = [
+        (earlier > 0 && !review.is_split).then(|| format!("settles {earlier} earlier too (o: one by one)")),
         review.wrong_form().map(|wrong| format!("x: promote and retire \"{wrong}\"")).or(review
             .detail
             .as_ref()
@@ -145,8 +152,9 @@ pub(super) fn draw(frame: &mut Frame<'_>, review: &mut Review<'_>) {
     ])
     .areas(frame.area());
     let filter = if review.words.is_empty() { String::new() } else { format!(" with \"{}\"", review.words) };
+    let more = if review.remaining > 0 { format!(", {} more remain (m)", review.remaining) } else { String::new() };
     let position = format!(
-        "{} of {}{filter}  ",
+        "{} of {}{filter}{more}  ",
         (review.selected + 1).min(review.cards.len()),
         count(review.cards.len(), "card")
     );

@@ -1,5 +1,7 @@
 //! What is on the review screen, and what each key does to it.
 
+use std::collections::HashSet;
+
 use cartographer_core::cards::{CardDetail, CardView, Filter};
 use cartographer_core::ledger::Intent;
 use cartographer_core::memory::Wording;
@@ -8,6 +10,7 @@ use cartographer_core::{Id, Result};
 use cartographer_engine::Client;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use crate::card_text::FIRST_CARDS;
 use crate::editor;
 use crate::filters::when;
 use crate::recording::record;
@@ -36,6 +39,11 @@ pub(super) struct Review<'a> {
     queue: Vec<CardView>,
     /// The queue, narrowed.
     pub(super) cards: Vec<CardView>,
+    /// How many of the queue's first cards are on offer, and how many wait behind them.
+    batch: usize,
+    pub(super) remaining: usize,
+    /// A verdict goes to one card, and not to its whole subject.
+    pub(super) is_split: bool,
     pub(super) selected: usize,
     pub(super) detail: Option<CardDetail>,
     /// The file that a promotion would publish, while that is shown.
@@ -51,8 +59,10 @@ pub(super) struct Review<'a> {
 impl<'a> Review<'a> {
     pub(super) fn open(client: &'a mut Client, filter: Filter) -> Result<Self> {
         let queue = client.list(filter.clone(), None)?.cards;
-
         let mut review = Self {
+            batch: FIRST_CARDS,
+            remaining: 0,
+            is_split: false,
             client,
             filter,
             words: String::new(),
@@ -84,7 +94,13 @@ impl<'a> Review<'a> {
             .to_lowercase();
             words.split_whitespace().all(|word| text.contains(word))
         };
-        self.cards = self.queue.iter().filter(has_words).cloned().collect();
+        let matching: Vec<&CardView> = self.queue.iter().filter(has_words).collect();
+        let ids: HashSet<Id> = matching.iter().map(|card| card.id).collect();
+        let is_in_front = |card: &&CardView| self.is_split || card.newest.is_none_or(|newest| !ids.contains(&newest));
+        let mut offered = matching.into_iter().filter(is_in_front);
+        let batch = if words.is_empty() { self.batch } else { usize::MAX };
+        self.cards = offered.by_ref().take(batch).cloned().collect();
+        self.remaining = offered.count();
         self.select(self.selected)
     }
 
@@ -119,8 +135,10 @@ impl<'a> Review<'a> {
     }
 
     fn rule(&mut self, intent: impl FnOnce(Vec<String>) -> Intent) -> Result<()> {
-        let Some(id) = self.cards.get(self.selected).map(|card| card.id) else { return Ok(()) };
-        let plan = record(self.client, intent(vec![id.to_string()]), false)?;
+        let Some(card) = self.detail.as_ref().map(|detail| &detail.card) else { return Ok(()) };
+        let earlier = card.earlier.iter().map(|earlier| earlier.id).filter(|_| !self.is_split);
+        let ids: Vec<Id> = earlier.chain([card.id]).collect();
+        let plan = record(self.client, intent(ids.iter().map(Id::to_string).collect()), false)?;
         self.message = plan
             .outcomes
             .last()
@@ -128,14 +146,18 @@ impl<'a> Review<'a> {
             .unwrap_or_default();
         self.given.extend(plan.file.map(|_| plan.outcomes.iter().map(|outcome| outcome.id).collect()));
         self.has_recorded = true;
-        self.queue.retain(|card| card.id != id);
+        self.queue.retain(|card| !ids.contains(&card.id));
+        self.batch -= usize::from(self.words.is_empty());
         self.narrow()
     }
 
     fn promote(&mut self, change: impl FnOnce(&mut Wording)) -> Result<()> {
         let mut wording = Box::<Wording>::default();
         change(&mut wording);
-        self.rule(|ids| Intent::Promote { ids, wording })
+        self.rule(|mut ids| {
+            wording.settles_subject = ids.len() > 1;
+            Intent::Promote { ids: ids.split_off(ids.len() - 1), wording }
+        })
     }
 
     pub(super) fn edit_and_promote(&mut self) {
@@ -162,6 +184,7 @@ impl<'a> Review<'a> {
                 .unwrap_or_default();
         }
         self.queue = self.client.list(self.filter.clone(), None)?.cards;
+        self.batch += 1;
         self.narrow()?;
         self.select(self.cards.iter().position(|card| ids.contains(&card.id)).unwrap_or(self.selected))
     }
@@ -216,6 +239,14 @@ impl<'a> Review<'a> {
             (None, KeyCode::Char('s')) => when(SKIP_FOR, Direction::Future)
                 .and_then(|until| self.rule(|ids| Intent::Skip { ids, topic: None, until, why: None })),
             (None, KeyCode::Char('u')) => self.undo(),
+            (None, KeyCode::Char('m')) => {
+                self.batch += FIRST_CARDS;
+                self.narrow()
+            }
+            (None, KeyCode::Char('o')) => {
+                self.is_split = !self.is_split;
+                self.narrow()
+            }
             (None, KeyCode::Char('v')) => self.toggle_preview(),
             (None, code) => {
                 match code {

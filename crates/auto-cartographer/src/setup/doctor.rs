@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use cartographer_core::alert::AlertKind;
+use cartographer_core::alert::{AlertKind, some_of};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::text::{clean_line, count};
 use cartographer_core::{Error, Result, Rules};
@@ -79,6 +79,11 @@ impl Findings {
                 "no transcripts are read",
                 "name their folder: `automap init --sessions DIR`",
             );
+        }
+        let found: Vec<String> = home.agent_folders().unwrap_or_default().iter().map(ToString::to_string).collect();
+        if !found.is_empty() {
+            let message = format!("agents seem to write in {}, which is not read", some_of(&found, 8));
+            self.note("folders", &message, "`automap init --found-folders` adds them to `folders`");
         }
         self.service(&home);
         let mut client = Client::new(home, |_| {});

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Explain, Result};
-use cartographer_engine::{Home, Options, create_repository, files};
+use cartographer_engine::{Home, Options, create_repository};
 use clap::Args;
-use toml_edit::{Array, DocumentMut, value};
+use toml_edit::{Array, value};
 
+use super::offers::Offers;
 use super::systemd;
 use crate::commands::fleet;
 use crate::connect::with_client;
-use crate::installation::{claude_folder, folder, read_settings};
-use crate::output::{Exit, Output, confirm, remark, say};
+use crate::installation::{claude_folder, edit_toml, folder};
+use crate::output::{Exit, Output, confirm};
 
 const FOLDERS: [&str; 6] = ["MAIL", "WAKE", "RELAY", "ENGINE", "STATUS", "MEMORY"];
 const PREAMBLE: &str = "# `automap settings --defaults` shows every setting.\n";
@@ -30,19 +31,8 @@ pub(crate) struct InitArgs {
     /// A folder of transcripts to read; may be repeated
     #[arg(long, value_name = "DIR")]
     sessions: Vec<PathBuf>,
-}
-
-/// Changes a TOML file, keeping its comments and layout.
-fn edit(path: &Path, preamble: &str, change: impl FnOnce(&mut DocumentMut)) -> Result<()> {
-    let text = read_settings(path)?;
-    let mut document: DocumentMut = text
-        .as_deref()
-        .unwrap_or("")
-        .parse()
-        .explain(format!("{} is not valid TOML", path.display()), "mend it")?;
-    change(&mut document);
-    let changed = format!("{}{document}", if text.is_none() { preamble } else { "" });
-    if text.as_ref() == Some(&changed) { Ok(()) } else { files::replace(path, changed.as_bytes()) }
+    #[command(flatten)]
+    offers: Offers,
 }
 
 /// Makes a repository of a folder that is new or empty, or that was named and is in none.
@@ -64,7 +54,7 @@ fn find_or_create(options: &Options) -> Result<Home> {
 }
 
 pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exit> {
-    let tell = |text: String| if out.json { remark(&text) } else { _ = say!("{text}") };
+    let tell = |text: String| out.tell(&text);
     let config = options.config_path().map(|path| path.canonicalize().unwrap_or(path))?;
     if config.exists() && !config.is_file() {
         return Err(Error::new(
@@ -103,7 +93,7 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
         }
     }
     sessions.retain(|path| !home.settings.sessions.paths.contains(path));
-    edit(&config, PREAMBLE, |settings| {
+    edit_toml(&config, PREAMBLE, |settings| {
         if let Some(old) = settings
             .get("bridge")
             .and_then(|old| old.as_str())
@@ -162,7 +152,7 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
                     "Make this station the curator? It then commits the memory files, for agents without automap.",
                 )))
     {
-        edit(&home.bridge.join(BRIDGE_SETTINGS_FILE), "", |settings| {
+        edit_toml(&home.bridge.join(BRIDGE_SETTINGS_FILE), "", |settings| {
             settings["curator"] = value(&home.station)
         })?;
         tell(format!(
@@ -173,8 +163,12 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
         tell("No curator: each station draws its own untracked memory files. `automap init --curator` changes that.".into());
     }
 
+    args.offers.folders(&home, out)?;
     let home = with_client(&options, |client| {
-        fleet::summarise(&client.scan_all(true)?, client.home(), out);
+        let map = client.scan_all(true)?;
+        fleet::summarise(&map, client.home(), out);
+        client.release();
+        args.offers.roster(client.home(), &map, out)?;
         Ok(client.home().clone())
     })?;
     if args.systemd {

@@ -3,5 +3,6 @@
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod init;
+mod offers;
 mod sample;
 mod systemd;

@@ -24,6 +24,7 @@ pub use table::{Stored, Table};
 use crate::extract::EXTRACTOR;
 use crate::signal::{Kind, Signal};
 use crate::statement::{Sketch, Statement, WordBits};
+use crate::subject::Subject;
 use crate::transcript::Session;
 use crate::{Id, ObjectId};
 
@@ -160,6 +161,7 @@ impl Atlas {
                     signal: signal.clone(),
                     sources: [source.clone()].into(),
                     gathers_on,
+                    subject: Subject::of(&signal.title),
                     sketch,
                     near,
                 },
@@ -177,6 +179,7 @@ impl Atlas {
         if let Some(known) = self.sightings.edit(&id).filter(|_| is_news) {
             if is_reworded {
                 known.signal = signal.clone();
+                known.subject = Subject::of(&signal.title);
             }
             match place.map(|place| &mut known.sources[place]) {
                 Some(old) => {
@@ -231,6 +234,12 @@ impl Atlas {
             Origin::Session => !source.path.starts_with('(') && self.sessions.get(&source.path).is_none(),
             _ => false,
         }
+    }
+
+    /// Whether an earlier extractor found it in documents that the present one has read without finding it.
+    pub(crate) fn is_disowned(&self, sighting: &Sighting) -> bool {
+        let was_read_again = |source: &Source| source.origin == Origin::Document && self.documents.get(&source.path).is_some();
+        sighting.extractor() < EXTRACTOR && sighting.sources.iter().all(was_read_again)
     }
 
     /// The oldest source that is still there, else the oldest.

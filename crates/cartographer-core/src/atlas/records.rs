@@ -10,6 +10,7 @@ use crate::document::{Byline, Handoff};
 use crate::extract::{EXTRACTOR, Resume, Role};
 use crate::signal::{Lines, Signal};
 use crate::statement::Sketch;
+use crate::subject::Subject;
 use crate::word_enum::word_enum;
 use crate::{Id, ObjectId};
 
@@ -109,6 +110,8 @@ pub(crate) struct Sighting {
     /// Compression signals of one session share this, and so a card.
     pub(crate) gathers_on: Option<Id>,
     pub(super) sketch: Option<Sketch>,
+    /// That of its title.
+    pub(crate) subject: Subject,
     /// The sightings that restate it.
     pub(crate) near: Box<[Id]>,
     /// What an earlier extractor quoted at the same place. The two share a card.

@@ -49,13 +49,13 @@ pub(crate) fn draft_fact(card: &Card, cards: Cards<'_>, may_quote: bool, now: Ti
 
 /// What the next agent is told.
 fn instruction(signal: &Signal) -> String {
-    let said = typed_statement(&signal.quote);
+    let said = typed_statement(signal.gist.as_ref().unwrap_or(&signal.quote));
     match (&signal.wrong, &signal.right) {
-        _ if signal.whole && !without_code_marks(&said).contains(&signal.title) => {
-            format!("{}. {said}", signal.title.trim_end_matches('.'))
-        }
-        (Some(wrong), Some(right)) if signal.rule.starts_with("layout.") => {
+        (Some(wrong), Some(right)) if signal.rule.starts_with("layout.") && signal.rule != "layout.column" => {
             format!("Go by this: {right}. Not this: {wrong}.")
+        }
+        (Some(wrong), _) if signal.gist.is_some() && !without_code_marks(&said).contains(wrong.trim_end_matches('…')) => {
+            format!("{said} Not this: {wrong}.")
         }
         _ if said.is_empty() => signal.title.clone(),
         _ => said,

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Card, Cards, Status};
+use crate::Globs;
 use crate::signal::Kind;
 
 /// Which cards. With no status, those that wait for the operator.
@@ -30,12 +31,28 @@ pub struct Filter {
     pub rule: Option<String>,
     /// With these words in the title or the quote.
     pub text: Option<String>,
+    /// Found only in these files or folders.
+    #[serde(default)]
+    pub sources: Globs,
+    /// Leaves out a card when a newer one on its subject is picked.
+    #[serde(default)]
+    pub only_newest: bool,
 }
 
 impl Filter {
     pub(crate) fn pick<'a>(&'a self, cards: Cards<'a>) -> impl Iterator<Item = &'a Card> {
         let text = self.text.as_deref().map(str::to_lowercase);
-        cards.deck.cards.iter().filter(move |card| {
+        let mut last_newest = None;
+        let is_in_front = move |card: &&Card| {
+            if card.newest.is_none() {
+                last_newest = Some(card.id);
+            }
+            !self.only_newest || card.newest.is_none() || card.newest != last_newest
+        };
+        let picked = cards.deck.cards.iter().filter(move |card| {
+            let is_from_sources = || {
+                card.lead.is_some() && card.sources(cards.atlas).all(|(_, source)| self.sources.is_match(&source.path))
+            };
             let signal = || card.lead(cards.atlas).map(|lead| &lead.signal);
             let is_by = |name: &String| {
                 cards
@@ -55,7 +72,9 @@ impl Filter {
                 && self.rule.as_ref().is_none_or(|rule| signal().is_some_and(|signal| signal.rule == *rule))
                 && self.crew.as_ref().is_none_or(is_by)
                 && text.as_ref().is_none_or(has_text)
-        })
+                && (self.sources.is_empty() || is_from_sources())
+        });
+        picked.filter(is_in_front)
     }
 
     fn admits(&self, status: Status) -> bool {

@@ -7,7 +7,7 @@ mod view;
 
 pub(crate) use draft::draft_fact;
 pub use filter::Filter;
-pub use view::{CardDetail, CardView, SourceView};
+pub use view::{CardDetail, CardView, EarlierCard, SourceView};
 
 use crate::atlas::{Atlas, Sighting, Source};
 use crate::authors::Authors;

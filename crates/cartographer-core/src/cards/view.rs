@@ -70,6 +70,24 @@ pub struct CardView {
     pub source_gone: bool,
     /// The quote's own source comes first.
     pub sources: Vec<SourceView>,
+    /// The queued card with the newest statement on its subject, if that is another.
+    #[serde(default)]
+    pub newest: Option<Id>,
+    /// The queued cards that say something earlier on its subject, newest first.
+    #[serde(default)]
+    pub earlier: Vec<EarlierCard>,
+}
+
+/// A queued card that a newer one on the same subject stands for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EarlierCard {
+    /// Its id.
+    pub id: Id,
+    /// When it was said.
+    pub date: Date,
+    /// What it says.
+    pub title: String,
 }
 
 /// A card with all that bears on a verdict.
@@ -95,6 +113,7 @@ pub struct CardDetail {
 
 impl CardView {
     pub(crate) fn of(card: &Card, cards: Cards<'_>) -> Self {
+        let earlier = |card: &Card| EarlierCard { id: card.id, date: day(card.when), title: cards.title(card).to_owned() };
         let mut view = Self {
             id: card.id,
             kind: card.kind,
@@ -112,6 +131,8 @@ impl CardView {
             sightings: occurrences(card.sources(cards.atlas).map(|(_, source)| source)),
             source_gone: false,
             sources: Vec::new(),
+            newest: card.newest,
+            earlier: cards.deck.on_subject_of(card).iter().filter(|other| other.newest == Some(card.id)).map(earlier).collect(),
         };
         if let Some((lead, best)) = cards.quoted(card) {
             let signal = lead.signal.clone();

@@ -22,7 +22,7 @@ word_enum! {
         Promoted = "promoted",
         /// Turned down.
         Rejected = "rejected",
-        /// Its fact was retired or ran out, or it is of a passing kind and has grown old.
+        /// Its fact was retired or ran out, it is of a passing kind and has grown old, or today's rules would not stage it.
         Expired = "expired",
     }
 }
@@ -64,6 +64,10 @@ pub struct Card {
     pub(crate) confidence: f64,
     pub(crate) when: Timestamp,
     pub(super) rank: f64,
+    /// In the queue, the card with the newest statement on its subject, if that is another.
+    pub(crate) newest: Option<Id>,
+    /// How many cards have this one as their newest. They come right after it.
+    pub(crate) earlier: u32,
 }
 
 impl Card {

@@ -1,7 +1,9 @@
 //! Groups the sightings into cards, and puts those in the order to review.
 
 mod card;
+mod order;
 mod trust;
+mod worth;
 
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +12,7 @@ use smallvec::SmallVec;
 use card::Ids;
 pub(crate) use card::occurrences;
 pub use card::{Card, Status};
-use trust::Trust;
+use worth::Appraiser;
 
 use crate::atlas::{Atlas, Origin, Sighting, Source};
 use crate::ledger::{Kept, Ledger, Resolution};
@@ -28,11 +30,11 @@ pub(crate) struct Deck {
 
 impl Deck {
     pub(crate) fn build(atlas: &Atlas, ledger: &Ledger, settings: &Settings, now: Timestamp) -> Self {
-        let mut trust = Trust::of(ledger);
+        let mut appraiser = Appraiser::new(atlas, ledger, now);
         let groups = group(atlas);
         let mut cards = Vec::with_capacity(groups.len() + ledger.facts().count());
         cards.extend(
-            groups.into_iter().filter_map(|members| card(&members, ledger, settings, &mut trust, now)),
+            groups.into_iter().filter_map(|members| card(&members, atlas, ledger, settings, &mut appraiser, now)),
         );
         let ruled = cards.iter().flat_map(|card| card.ruled.iter().copied());
         let known: FxHashSet<Id> = ruled.filter(|id| ledger.knows(*id)).collect();
@@ -48,14 +50,11 @@ impl Deck {
                 confidence: 1.0,
                 when: kept.promoted,
                 rank: 1.0,
+                newest: None,
+                earlier: 0,
             });
         }
-        cards.sort_unstable_by(|a, b| {
-            (a.status, !a.kind.is_durable())
-                .cmp(&(b.status, !b.kind.is_durable()))
-                .then(b.rank.total_cmp(&a.rank))
-                .then(a.id.cmp(&b.id))
-        });
+        order::arrange(&mut cards, atlas);
         // A card's own members come last, and so win over ids that it only inherits a verdict from.
         let numbered = || cards.iter().enumerate();
         let inherited = numbered().map(|(index, card)| (index, &card.ruled[card.members.len()..]));
@@ -68,6 +67,12 @@ impl Deck {
 
     pub(crate) fn card_of(&self, sighting: Id) -> Option<&Card> {
         self.by_sighting.get(&sighting).map(|index| &self.cards[*index])
+    }
+
+    /// The queued cards on the subject of `card`, itself among them, newest first.
+    pub(crate) fn on_subject_of(&self, card: &Card) -> &[Card] {
+        let newest = self.by_sighting.get(&card.newest.unwrap_or(card.id));
+        newest.map_or(&[], |at| &self.cards[*at..=at + self.cards[*at].earlier as usize])
     }
 
     /// The card that a unique prefix of any of its ids, or its fact's file, names.
@@ -171,9 +176,10 @@ fn group<'a>(atlas: &'a Atlas) -> Vec<Group<'a>> {
 
 fn card<'a>(
     members: &[Member<'a>],
+    atlas: &Atlas,
     ledger: &Ledger,
     settings: &Settings,
-    trust: &mut Trust<'a>,
+    appraiser: &mut Appraiser<'a>,
     now: Timestamp,
 ) -> Option<Card> {
     let &(lead_id, lead) = members.iter().rev().max_by(|(_, a), (_, b)| {
@@ -198,12 +204,12 @@ fn card<'a>(
     }
     let arrived = sources().map(|source| source.at).max()?;
     let when = sources().map(|source| source.when).max()?;
+    let is_old = !kind.is_durable() && age(arrived, now) > i64::from(settings.cards.compression_days) * DAY;
+    let is_excluded = |source: &Source| source.origin == Origin::Document && settings.exclude.is_match(&source.path);
     let has_lapsed =
-        !kind.is_durable() && age(arrived, now) > i64::from(settings.cards.compression_days) * DAY;
-
-    let recurrence = 1.0 + 0.25 * (occurrences(sources()) as f64).ln();
-    let freshness = 0.7 + 0.3 * 0.5_f64.powf((age(when, now) / DAY) as f64 / 30.0);
-    let rank = confidence * trust.in_rule(&lead.signal.rule) * recurrence * freshness;
+        is_old || sources().all(is_excluded) || members.iter().all(|(_, sighting)| atlas.is_disowned(sighting));
+    let sightings: SmallVec<[&Sighting; 2]> = members.iter().map(|(_, sighting)| *sighting).collect();
+    let rank = appraiser.worth(lead, &sightings, when);
     Some(Card {
         id: ids[0],
         kind,
@@ -214,5 +220,7 @@ fn card<'a>(
         confidence,
         when,
         rank,
+        newest: None,
+        earlier: 0,
     })
 }

@@ -106,7 +106,7 @@ impl Header {
         header.title = header
             .title
             .take()
-            .or_else(|| header.first(&["title", "subject", "description"]).map(str::to_owned));
+            .or_else(|| header.first(&["title", "subject", "description", "summary"]).map(str::to_owned));
         header
     }
 

@@ -16,7 +16,11 @@ const NOT_NAMES: &str = "a an the of on at in by to for from and via with re all
     opus sonnet haiku gpt model agent operator station session bridge head filed written version signal \
     mail wake sheet relay engine status memory log logs daily map close closed handoff note notes report \
     canon canonical candidate draft correction corrections decision decisions rule standard lesson \
-    skill readme index template ack final go new id md ai api cli direct update summary plan next future whoever";
+    skill readme index template ack final go new id md ai api cli direct update summary plan next future whoever \
+    urgent important critical high low open done draft live active pending complete completed verified confirmed approved \
+    contact story telling boot research audit review reference protocol process system auto automated automation daemon \
+    script cron user human owner admin assistant author unknown various multiple same other previous current original \
+    llm mcp pr ci ui url git github re fw cc fyi eod eta asap wip todo tldr adr rfc";
 
 static MARKED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -40,6 +44,18 @@ pub(super) fn is_name(word: &str) -> bool {
     (2..=20).contains(&word.len())
         && word.starts_with(char::is_alphabetic)
         && !EXCLUDED.contains(word.to_lowercase().as_str())
+        && !is_model_version(word)
+}
+
+fn is_model_version(word: &str) -> bool {
+    let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
+    stem.len() < word.len() && ["opus", "sonnet", "haiku", "gpt", "v"].iter().any(|model| model.eq_ignore_ascii_case(stem))
+}
+
+/// `MV`, where `value` has "Mara Voss" and `first` is "Mara".
+pub(super) fn initials(value: &str, first: &str) -> Option<String> {
+    let last = tokens(value.split_once(first)?.1.strip_prefix(' ').filter(|rest| rest.starts_with(char::is_uppercase))?).next()?;
+    (is_person(last) && !is_capitals(last)).then(|| first.chars().take(1).chain(last.chars().take(1)).collect())
 }
 
 pub(super) fn is_person(word: &str) -> bool {

@@ -4,25 +4,18 @@ use std::ops::Range;
 
 use super::evidence::{Case, Clue, Evidence, Explanation};
 use super::identity::{Approval, Identity};
-use super::pair::{Pair, Side, pair_title};
+use super::outline::{FEWEST_WORDS, Outline};
+use super::pair::{Pair, pair_title};
+use super::parts::Parts;
+use super::table::Columns;
 use super::wording::{self, numbering, tidy};
 use crate::document::blocks::{LEAD_IN, Shape};
-use crate::document::{Document, MAX_SIGNALS, Refusal, field};
-use crate::rules::{Place, Rule, Rules, Tokens};
+use crate::document::{Document, MAX_SIGNALS, Refusal};
+use crate::rules::{Place, Rules, Tokens};
 use crate::signal::{Kind, Signal};
-use crate::text::{shorten, speaker, table_cells};
+use crate::text::{shorten, speaker};
 
-/// A listed entry shorter than this names a topic, and states nothing.
-const FEWEST_WORDS: usize = 4;
 const QUOTED_SHARE: f64 = 0.6;
-
-/// What a heading says about the blocks under it.
-#[derive(Clone, Default)]
-struct Section<'a> {
-    lists: Option<Clue<'a>>,
-    doubts: Vec<&'a Rule>,
-    has_list: bool,
-}
 
 #[derive(Default)]
 pub(super) struct Findings {
@@ -37,11 +30,9 @@ pub(super) struct Reader<'a> {
     rules: &'a Rules,
     identity: &'a Identity<'a>,
     explain: bool,
-    /// By the index of the heading's block.
-    sections: Vec<Section<'a>>,
-    has_numbered_entries: bool,
-    /// The sides that the columns of the current table stand for.
-    columns: Vec<Option<Side>>,
+    outline: Outline<'a>,
+    /// Those of the current table.
+    columns: Columns,
     /// Blocks before these are part of a durable signal, or a phase, already.
     durable_until: usize,
     phase_until: usize,
@@ -55,17 +46,13 @@ impl<'a> Reader<'a> {
         identity: &'a Identity<'a>,
         explain: bool,
     ) -> Result<Findings, Refusal> {
-        let is_numbered =
-            |block: usize| document.blocks[block].level().is_some() && is_numbered(document.source(block));
         let mut reader = Self {
             document,
             rules,
             identity,
             explain,
-            sections: vec![Section::default(); document.blocks.len()],
-            has_numbered_entries: identity.register.is_some_and(|clue| clue.weight >= rules.threshold)
-                && document.body().any(is_numbered),
-            columns: Vec::new(),
+            outline: Outline::new(document, rules, identity),
+            columns: Columns::default(),
             durable_until: 0,
             phase_until: 0,
             findings: Findings::default(),
@@ -76,12 +63,7 @@ impl<'a> Reader<'a> {
                 Shape::Code | Shape::Item { ticked: Some(false), .. } => {
                     reader.pass_over(block, "code and open tasks state nothing")
                 }
-                Shape::Columns => {
-                    reader.columns = table_cells(document.source(block))
-                        .iter()
-                        .map(|cell| Side::of_label(cell, rules))
-                        .collect()
-                }
+                Shape::Columns => reader.columns = Columns::read(document.source(block), rules),
                 Shape::Heading(_) if !document.header.blocks.contains(&block) => reader.heading(block),
                 _ => reader.text(block),
             }
@@ -92,41 +74,19 @@ impl<'a> Reader<'a> {
         Ok(reader.findings)
     }
 
-    fn section(&self, block: usize) -> Option<&Section<'a>> {
-        self.document.blocks[block]
-            .heading
-            .filter(|heading| *heading >= self.document.body().start)
-            .map(|heading| &self.sections[heading])
-    }
-
-    fn inherited_doubts(&self, block: usize) -> Vec<&'a Rule> {
-        self.section(block).map_or(&self.identity.doubts, |section| &section.doubts).clone()
-    }
-
     fn heading(&mut self, block: usize) {
         let document = self.document;
         let rules = self.rules;
         let source = document.source(block);
         let tokens = rules.tokens(source);
         let under = document.under(block);
-        let mut doubts = self.inherited_doubts(block);
-        doubts.extend(rules.doubts(Place::Section, &tokens).iter().map(|hit| hit.rule));
-        let has_list = under.clone().any(|inner| document.blocks[inner].shape != Shape::Paragraph);
-        let lists = Clue::strongest(&rules.cues(Place::Section, &tokens));
-        let mut evidence = Evidence { doubts: doubts.clone(), ..Evidence::default() };
+        let inherited = self.outline.open(block, &tokens);
+        let mut evidence =
+            Evidence { layout: inherited, doubts: self.outline.doubts(block), ..Evidence::default() };
         for place in [Place::Heading].into_iter().chain(self.identity.is_log.then_some(Place::LogHeading)) {
             evidence.layout.extend(rules.cues(place, &tokens).iter().filter_map(|hit| Clue::of(hit.rule)));
         }
-        if lists.is_none() && !rules.has("aside_heading", &tokens) || is_numbered(source) {
-            let is_entry = if self.has_numbered_entries { is_numbered(source) } else { !has_list };
-            let from_register = self
-                .identity
-                .register
-                .filter(|_| is_entry && document.blocks[block].level() != Some(LEAD_IN));
-            evidence.layout.extend(self.section(block).and_then(|section| section.lists).or(from_register));
-        }
-        self.sections[block] = Section { lists, doubts, has_list };
-        if document.blocks[block].level() == Some(LEAD_IN) && lists.is_none() {
+        if document.blocks[block].level() == Some(LEAD_IN) && !self.outline.lists(block) {
             // "Ines decided the following:" is a sentence and a heading at once.
             evidence.cues = rules.cues(Place::Sentence, &tokens);
             evidence.cues.extend(rules.cues(Place::Label, &tokens));
@@ -139,10 +99,12 @@ impl<'a> Reader<'a> {
             under
                 .clone()
                 .next()
+                .filter(|first| Approval::stated_in(document.source(*first), Kind::Decision, rules).is_none())
                 .iter()
                 .flat_map(|first| rules.doubts(Place::Label, &rules.tokens(document.source(*first))))
                 .map(|hit| hit.rule),
         );
+        evidence.doubts.extend(rules.doubts(Place::Heading, &tokens).iter().map(|hit| hit.rule));
         let is_bare = under.is_empty() && tokens.tokens.len() < FEWEST_WORDS + 2;
         if let Some(case) =
             self.passing(evidence.durable_case()).filter(|_| block >= self.durable_until && !is_bare)
@@ -161,39 +123,28 @@ impl<'a> Reader<'a> {
     fn entry(&mut self, heading: usize, under: Range<usize>, case: &Case<'_>) {
         let document = self.document;
         let source = self.document.source(heading);
-        let is_caption = |block: &usize| {
-            let text = document.source(*block);
-            field(text)
-                .is_some_and(|(key, _)| ["date", "status", "by", "who", "source"].contains(&key.as_str()))
-                || (text.len() < 40 && text.starts_with(['*', '_']) && text.ends_with(['*', '_']))
-        };
-        let mut sides = under.clone().filter(|block| {
-            Side::of_block(document.source(*block), self.rules).is_some_and(|(side, _)| !side.is_former())
-        });
-        let stating = sides.next().or_else(|| under.clone().find(|block| !is_caption(block)));
-        let body = stating.map_or("", |block| document.source(block));
-        let title =
-            wording::headed(source, Side::of_block(body, self.rules).as_ref().map_or(body, |(_, text)| text));
-        let approval = under
-            .clone()
-            .filter(is_caption)
-            .find_map(|block| Approval::of(&status_text(document.source(block)), self.rules));
-        self.durable_until = under.end;
-        match approval {
+        let parts = Parts::of(document, under.clone(), self.rules);
+        match parts.approval(case.lead.kind) {
             Some(Approval::Proposed) => {
                 self.findings.proposals.push(shorten(&wording::statement(source), 100))
             }
             Some(Approval::Withdrawn) => {}
+            // The items of its "Key decisions" are the signals.
+            _ if self.outline.holds_a_list(under.clone()) => return,
             _ => {
                 let start = document.blocks[heading].bytes.start + numbering(source);
                 let mut bytes = document.span(start, heading..under.end);
                 bytes.end =
                     bytes.end.max(under.clone().next().map_or(0, |first| document.blocks[first].bytes.end));
+                let (title, gist) = parts.worded(source);
                 let mut signal = document.signal(case, &title, bytes);
-                document.add_forms(&mut signal, under, self.rules);
+                signal.gist = Some(gist);
+                signal.why = parts.reason();
+                document.add_forms(&mut signal, under.clone(), self.rules);
                 self.findings.signals.push(signal);
             }
         }
+        self.durable_until = under.end;
     }
 
     fn text(&mut self, block: usize) {
@@ -207,9 +158,13 @@ impl<'a> Reader<'a> {
         }
         evidence.cues.extend(rules.cues(Place::Label, &tokens));
         evidence.cues.extend(self.spoken_by_operator(source, &tokens));
-        evidence.layout.extend(self.listed(block, &tokens));
+        let is_row = document.blocks[block].shape == Shape::Row;
+        let listed = self.outline.entry_clues(block, &tokens);
+        let is_listed = listed.iter().any(|clue| clue.weight >= rules.threshold);
+        evidence.layout.extend(listed);
+        evidence.layout.extend(self.columns.clue(source, rules).filter(|_| is_row));
         evidence.layout.extend(self.quoted(source));
-        let pair = Pair::at(document, block, &self.columns, rules);
+        let pair = Pair::at(document, block, &self.columns.sides, rules);
         evidence.layout.extend(pair.as_ref().map(|pair| pair.clue));
         if evidence.is_empty() {
             return self.pass_over(block, "no rule matched");
@@ -218,12 +173,19 @@ impl<'a> Reader<'a> {
             return self.pass_over(block, "a template's placeholder, or struck out");
         }
         evidence.sentence_doubts = rules.doubts(Place::Sentence, &tokens);
-        evidence.doubts = self.inherited_doubts(block);
+        evidence.doubts = self.outline.doubts(block);
         evidence.doubts.extend(rules.doubts(Place::Label, &tokens).iter().map(|hit| hit.rule));
 
+        if is_row && !self.columns.is_settled(source, rules) {
+            evidence.layout.clear();
+            evidence.cues.retain(|hit| hit.rule.kind.is_some_and(|kind| !kind.is_durable()));
+        }
         let durable = evidence.durable_case().filter(|_| block >= self.durable_until);
         let phase = evidence.case(Kind::Phase).filter(|_| block >= self.phase_until);
-        for case in [durable, evidence.case(Kind::Compression), phase] {
+        let compression = self.passing(evidence.case(Kind::Compression));
+        // A full context under "What went wrong" is that, and no lesson as well.
+        let durable = durable.filter(|case| compression.is_none() || !case.sentences.is_empty());
+        for case in [durable, compression, phase] {
             let Some(case) = self.passing(case) else { continue };
             let from = tokens.sentences.get(case.sentences.start).map_or(0, |sentence| sentence.bytes.start);
             let mut signal = document.signal(
@@ -232,7 +194,14 @@ impl<'a> Reader<'a> {
                 document.around(block, &tokens, &case),
             );
             if case.lead.kind.is_durable() {
-                self.durable_until = document.under(block).end.max(block + 1);
+                self.durable_until = self.outline.entry_end(block);
+                if is_row {
+                    self.columns.word(&mut signal, source, rules);
+                } else if is_listed || from == 0 {
+                    let gist = document.said(block..self.durable_until);
+                    signal.retitle(&wording::point(&gist, rules));
+                    signal.gist = Some(gist).filter(|_| is_listed || self.durable_until > block + 1);
+                }
                 document.add_forms(&mut signal, block..self.durable_until, rules);
             }
             if let Some(pair) = pair.as_ref().filter(|_| case.lead.kind == Kind::Correction) {
@@ -262,37 +231,6 @@ impl<'a> Reader<'a> {
         let hits: Vec<_> =
             quotations.flat_map(|words| self.rules.cues(Place::Prompt, &self.rules.tokens(words))).collect();
         Clue::strongest(&hits).map(|clue| Clue { weight: clue.weight * QUOTED_SHARE, ..clue })
-    }
-
-    /// The clue that a block inherits by standing in a list of corrections or decisions.
-    fn listed(&self, block: usize, tokens: &Tokens) -> Option<Clue<'a>> {
-        let section = self.section(block);
-        let in_register = self.identity.register.filter(|_| {
-            (!self.has_numbered_entries
-                || section.is_none() && self.document.blocks[block].shape == Shape::Row)
-                && block >= self.document.body().start
-        });
-        let is_aside = || {
-            self.document.blocks[block].heading.is_some_and(|heading| {
-                section.is_some() && self.rules.says("aside_heading", self.document.source(heading))
-            })
-        };
-        let clue =
-            section.and_then(|section| section.lists).or_else(|| in_register.filter(|_| !is_aside()))?;
-        let source = self.document.source(block);
-        let is_entry = match self.document.blocks[block].shape {
-            Shape::Item { nested, .. } => !nested,
-            Shape::Paragraph => {
-                let is_first =
-                    self.document.blocks[block].heading.is_some_and(|heading| heading + 1 == block);
-                source.starts_with("**") && !source.ends_with(':')
-                    || is_numbered(source)
-                    || is_first && section.is_some_and(|section| !section.has_list)
-            }
-            _ => true,
-        };
-        let share = if is_entry { 1.0 } else { 0.5 };
-        (tokens.tokens.len() >= FEWEST_WORDS).then_some(Clue { weight: clue.weight * share, ..clue })
     }
 
     fn passing(&self, case: Option<Case<'a>>) -> Option<Case<'a>> {
@@ -333,29 +271,13 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// `3. Topic`, `SL-02 Topic`, `2026-01-14 Topic` or `Error 2 — topic`.
-pub(super) fn is_numbered(heading: &str) -> bool {
-    let heading = heading.trim_start_matches('*');
-    let mut words = heading.split(' ').map(|word| word.trim_matches(['#', ':', '.', '*']));
-    let is_counted = words.next().is_some_and(|noun| noun.len() > 2)
-        && words.next().is_some_and(|word| word.len() <= 3 && word.parse::<u16>().is_ok());
-    numbering(heading) > 0 || is_counted
-}
-
-fn status_text(caption: &str) -> String {
-    field(caption).map_or_else(
-        || caption.replace(['*', '_'], ""),
-        |(key, value)| if key == "status" { value } else { String::new() },
-    )
-}
-
 fn is_placeholder(source: &str) -> bool {
     let value = source.split_once(':').map_or(source, |(_, value)| value).trim_matches(['*', ' ']);
     let is_wrapped = |open, close| value.starts_with(open) && value.ends_with(close);
     is_wrapped("<", ">")
         || is_wrapped("[", "]")
         || is_wrapped("{", "}")
-        || is_wrapped("~~", "~~")
+        || (is_wrapped("~~", "~~") && value.matches("~~").count() == 2)
         || value == "..."
         || value == "…"
 }

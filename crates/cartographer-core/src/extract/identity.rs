@@ -1,11 +1,14 @@
 //! What sort of document this is, and whether it has been ruled on.
 
 use super::evidence::Clue;
+use super::parts::Parts;
 use crate::document::{Document, field, names};
-use crate::rules::{Place, Rule, Rules, Tokens};
+use crate::rules::{LayoutRule, Place, Rule, Rules, Tokens};
+use crate::signal::Kind;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Approval {
+    #[default]
     InForce,
     Proposed,
     Withdrawn,
@@ -24,8 +27,24 @@ impl Approval {
         .into_iter()
         .find_map(|(term, approval)| rules.has(term, &status).then_some(approval))
     }
+
+    /// What a block says if it is an entry's status line.
+    pub(super) fn stated_in(block: &str, kind: Kind, rules: &Rules) -> Option<Self> {
+        let is_emphasised = block.len() < 40 && block.starts_with(['*', '_']) && block.ends_with(['*', '_']);
+        let status = match field(block) {
+            Some((key, value)) => Some(value).filter(|_| key == "status"),
+            None => is_emphasised.then(|| block.replace(['*', '_'], "")),
+        }?;
+        Self::of_entry(&status, kind, rules)
+    }
+
+    /// A correction that is "pending" or "open" waits for its repair, not for a ruling.
+    fn of_entry(status: &str, kind: Kind, rules: &Rules) -> Option<Self> {
+        Self::of(status, rules).filter(|_| kind != Kind::Correction || !rules.says("unrepaired", status))
+    }
 }
 
+#[derive(Default)]
 pub(super) struct Identity<'a> {
     /// The document is one signal.
     pub(super) single: Option<Clue<'a>>,
@@ -35,6 +54,7 @@ pub(super) struct Identity<'a> {
     pub(super) approval: Approval,
     pub(super) is_handoff: bool,
     pub(super) is_log: bool,
+    pub(super) is_retrospective: bool,
 }
 
 impl<'a> Identity<'a> {
@@ -42,7 +62,7 @@ impl<'a> Identity<'a> {
         let header = &document.header;
         let name = rules.tokens(&names::words(document.path).join(" "));
         let title = rules.tokens(&header.title.as_deref().unwrap_or("").replace('_', " "));
-        let declared: Vec<Tokens> = header.all(&["type", "kind"]).map(|value| rules.tokens(value)).collect();
+        let declared: Vec<Tokens> = header.all(&["type", "kind", "genre"]).map(|value| rules.tokens(value)).collect();
         let folders: Vec<Tokens> = document
             .path
             .rsplit('/')
@@ -53,7 +73,10 @@ impl<'a> Identity<'a> {
         let labels = || [&name, &title].into_iter().chain(&declared);
         let first_cue = |place| labels().find_map(|label| Clue::strongest(&rules.cues(place, label)));
 
-        let register = first_cue(Place::Register);
+        let memory = memory_file(document, rules, &name);
+        let register = first_cue(Place::Register).filter(|_| memory.is_none());
+        let single = (memory.or_else(|| first_cue(Place::Document))).filter(|_| register.is_none());
+        let kind = register.or(single).map_or(Kind::Decision, |clue| clue.kind);
         // In a list, a status below the header is one entry's.
         let status = if register.is_some() {
             header.first(&["status"]).map(str::to_owned)
@@ -68,27 +91,35 @@ impl<'a> Identity<'a> {
             !is_promoted && folders.first().is_some_and(|folder| rules.has("proposal_name", folder));
         let is_named_proposal =
             labels().any(|label| rules.has("proposal_name", label) && !rules.has("promoted", label));
-        let approval = match status.as_deref().and_then(|status| Approval::of(status, rules)) {
+        let approval = match status.as_deref().and_then(|status| Approval::of_entry(status, kind, rules)) {
             _ if is_shelved => Approval::Proposed,
             Some(approval) => approval,
             None if is_named_proposal && !is_promoted => Approval::Proposed,
             None => Approval::InForce,
         };
 
-        let single = first_cue(Place::Document)
-            .or_else(|| by_form(document, rules, status.is_some()))
-            .filter(|_| register.is_none());
+        let is_retrospective = labels().chain(&folders).any(|label| rules.has("retrospective_name", label));
+        let single = single.or_else(|| {
+            register.is_none().then(|| by_form(document, rules, status.as_deref(), &folders)).flatten()
+        });
         let is_named_handoff = labels().chain(folders.first()).any(|label| rules.has("handoff_name", label))
             || header
                 .fields
                 .iter()
-                .any(|(key, _)| key.starts_with("session") && rules.says("handoff_name", key));
-        let doubts: Vec<&Rule> =
-            labels().flat_map(|label| rules.doubts(Place::Document, label)).map(|hit| hit.rule).collect();
+                .any(|(key, _)| key.starts_with("session") && rules.says("handoff_name", key))
+            || sections(document).any(|heading| rules.says("resume_heading", heading));
+        let every_folder = document.path.rsplit('/').skip(1).map(|folder| rules.tokens(&folder.replace(['_', '.'], " ")));
+        let doubts: Vec<&Rule> = (labels().flat_map(|label| rules.doubts(Place::Document, label)))
+            .chain(rules.doubts(Place::FileName, &name))
+            .chain(every_folder.flat_map(|folder| rules.doubts(Place::Folder, &folder)))
+            .map(|hit| hit.rule)
+            .collect();
+        let is_about_handoffs = labels().any(|label| rules.has("not_a_handoff", label))
+            && !labels().any(|label| rules.opens("session_summary", label));
         let is_handoff =
-            is_named_handoff && single.is_none() && !labels().any(|label| rules.has("not_a_handoff", label));
+            is_named_handoff && single.is_none() && !is_about_handoffs && doubts.iter().all(|rule| rule.weight < 1.0);
         let is_log = labels().chain(&folders).any(|label| rules.has("log_name", label));
-        let mut identity = Self { single, register, doubts, approval, is_handoff, is_log };
+        let mut identity = Self { single, register, doubts, approval, is_handoff, is_log, is_retrospective };
         identity.doubts.dedup_by_key(|rule| rule.id.as_str());
         identity
     }
@@ -119,18 +150,43 @@ fn status(document: &Document<'_>, rules: &Rules) -> Option<String> {
         .or_else(|| near_top().filter(|_| is_typed()))
 }
 
-/// A decision record or a memory file is known by its parts, whatever it is called.
-fn by_form<'a>(document: &Document<'_>, rules: &'a Rules, has_status: bool) -> Option<Clue<'a>> {
-    let has_section = |name: &str| {
-        (0..document.blocks.len()).any(|block| {
-            document.blocks[block].level() == Some(2)
-                && document.source(block).to_lowercase().starts_with(name)
-        })
+fn sections<'a>(document: &'a Document<'a>) -> impl Iterator<Item = &'a str> {
+    document.body().filter(|block| document.blocks[*block].level() == Some(2)).map(|block| document.source(block))
+}
+
+/// A file that an agent's memory keeps one fact in says what sort of fact, in its front matter or its name.
+fn memory_file<'a>(document: &Document<'_>, rules: &'a Rules, name: &Tokens) -> Option<Clue<'a>> {
+    let sort = |label: &Tokens| Clue::strongest(&rules.cues(Place::Memory, label));
+    let header = &document.header;
+    let is_described = header.first(&["name", "description", "summary"]).is_some();
+    let declared = header.all(&["type", "category", "kind"]).find_map(|value| sort(&rules.tokens(value)));
+    // A note on the project is a description, unless it is worded as a rule.
+    let as_rule = || {
+        let is_rule = header.first(&["description"]).is_some_and(|said| rules.says("advice", said));
+        sort(&rules.tokens("rule")).filter(|_| is_rule && header.first(&["type"]) == Some("project"))
     };
-    let is_record =
-        has_status && has_section("decision") && (has_section("context") || has_section("consequences"));
-    let is_reasoned_fact =
-        document.header.first(&["type"]) == Some("project") && document.text.contains("How to apply");
+    let clue = declared.or_else(|| sort(name)).or_else(as_rule)?;
+    let parts = Parts::of(document, 0..document.blocks.len(), rules);
+    (is_described || parts.has("why_heading") && parts.has("remedy_part")).then_some(clue)
+}
+
+/// A decision record or a lesson is known by its parts, whatever it is called.
+fn by_form<'a>(document: &Document<'_>, rules: &'a Rules, status: Option<&str>, folders: &[Tokens]) -> Option<Clue<'a>> {
+    let headings: Vec<Tokens> = sections(document).map(|heading| rules.tokens(heading)).collect();
+    let has_section = |term| headings.iter().any(|heading| rules.opens(term, heading));
+    // Without a sign that it was filed to be found again, it is the write-up of a bug.
+    let is_filed = || {
+        has_section("prevention_part")
+            || document.header.first(&["id", "tags"]).is_some()
+            || folders.iter().any(|folder| rules.has("lesson_folder", folder))
+    };
+    let is_lesson = has_section("symptom_part") && has_section("cause_part") && is_filed();
+    if is_lesson && !rules.is_off(LayoutRule::LESSON.id) {
+        return Some(Clue::of_layout(LayoutRule::LESSON));
+    }
+    let is_record = status.is_some_and(|status| {
+        rules.says("decision_status", status) || has_section("decision_part") && has_section("record_part")
+    });
     let is_declared_canon = document.header.all(&["status", "class"]).any(|value| {
         value
             .split(|c: char| !c.is_alphabetic())
@@ -139,5 +195,5 @@ fn by_form<'a>(document: &Document<'_>, rules: &'a Rules, has_status: bool) -> O
     }) && document.header.first(&["authority"]).is_some()
         && document.header.first(&["to"]).is_none();
     let clue = Clue::strongest(&rules.cues(Place::Document, &rules.tokens("decision")))?;
-    (is_record || is_reasoned_fact || is_declared_canon).then_some(Clue { weight: 0.8, ..clue })
+    (is_record || is_declared_canon).then_some(Clue { weight: 0.8, ..clue })
 }

@@ -3,10 +3,13 @@
 mod body;
 mod evidence;
 mod identity;
+mod outline;
 mod pair;
+mod parts;
 mod passage;
 mod prompt;
 mod resume;
+mod table;
 mod wording;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +18,7 @@ use body::{Findings, Reader};
 pub use evidence::Explanation;
 use evidence::{Case, Clue, Evidence};
 use identity::{Approval, Identity};
+use parts::Parts;
 pub(crate) use prompt::read_prompt;
 pub(crate) use resume::Resume;
 pub(crate) use wording::{contrast, statement, typed_statement};
@@ -87,7 +91,7 @@ pub fn read_document(
     let foreign = without_own_output(text);
     let document = Document::parse(path, &foreign)?;
     let mut identity = Identity::read(&document, rules);
-    if has_several_entries(&document, rules) {
+    if identity.single.is_some() && has_several_entries(&document, rules) {
         identity.register = identity.register.or(identity.single.take());
     }
     let byline = Byline::read(&document, subject);
@@ -116,6 +120,10 @@ pub fn read_document(
     });
     for signal in findings.signals.iter_mut().filter(|signal| is_typed && signal.kind.is_durable()) {
         signal.supersedes.clone_from(&supersedes);
+    }
+    let authority = document.header.first(&["authority", "requested by", "decided by", "deciders"]);
+    for signal in &mut findings.signals {
+        appraise(signal, authority.filter(|_| is_typed), rules);
     }
     let role = match () {
         () if is_proposal => Role::Proposal,
@@ -146,21 +154,22 @@ pub(crate) fn read_message(rules: &Rules, message: &str) -> Result<Vec<Signal>, 
     let text = format!("{}\n{body}", without_signature(subject));
     let text = without_own_output(&text);
     let document = Document::parse("", &text)?;
-    let identity = Identity {
-        single: None,
-        register: None,
-        doubts: Vec::new(),
-        approval: Approval::InForce,
-        is_handoff: false,
-        is_log: false,
-    };
-    let mut signals = Reader::read(&document, rules, &identity, false)?.signals;
+    let mut signals = Reader::read(&document, rules, &Identity::default(), false)?.signals;
+    signals.iter_mut().for_each(|signal| appraise(signal, None, rules));
     // The shortened subject is not the source's, so a quote that runs on from it keeps one line.
     for signal in signals.iter_mut().filter(|signal| !message.contains(&signal.quote)) {
         signal.quote = signal.quote.lines().next().unwrap_or("").to_owned();
         signal.lines.1 = signal.lines.0;
     }
     Ok(signals)
+}
+
+/// Notes what makes a card worth more than others of the same confidence.
+fn appraise(signal: &mut Signal, authority: Option<&str>, rules: &Rules) {
+    if signal.kind.is_durable() {
+        signal.is_rule = rules.says("rule_wording", &signal.title);
+        signal.is_operators = authority.is_some() || rules.says("operators_word", &signal.quote);
+    }
 }
 
 /// `Fix the tide table | Heron DESK 041226` is signed. `Run make test | tee log` is not.
@@ -180,15 +189,14 @@ fn whole(document: &Document<'_>, rules: &Rules, identity: &Identity<'_>, clue: 
         return findings;
     };
     let body = &document.text[bytes.clone()];
-    let title = document
-        .header
-        .title_block
-        .map(|block| document.source(block))
-        .or(document.header.title.as_deref())
-        .map_or_else(|| wording::opening(body), |title| wording::headed(title, body));
+    let header = &document.header;
+    let heading = header.title_block.map(|block| document.source(block)).or(header.title.as_deref());
+    let parts = Parts::of(document, 0..document.blocks.len(), rules);
+    let (title, gist) = parts.worded(heading.unwrap_or(""));
     let mut signal = document.signal(&case, &title, bytes);
     signal.whole = true;
-    signal.why = document.reason(rules);
+    signal.gist = Some(gist);
+    signal.why = parts.reason();
     document.add_forms(&mut signal, 0..document.blocks.len(), rules);
     let passed = case.confidence >= rules.threshold;
     let mut reasons = evidence.reasons();
@@ -223,7 +231,7 @@ fn has_several_entries(document: &Document<'_>, rules: &Rules) -> bool {
         let heading = document.source(*block);
         document.blocks[*block].level().is_some()
             && wording::numbering(heading) == 0
-            && body::is_numbered(heading)
+            && outline::is_numbered(heading)
             && rules
                 .cues(Place::Heading, &rules.tokens(heading))
                 .iter()

@@ -89,6 +89,7 @@ impl Pair {
 
 pub(super) fn pair_title(wrong: &str, right: &str) -> String {
     let wrong = wording::opening(wrong);
-    let right = crate::text::shorten(&wording::opening(right), 92 - wrong.chars().count().min(42));
-    format!("{right} (not: {})", crate::text::shorten(&wrong, 92 - right.chars().count()))
+    let right = wording::opening(right);
+    let both = format!("{right} (not: {wrong})");
+    if both.chars().count() <= crate::text::LONGEST_TITLE { both } else { right }
 }

@@ -9,7 +9,7 @@ use crate::document::blocks::Shape;
 use crate::document::{Document, field};
 use crate::rules::{Rules, Tokens};
 use crate::signal::{Kind, Signal};
-use crate::text::{plain, shorten};
+use crate::text::as_typed;
 
 /// A quote takes in further blocks or sentences up to this many bytes.
 const COMFORTABLE: usize = 600;
@@ -78,21 +78,39 @@ impl Document<'_> {
         Some(self.span(self.blocks[blocks.start].bytes.start, blocks))
     }
 
-    /// The first block under a heading such as "Why", or one with that label.
-    pub(super) fn reason(&self, rules: &Rules) -> Option<String> {
-        let is_why = |label: &str| rules.opens("why_heading", &rules.tokens(label));
-        let reason = self.body().find_map(|block| match self.blocks[block].level() {
-            Some(_) if is_why(self.source(block)) => {
-                let first = self.under(block).find(|inner| self.blocks[*inner].level().is_none())?;
-                Some(plain(self.source(first)))
+    pub(super) fn is_prose(&self, block: usize) -> bool {
+        matches!(self.blocks[block].shape, Shape::Paragraph | Shape::Item { .. })
+    }
+
+    /// The block after `block`, its sub-items, and the list that it announces with a colon.
+    pub(super) fn with_its_list(&self, block: usize) -> usize {
+        let announces = self.source(block).trim_end_matches('*').ends_with(':')
+            && self.blocks[block].shape == Shape::Paragraph;
+        let is_item = |next: &usize| matches!(self.blocks[*next].shape, Shape::Item { .. });
+        if announces {
+            block + 1 + (block + 1..self.blocks.len()).take_while(is_item).count()
+        } else {
+            self.under(block).end.max(block + 1)
+        }
+    }
+
+    /// The words of `blocks` as running text, as many of them as are comfortable to read.
+    pub(super) fn said(&self, blocks: Range<usize>) -> String {
+        let mut said = String::new();
+        for (position, block) in blocks.filter(|block| self.is_prose(*block)).enumerate() {
+            let text = as_typed(self.source(block));
+            if position > 0 && said.len() + text.len() > LONGEST {
+                break;
             }
-            Some(_) => None,
-            None => {
-                field(self.source(block)).filter(|(key, value)| !value.is_empty() && is_why(key))?;
-                Some(plain(self.source(block)).split_once(':')?.1.to_owned())
-            }
-        })?;
-        Some(shorten(&reason, 400)).filter(|reason| !reason.is_empty())
+            said += match position {
+                0 => "",
+                _ if said.ends_with(['.', ':', '!', '?', ';']) => " ",
+                1 if !said.contains(": ") => ": ",
+                _ => "; ",
+            };
+            said += &text;
+        }
+        said
     }
 
     pub(super) fn signal(&self, case: &Case<'_>, title: &str, bytes: Range<usize>) -> Signal {
@@ -141,7 +159,8 @@ impl Document<'_> {
         if let Some((wrong, right)) = wording::retraction(&signal.quote).filter(|_| signal.wrong.is_none()) {
             // A title made of the retracted claim would state the error as the fact.
             if !signal.whole && signal.title.contains(&wrong[..wrong.floor_char_boundary(20)]) {
-                signal.title = shorten(&pair_title(&wrong, &right), 100);
+                signal.retitle(&pair_title(&wrong, &right));
+                signal.gist = None;
             }
             signal.wrong = Some(wrong);
             signal.right = Some(right);

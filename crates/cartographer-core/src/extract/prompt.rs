@@ -53,6 +53,7 @@ fn read_paragraph(rules: &Rules, text: &str, lines: Lines) -> Option<Signal> {
         case.confidence,
         case.lead.id,
     );
+    super::appraise(&mut signal, None, rules);
     if signal.kind == Kind::Correction {
         (signal.wrong, signal.right) = contrast(quote).unzip();
     }

@@ -5,19 +5,23 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::document::dates;
+use crate::rules::Rules;
 use crate::text::words::Words;
-use crate::text::{as_typed, pattern, plain, shorten, table_cells, without_code_marks};
+use crate::text::{LONGEST_TITLE, as_typed, pattern, plain, shorten, table_cells, without_code_marks};
 
-const TYPE_WORDS: &str = "canonical|canon|correction|decision|decided|rule|directive|lesson|ruling|adr|retraction|error|mistake|policy|resolved|agreed";
+const TYPE_WORDS: &str = "canonical|canon|correction|decision|decided|rule|directive|lesson|learning|takeaway|gotcha|pitfall|ruling|adr|retraction|error|mistake|policy|resolved|agreed";
+
+/// A heading of this many words or fewer is taken for a topic, even with a verb in it.
+const LONGEST_TOPIC: usize = 3;
 
 static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:§ ?[0-9A-Z]+|\[[A-Z]{2,4}-[0-9-]+\]|[0-9]{1,3}[.)]|[IVX]+\.|[A-Z]{1,4}-?[0-9]{1,4}|20[0-9]{2}-[0-9]{2}-[0-9]{2}|\[?~?[0-9]{1,2}:[0-9]{2}(?: ?[ap]m)?\]?)[ .:·—–-]+",
+        r"^(?:§ ?[0-9A-Z]+|\[[A-Z]{2,4}-[0-9][0-9A-Z-]*\]|[A-Z]{1,4}-20[0-9]{2}-[a-z0-9-]+:|[0-9]{1,3}[.)]|[IVX]+\.|[A-Z]{1,4}-?[0-9]{1,4}|20[0-9]{2}-[0-9]{2}-[0-9]{2}|\[?~?[0-9]{1,2}:[0-9]{2}(?: ?[ap]m)?\]?)[ .:·—–-]+",
     )
 });
 static TYPE_LABEL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        r"^[^A-Za-z0-9`]*(?i-u:(?:(?:standard|standing|new|key|final|canonical|operator)[ _])?(?:{TYPE_WORDS})s?)(?:[ _#-]*[0-9]+)?(?: \([^)]*\))?(?: *[:·—–|]| --?|$) *"
+        r"^[^A-Za-z0-9`]*(?i-u:(?:(?:standard|standing|new|key|final|canonical|operator|user|design|informal)[ _])?(?:{TYPE_WORDS})s?)(?:[ _#-]*[0-9]+)?(?: \([^)]*\))?(?: *[:·—–|]| --?|$) *"
     ))
 });
 static STATUS_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
@@ -89,20 +93,47 @@ fn without_full_stop(text: &str) -> &str {
     if bare.ends_with([' ', '/']) { text } else { bare }
 }
 
-/// A heading that states its fact is the title; one that only names a topic leads it.
-pub(super) fn headed(heading: &str, body: &str) -> String {
+/// The title for a listed entry: the lesson that it draws, if it marks one, and else its opening.
+pub(super) fn point(said: &str, rules: &Rules) -> String {
+    let sentences = Words::read(said, |_| ()).sentences;
+    let lesson = sentences.iter().skip(1).map(|sentence| &said[sentence.bytes.clone()]).find(|sentence| {
+        rules.opens("moral", &rules.tokens(sentence)) && sentence.split(' ').count() > LONGEST_TOPIC + 2
+    });
+    opening(lesson.unwrap_or(said))
+}
+
+fn telling_words(heading: &str) -> usize {
+    heading.split_whitespace().filter(|word| dates::find(word).is_none() && word.contains(char::is_alphabetic)).count()
+}
+
+/// Whether a heading says something, rather than naming a topic.
+pub(super) fn is_statement(heading: &str, rules: &Rules) -> bool {
     let heading = statement(heading);
-    let words = heading
-        .split_whitespace()
-        .filter(|word| dates::find(word).is_none() && word.contains(char::is_alphabetic))
-        .count();
+    telling_words(&heading) > LONGEST_TOPIC && rules.says("verb", &heading)
+}
+
+/// Whether a heading has more than a number and a word such as "Summary".
+pub(super) fn names_a_topic(heading: &str, rules: &Rules) -> bool {
+    telling_words(heading) > 0 && !rules.says("empty_heading", &heading.replace('_', " "))
+}
+
+/// A heading that states its fact is the title; one that only names a topic leads it.
+pub(super) fn headed(heading: &str, body: &str, rules: &Rules) -> String {
+    let heading = statement(heading);
     let body = opening(body);
-    match words {
-        _ if body.is_empty() => heading,
-        0 => body,
-        1..=3 => format!("{}: {body}", heading.trim_end_matches(':')),
-        _ => heading,
+    let both = format!("{}: {body}", heading.trim_end_matches(':'));
+    if body.is_empty() || is_statement(&heading, rules) {
+        heading
+    } else if names_a_topic(&heading, rules) && both.chars().count() <= LONGEST_TITLE {
+        both
+    } else {
+        body
     }
+}
+
+pub(super) fn as_sentence(text: &str) -> String {
+    let text = text.trim_end_matches([':', ' ']);
+    if text.ends_with(['.', '!', '?', '。']) { text.to_owned() } else { format!("{text}.") }
 }
 
 /// The wrong and the right form in "X, not Y" or "not Y but X".
@@ -133,6 +164,8 @@ mod tests {
 
     #[test]
     fn titles_state_the_fact_without_the_label() {
+        let rules = Rules::new(&crate::Settings::default()).unwrap();
+        let headed = |heading, body| headed(heading, body, &rules);
         assert_eq!(
             headed("DECISION 007 — Tides are stored in UTC (CANONICAL)", "x"),
             "Tides are stored in UTC"

@@ -205,6 +205,9 @@ pub struct Wording {
     pub pin: bool,
     /// Publish none of the source's words.
     pub no_quote: bool,
+    /// Also rejects the other queued cards on its subject.
+    #[serde(default)]
+    pub settles_subject: bool,
 }
 
 impl Wording {
@@ -245,7 +248,8 @@ impl Wording {
     }
 
     pub(crate) fn apply(&self, fact: &mut Fact) {
-        let line = |text: &Option<String>| text.as_deref().map(|text| shorten(&clean_line(text), 100));
+        let line = |text: &Option<String>| text.as_deref().map(|text| shorten(&clean_line(text), crate::text::LONGEST_TITLE)
+);
         let block = |text: &Option<String>| text.as_deref().map(|text| clean(text).trim().to_owned());
         // Without the quote, the card's own title would still give its words away.
         let title = line(&self.title).or_else(|| line(&self.text).filter(|_| self.no_quote));

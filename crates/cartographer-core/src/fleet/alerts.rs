@@ -4,13 +4,13 @@ use jiff::Timestamp;
 
 use super::map::RelapseCount;
 use super::{DriftKind, FleetMap, RECENT};
-use crate::BRIDGE_SETTINGS_FILE;
-use crate::alert::{Alert, AlertKind, some_of};
-use crate::atlas::{Atlas, CommitFacts, Origin};
+use crate::{BRIDGE_SETTINGS_FILE, Id};
+use crate::alert::{Alert, AlertKind, EXAMPLES, some_of};
+use crate::atlas::{Atlas, CommitFacts, Origin, Source};
 use crate::authors::Authors;
 use crate::cards::{Cards, Status};
 use crate::ledger::{Verdict, Via};
-use crate::settings::path_set;
+use crate::globs::path_set;
 use crate::text::count;
 use crate::time::{DAY, age};
 
@@ -25,9 +25,11 @@ pub(super) fn alerts(map: &FleetMap, faults: &[Alert], cards: Cards<'_>) -> Vec<
     alerts.extend(commit_alerts(cards.authors, now));
     alerts.extend(unread_alert(atlas));
     alerts.extend(crew_alerts(map, atlas, now));
+    let silent_until = |id: &Id| atlas.alerts.get(id).and_then(|open| open.silent_until);
+    let is_silent = |id: &Id| silent_until(id).is_some_and(|until| now < until);
     for alert in &mut alerts {
-        alert.silenced =
-            atlas.alerts.get(&alert.id).and_then(|open| open.silent_until).is_some_and(|until| now < until);
+        let goes_by_causes = alert.causes.iter().any(|cause| silent_until(cause).is_some());
+        alert.silenced = if goes_by_causes { alert.causes.iter().all(is_silent) } else { is_silent(&alert.id) };
     }
     alerts.sort_by_key(|alert| (alert.quiet, alert.kind));
     alerts
@@ -59,53 +61,46 @@ fn context_alerts(map: &FleetMap) -> impl Iterator<Item = Alert> {
 }
 
 fn relapse_alert(fact: &RelapseCount, authors: Authors<'_>, now: Timestamp) -> Option<Alert> {
-    let open: Vec<_> = authors
+    let mut open: Vec<_> = authors
         .atlas
         .relapses
         .iter()
         .filter(|(_, relapse)| relapse.fact == fact.fact && authors.atlas.is_unmended(relapse, now))
         .collect();
-    // Named after the first, so that a further one does not undo an acknowledgement.
-    let (id, _) = open.iter().min_by_key(|(id, relapse)| (relapse.source.at, **id))?;
-    let (_, last) = open.iter().max_by_key(|(id, relapse)| (relapse.source.at, **id))?;
-    let place = last.source.session.as_ref().map_or_else(
-        || format!("{}:{}", last.source.path, last.source.lines),
-        |id| format!("a reply in session {id}"),
-    );
-    let more =
-        if open.len() > 1 { format!(" and {}", count(open.len() - 1, "other place")) } else { String::new() };
+    open.sort_by_key(|(id, relapse)| std::cmp::Reverse((relapse.source.at, **id)));
+    // Named after the first, so that a further one brings no second notification.
+    let ((id, _), (_, last)) = open.last().zip(open.first())?;
+    let place = |source: &Source| {
+        source.session.as_ref().map_or_else(|| format!("{}:{}", source.path, source.lines), |id| format!("a reply in session {id}"))
+    };
+    let places = some_of(&open.iter().map(|(_, relapse)| place(&relapse.source)).collect::<Vec<_>>(), EXAMPLES);
     let who = authors.crew_of(&last.source).unwrap_or("Somebody");
     let message = format!(
-        "{who} used the retired phrase \"{}\" in {place}{more}. The correction ({}): {}",
+        "{who} used the retired phrase \"{}\" in {places}. The correction ({}): {}",
         last.phrase,
         fact.fact.short(),
         fact.title
     );
     let mending = match last.source.origin {
-        Origin::Document => format!("mend the text or mark the line `{}`", crate::relapse::ALLOW_MARK),
+        Origin::Document => format!("`automap check` lists the places; mend each or mark its line `{}`", crate::relapse::ALLOW_MARK),
         _ => "tell them now if it matters, and this clears in a day".to_owned(),
     };
     let remedy = format!("{mending}; their next story leads with the correction");
-    Some(Alert::new(AlertKind::Relapse, &id.to_string(), message, remedy).at(&fact.path))
+    let causes: Vec<String> = open.iter().map(|(id, _)| id.to_string()).collect();
+    Some(Alert::new(AlertKind::Relapse, &id.to_string(), message, remedy).at(&fact.path).caused_by(&causes))
 }
 
 fn ledger_alerts(cards: Cards<'_>, now: Timestamp) -> Vec<Alert> {
     let mut alerts = Vec::new();
     let contested: Vec<String> =
         cards.deck.with_status(Status::Contested).map(|card| card.id.short()).collect();
-    if !contested.is_empty() {
-        let message = format!(
-            "Stations disagree about {}, withheld from agents: {}",
-            count(contested.len(), "card"),
-            some_of(&contested, 5)
-        );
-        alerts.push(Alert::new(
-            AlertKind::Contested,
-            &contested.join(" "),
-            message,
-            "`automap show ID`, then promote or reject it",
-        ));
-    }
+    alerts.extend(Alert::gathering(
+        AlertKind::Contested,
+        "card",
+        "withheld from agents, since stations disagree",
+        &contested,
+        "`automap show ID`, then promote or reject it",
+    ));
     let by_agents = cards
         .ledger
         .in_force()
@@ -116,19 +111,13 @@ fn ledger_alerts(cards: Cards<'_>, now: Timestamp) -> Vec<Alert> {
             _ => None,
         })
         .collect();
-    if !promoted.is_empty() {
-        let message = format!(
-            "{} promoted from an agent's shell: {}",
-            count(promoted.len(), "fact"),
-            some_of(&promoted, 5)
-        );
-        alerts.push(Alert::new(
-            AlertKind::AgentVerdict,
-            &promoted.join(" "),
-            message,
-            "`automap memory confirm ID` if you meant it, else `automap undo ID`",
-        ));
-    }
+    alerts.extend(Alert::gathering(
+        AlertKind::AgentVerdict,
+        "fact",
+        "promoted from an agent's shell",
+        &promoted,
+        "`automap memory confirm ID` if you meant it, else `automap undo ID`",
+    ));
     if let [(path, reason), rest @ ..] = cards.ledger.unreadable() {
         let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
         alerts.push(
@@ -196,51 +185,38 @@ fn unread_alert(atlas: &Atlas) -> Option<Alert> {
         .iter()
         .filter_map(|(path, facts)| Some(format!("{path} ({})", facts.unread.as_ref()?)))
         .collect();
-    let message = format!("{} skipped: {}", count(unread.len(), "document"), some_of(&unread, 3));
-    (!unread.is_empty()).then(|| {
-        Alert::new(
-            AlertKind::Unread,
-            &unread.join(" "),
-            message,
-            "split or mend each; `automap documents --unread` lists them",
-        )
-    })
+    let remedy = "split or mend each, or leave it out with `exclude`; `automap documents --unread` lists them";
+    Alert::gathering(AlertKind::Unread, "document", "skipped", &unread, remedy)
 }
 
 fn crew_alerts(map: &FleetMap, atlas: &Atlas, now: Timestamp) -> Vec<Alert> {
-    let mut alerts = Vec::new();
-    for member in &map.crew {
-        let misleading: Vec<_> = member.drift.iter().filter(|drift| drift.misleads).collect();
-        // Nobody will act on the handoff of an agent that has been gone for a month.
-        let handoff = member
-            .handoff
-            .as_ref()
-            .filter(|path| atlas.documents.get(*path).is_some_and(|facts| age(facts.at, now) <= 30 * DAY));
-        if let Some(path) = handoff.filter(|_| !misleading.is_empty()) {
-            let message = format!(
-                "{}: {}",
-                member.name,
-                misleading.iter().map(|drift| drift.message.as_str()).collect::<Vec<_>>().join("; ")
-            );
-            let remedy = if misleading.iter().all(|drift| drift.kind == DriftKind::NoHandoff) {
-                format!("`automap sheet --crew {} --write` drafts a new handoff", member.name)
-            } else {
-                format!("push what is missing, or mend {path}")
-            };
-            let subject = format!(
-                "{path} {}",
-                misleading.iter().map(|drift| drift.kind.to_string()).collect::<String>()
-            );
-            alerts.push(Alert::new(AlertKind::Drift, &subject, message, remedy).at(path));
-        }
-        if let Some(capture) = &member.loop_capture {
-            alerts.push(Alert::new(
-                AlertKind::Loop,
-                &member.name,
-                format!("{} may be caught in a loop: {capture}", member.name),
-                "ask whether that is still the task",
-            ));
-        }
-    }
-    alerts
+    // Nobody will act on the handoff of an agent that has been gone for a month.
+    let is_recent = |path: &&String| atlas.documents.get(*path).is_some_and(|facts| age(facts.at, now) <= 30 * DAY);
+    let handoffs = || map.crew.iter().filter_map(|member| Some((member, member.handoff.as_ref().filter(is_recent)?)));
+    let drifted = |(kind, remedy): (DriftKind, &str)| {
+        let found: Vec<_> = handoffs()
+            .filter_map(|(member, path)| Some((member, path, member.drift.iter().find(|it| it.misleads && it.kind == kind)?)))
+            .collect();
+        let examples: Vec<String> = found.iter().map(|(member, _, drift)| format!("{}: {}", member.name, drift.message)).collect();
+        let causes: Vec<String> = found.iter().map(|(_, path, _)| format!("{path} {kind}")).collect();
+        let (member, path, _) = found.first()?;
+        let message = format!("{} would mislead the next session. {}", count(found.len(), "handoff"), some_of(&examples, EXAMPLES));
+        let alert = Alert::new(AlertKind::Drift, &causes.join(" "), message, remedy.replace("NAME", &member.name));
+        Some(alert.at(path).caused_by(&causes))
+    };
+    let mend = "push what is missing, or `automap sheet --crew NAME --write` drafts a new handoff";
+    let remedies = [
+        (DriftKind::MissingFile, mend),
+        (DriftKind::UnknownCommit, mend),
+        (DriftKind::NoHandoff, "`automap sheet --crew NAME --write` drafts a new handoff"),
+    ];
+    let (names, loops): (Vec<String>, Vec<String>) = (map.crew.iter())
+        .filter_map(|member| Some((member.name.clone(), format!("{} ({})", member.name, member.loop_capture.as_ref()?))))
+        .unzip();
+    let looping = (!loops.is_empty()).then(|| {
+        let message = format!("{} may be caught in a loop: {}", count(loops.len(), "crew member"), some_of(&loops, EXAMPLES));
+        let remedy = "ask whether that is still the task; if it is, `automap ack` this alert";
+        Alert::new(AlertKind::Loop, &names.join(" "), message, remedy).caused_by(&names)
+    });
+    remedies.into_iter().filter_map(drifted).chain(looping).collect()
 }

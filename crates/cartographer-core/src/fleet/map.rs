@@ -27,6 +27,8 @@ records! {
         station: String,
         /// Ranked, and without those that are silenced.
         alerts: Vec<Alert>,
+        /// The person who runs the fleet, where the settings or the documents say.
+        operator: Option<String>,
         /// The alerts that are acknowledged or snoozed.
         silenced: Vec<Alert>,
         /// The cards that wait for the operator.

@@ -41,6 +41,7 @@ impl Survey<'_> {
             drawn: self.memory.now,
             stale_after: conditions.stale_after,
             station: authors.station.to_owned(),
+            operator: authors.roster.operator.clone(),
             queue: Queue::of(self.cards),
             awaiting_ruling: self.awaiting_ruling(),
             bridge: conditions.bridge.clone(),

@@ -30,7 +30,14 @@ impl LayoutRule {
     /// Old and new is as often a change as a correction.
     pub(crate) const OLD_NEW: Self = Self { id: "layout.old-new", kind: Kind::Correction, weight: 0.45 };
     pub(crate) const HANDOFF: Self = Self { id: "layout.handoff", kind: Kind::Phase, weight: 0.85 };
-    pub(super) const ALL: [Self; 3] = [Self::WRONG_RIGHT, Self::OLD_NEW, Self::HANDOFF];
+    /// A row under a "Decision" or "Lesson" column.
+    pub(crate) const COLUMN: Self = Self { id: "layout.column", kind: Kind::Decision, weight: 0.7 };
+    /// An entry of a doubtful list that is worded as advice, or stands in a retrospective.
+    pub(crate) const ADVICE: Self = Self { id: "layout.advice", kind: Kind::Correction, weight: 0.35 };
+    /// A document with a symptom, a cause and a fix, kept so that it is not met again.
+    pub(crate) const LESSON: Self = Self { id: "layout.lesson", kind: Kind::Correction, weight: 0.8 };
+    pub(super) const ALL: [Self; 6] =
+        [Self::WRONG_RIGHT, Self::OLD_NEW, Self::HANDOFF, Self::COLUMN, Self::ADVICE, Self::LESSON];
 }
 
 /// The built-in packs with the user's own.

@@ -156,6 +156,11 @@ impl Rules {
         self.has(term, &self.tokens(text))
     }
 
+    /// Whether the named term occurs in the first sentence of `text`.
+    pub(crate) fn leads_with(&self, term: &str, text: &Tokens) -> bool {
+        self.terms.get(term).zip(spans(text).next()).is_some_and(|(pattern, span)| pattern.occurs(span, 0))
+    }
+
     /// Whether `text` begins with the named term.
     pub(crate) fn opens(&self, term: &str, text: &Tokens) -> bool {
         let pattern = self.terms.get(term);

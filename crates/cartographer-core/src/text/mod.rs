@@ -92,6 +92,24 @@ pub fn shorten(text: &str, limit: usize) -> String {
     format!("{}…", head[..cut].trim_end_matches([',', ';', ':', ' ', '—', '-']))
 }
 
+pub(crate) const LONGEST_TITLE: usize = 160;
+
+/// A statement as a title. One that is too long loses its asides, then its last clauses, and only then words.
+pub(crate) fn headline(text: &str) -> String {
+    static ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r" \([^()]*\)"));
+    static CLAUSE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"[.;:] | [—–] | -- |,? (?:because|so that|since|rather than) |, (?:so|which|and) "));
+    const SHORTEST: usize = 40;
+    let fits = |text: &str| text.chars().count() <= LONGEST_TITLE;
+    if fits(text) {
+        return shorten(text, LONGEST_TITLE);
+    }
+    let text = ASIDE.replace_all(text, "");
+    let ends = CLAUSE.find_iter(&text).map(|found| found.start()).chain([text.len()]);
+    let end = ends.take_while(|end| fits(&text[..*end])).last().filter(|end| *end >= SHORTEST);
+    shorten(&text[..end.unwrap_or(text.len())], LONGEST_TITLE)
+}
+
 /// `1 card`, `2 cards`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

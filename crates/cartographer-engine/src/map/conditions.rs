@@ -1,7 +1,9 @@
 //! Asks the other parts what they have to tell the map.
 
 use cartographer_core::alert::{Alert, AlertKind, some_of};
-use cartographer_core::fleet::{Coverage, IndexCoverage};
+use cartographer_core::discovery::why_nothing_was_read;
+use cartographer_core::fleet
+::{Coverage, IndexCoverage};
 use cartographer_core::text::count;
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Outlook};
 
@@ -71,11 +73,8 @@ impl Parts<'_> {
             outlook.facts_in_force().count(),
         ));
         let notes = &mut coverage.notes;
-        if coverage.documents + coverage.commits_to_read == 0 && repo.and_then(Repo::head).is_some() {
-            notes.push(format!(
-                "No document is committed in {}; the setting \"folders\" names others.",
-                home.settings.folders.join(", ")
-            ));
+        if let Some(repo) = repo.filter(|_| coverage.documents + coverage.commits_to_read + coverage.transcripts == 0) {
+            notes.push(why_nothing_was_read(&repo.paths_in_head(), &home.settings));
         }
         if repo.is_some_and(|repo| repo.git.is_shallow()) {
             notes.push("This clone is shallow, so older history is not read.".into());

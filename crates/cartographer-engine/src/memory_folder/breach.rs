@@ -3,13 +3,12 @@
 use cartographer_core::alert::{Alert, AlertKind};
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
-use cartographer_core::text::{count, file_name};
+use cartographer_core::text::file_name;
 use cartographer_core::{Id, ObjectId};
 use serde::{Deserialize, Serialize};
 
 use crate::files::is_under;
 
-const LISTED_BREACHES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -59,20 +58,10 @@ pub(super) fn is_memory_file(path: &str) -> bool {
 
 pub(super) fn alerts(breaches: &[Breach]) -> Vec<Alert> {
     const REMEDY: &str = "`automap memory restore` puts it back; `automap memory accept` makes it the truth";
-    let (listed, rest) = breaches.split_at(breaches.len().min(LISTED_BREACHES));
-    let mut alerts: Vec<Alert> = listed
-        .iter()
-        .map(|breach| {
-            Alert::new(AlertKind::Integrity, &breach.to_string(), breach.to_string(), REMEDY).at(&breach.path)
-        })
-        .collect();
-    alerts.extend((!rest.is_empty()).then(|| {
-        Alert::new(
-            AlertKind::Integrity,
-            "more",
-            format!("{} changed without an operation", count(rest.len(), "more file")),
-            "`automap verify` lists them",
-        )
-    }));
-    alerts
+    let described: Vec<String> = breaches.iter().map(Breach::to_string).collect();
+    let alert = match breaches {
+        [only] => Some(Alert::new(AlertKind::Integrity, &described[0], &described[0], REMEDY).at(&only.path)),
+        _ => Alert::gathering(AlertKind::Integrity, "file", "changed without an operation", &described, REMEDY),
+    };
+    Vec::from_iter(alert)
 }

@@ -106,6 +106,11 @@ impl Repo {
             .explain("cannot read a tree", DAMAGE_REMEDY)
     }
 
+    pub(crate) fn paths_in_head(&self) -> Vec<String> {
+        let files = self.head().and_then(|head| self.difference(None, self.tree_id(head).ok()).ok());
+        files.into_iter().flatten().map(|file| file.path).collect()
+    }
+
     pub(crate) fn tree_id(&self, commit: Oid) -> Result<Oid> {
         Ok(self.commit(commit)?.tree_id())
     }

@@ -122,8 +122,8 @@ impl Handler for Service {
 
     fn silence(&mut self, ids: Vec<String>, until: Option<Timestamp>) -> Result<Vec<Alert>> {
         let alerts = queries::alerts_named(&self.draw(), &ids)?;
-        for alert in &alerts {
-            self.catalog.atlas.record(Event::Silenced { id: alert.id, until });
+        for id in alerts.iter().flat_map(|alert| alert.causes.iter().chain([&alert.id])) {
+            self.catalog.atlas.record(Event::Silenced { id: *id, until });
         }
         self.note(Change::Status);
         self.save().map(|()| alerts)

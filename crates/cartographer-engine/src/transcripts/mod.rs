@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use cartographer_core::Result;
-use cartographer_core::alert::{Alert, AlertKind, some_of};
+use cartographer_core::alert::{Alert, AlertKind};
 use cartographer_core::atlas::{Atlas, Table};
 use cartographer_core::relapse::Watchlist;
-use cartographer_core::text::{clean_line, count};
+use cartographer_core::text::clean_line;
 use cartographer_core::time::{DAY, age};
 use cartographer_core::transcript::{FileKind, Session};
 
@@ -239,9 +239,7 @@ impl Transcripts {
             ),
         ];
         causes.into_iter().filter_map(|(paths, what, remedy): (Vec<String>, _, _)| {
-            let subject = format!("{what} {}", paths.first()?);
-            let message = format!("{} {what}: {}", count(paths.len(), "transcript"), some_of(&paths, 2));
-            Some(Alert::new(AlertKind::Transcript, &subject, message, remedy))
+            Alert::gathering(AlertKind::Transcript, "transcript", what, &paths, remedy)
         })
     }
 }

@@ -1,34 +1,27 @@
 //! Who the crew and the stations are: from the settings, else from the documents.
 
-use std::collections::BTreeMap;
+mod census;
 
 use rustc_hash::FxHashMap;
 
+use census::Census;
+
 use crate::Settings;
 use crate::atlas::Atlas;
-use crate::document::names::title_case;
 use crate::document::{Byline, EVERYONE};
 
-/// In a bridge with more documents than this, a name seen once is taken for noise.
-const SMALL_BRIDGE: usize = 80;
-
-/// Names by their lower-case spelling.
+/// Names by their lower-case spellings.
 type Names = FxHashMap<String, String>;
 
 #[derive(Default)]
 pub(crate) struct Roster {
     people: Names,
     stations: Names,
-    operator: Option<String>,
+    pub(crate) operator: Option<String>,
     /// The settings list the crew, so no other name is one.
     is_closed: bool,
 }
 
-fn tally<'a>(names: impl Iterator<Item = &'a str>) -> BTreeMap<&'a str, usize> {
-    let mut counts = BTreeMap::new();
-    names.for_each(|name| *counts.entry(name).or_default() += 1);
-    counts
-}
 
 fn lookup<'a>(names: &'a Names, word: &str) -> Option<&'a str> {
     // This runs for every document on every map, and most rosters are a handful of names.
@@ -43,52 +36,30 @@ fn lookup<'a>(names: &'a Names, word: &str) -> Option<&'a str> {
 
 impl Roster {
     pub(crate) fn infer(atlas: &Atlas, settings: &Settings) -> Self {
-        let documents = || atlas.documents.values().map(|facts| &*facts.byline);
-        let bylines = || documents().chain(atlas.commits.values().map(|commit| &commit.byline));
-        let least = if atlas.documents.values().len() > SMALL_BRIDGE { 2 } else { 1 };
-        let authors = tally(bylines().filter_map(|byline| byline.crew.as_deref()));
-        let agents =
-            tally(documents().filter(|byline| byline.is_agent).filter_map(|byline| byline.crew.as_deref()));
-        let owners = tally(
-            documents().filter(|byline| byline.crew.is_none()).filter_map(|byline| byline.owner.as_deref()),
-        );
-        let places = tally(bylines().filter_map(|byline| byline.station.as_deref()));
-        let rulers = tally(documents().filter_map(|byline| byline.authority.as_deref()));
-        let count = |counts: &BTreeMap<&str, usize>, name: &str| counts.get(name).copied().unwrap_or(0);
-
+        let census = Census::take(atlas);
+        let spelled = |name: &String| (name.to_lowercase(), name.clone());
         let mut roster = Self { is_closed: !settings.crew.is_empty(), ..Self::default() };
-        let ruler = rulers
-            .iter()
-            .filter(|(name, times)| count(&agents, name) < **times)
-            .max_by_key(|(_, times)| **times);
-        roster.operator = settings.operator.clone().or(ruler.map(|(name, _)| (*name).to_owned()));
+        roster.operator = settings.operator.clone().or_else(|| census.operator());
         for (name, member) in &settings.crew {
-            roster.people.extend(
-                member.aliases.iter().chain([name]).map(|alias| (alias.to_lowercase(), name.clone())),
-            );
+            roster.people.extend(member.aliases.iter().chain([name]).map(|alias| (alias.to_lowercase(), name.clone())));
         }
-        roster.people.extend(roster.operator.iter().map(|name| (name.to_lowercase(), name.clone())));
-        let is_station = |(name, times): &(&&str, &usize)| {
-            **times >= least
-                && **times > count(&authors, &title_case(name))
-                && lookup(&roster.people, name).is_none()
-        };
-        let stations: Vec<&str> = places.iter().filter(is_station).map(|(name, _)| *name).collect();
-        roster.stations.extend(
-            stations
-                .into_iter()
-                .chain(settings.stations.iter().map(String::as_str))
-                .map(|name| (name.to_lowercase(), name.to_owned())),
-        );
-        let named = authors.iter().filter(|(_, times)| **times >= least);
-        let guessed =
-            owners.iter().filter(|(_, times)| **times >= if authors.is_empty() { least } else { least + 1 });
-        for (name, _) in named.chain(guessed).filter(|_| !roster.is_closed) {
-            if lookup(&roster.stations, name).is_none() {
-                roster.people.insert(name.to_lowercase(), (*name).to_owned());
-            }
+        roster.people.extend(roster.operator.iter().map(spelled));
+        if !roster.is_closed || settings.stations.is_empty() {
+            roster.stations = census.stations(&roster.people);
+        }
+        roster.stations.extend(settings.stations.iter().map(spelled));
+        if !roster.is_closed {
+            roster.people = census.people(roster.people, &roster.stations);
+        }
+        roster.people.extend(census.other_spellings(&roster.people, &roster.stations));
+        if !roster.is_closed || settings.stations.is_empty() {
+            roster.stations.retain(|spelling, name| settings.stations.contains(name) || !roster.people.contains_key(spelling));
         }
         roster
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        lookup(&self.people, name).is_some()
     }
 
     /// The author, who may be the operator.
@@ -111,7 +82,7 @@ impl Roster {
         stated
             .and_then(known)
             .or_else(|| byline.hints.split(' ').find_map(known))
-            .or(stated.filter(|name| lookup(&self.people, name).is_none()))
+            .or(stated.filter(|name| byline.is_station_declared && lookup(&self.people, name).is_none()))
     }
 
     pub(crate) fn recipients<'a>(&'a self, byline: &'a Byline) -> Vec<&'a str> {

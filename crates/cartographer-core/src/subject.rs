@@ -1,0 +1,121 @@
+//! Finds the statements that are about one thing, without comparing every pair.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::Id;
+use crate::statement::Statement;
+
+const MOST_WORDS: usize = 16;
+/// A statement is looked up by this many of its rarest words, among this many of the latest groups for each.
+const KEY_WORDS: usize = 3;
+const CANDIDATES: usize = 12;
+const FEWEST_SHARED: usize = 3;
+const LEAST_LIKENESS: f32 = 0.55;
+/// In a short queue every word would seem common.
+const SMALLEST_QUEUE: usize = 50;
+
+/// The hashes of the words that tell what a statement is about, sorted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Subject(Box<[u32]>);
+
+impl Subject {
+    pub(crate) fn of(text: &str) -> Self {
+        let statement = Statement::read(text);
+        let hash = |word: &str| Id::of("word", &[word]).number() as u32;
+        let mut words: Vec<u32> = statement.telling_words().take(MOST_WORDS).map(hash).collect();
+        words.sort_unstable();
+        words.dedup();
+        Self(words.into())
+    }
+}
+
+/// How much each word tells: the more statements have it, the less.
+struct Rarity(FxHashMap<u32, (usize, f32)>);
+
+impl Rarity {
+    fn among(subjects: &[&Subject]) -> Self {
+        let mut words: FxHashMap<u32, (usize, f32)> = FxHashMap::default();
+        subjects.iter().flat_map(|subject| &subject.0).for_each(|word| words.entry(*word).or_default().0 += 1);
+        let all = subjects.len().max(SMALLEST_QUEUE) as f32;
+        words.values_mut().for_each(|(count, weight)| *weight = (1.0 + all / *count as f32).ln().powi(2));
+        Self(words)
+    }
+
+    fn weighed(&self, subject: &Subject) -> Weighed {
+        let words: Vec<(u32, f32)> = subject.0.iter().map(|word| (*word, self.0[word].1)).collect();
+        Weighed { length: words.iter().map(|(_, weight)| weight).sum::<f32>().sqrt(), words }
+    }
+
+    fn keys(&self, subject: &Subject) -> Vec<u32> {
+        let mut shared: Vec<(usize, u32)> =
+            subject.0.iter().map(|word| (self.0[word].0, *word)).filter(|(count, _)| *count > 1).collect();
+        shared.sort_unstable();
+        shared.into_iter().take(KEY_WORDS).map(|(_, word)| word).collect()
+    }
+}
+
+struct Weighed {
+    words: Vec<(u32, f32)>,
+    length: f32,
+}
+
+impl Weighed {
+    /// The cosine of the two, or 0 if they share too few words to tell.
+    fn likeness(&self, other: &Self) -> f32 {
+        let is_shared = |(word, _): &&(u32, f32)| other.words.binary_search_by_key(word, |(word, _)| *word).is_ok();
+        let (count, weight) =
+            self.words.iter().filter(is_shared).fold((0, 0.0), |(count, sum), (_, weight)| (count + 1, sum + weight));
+        if count < FEWEST_SHARED { 0.0 } else { weight / (self.length * other.length) }
+    }
+}
+
+/// For each subject, the position of the first in its group. Each is compared with the firsts alone, so no chain
+/// joins two that differ. `may_join` is asked about a subject and a first, by position.
+pub(crate) fn group(subjects: &[&Subject], may_join: impl Fn(usize, usize) -> bool) -> Vec<usize> {
+    let rarity = Rarity::among(subjects);
+    let weighed: Vec<Weighed> = subjects.iter().map(|subject| rarity.weighed(subject)).collect();
+    let mut firsts_by_word: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
+    let first_of = |(position, subject): (usize, &&Subject)| {
+        let keys = rarity.keys(subject);
+        let candidates =
+            keys.iter().filter_map(|key| firsts_by_word.get(key)).flat_map(|firsts| firsts.iter().rev().take(CANDIDATES));
+        let closest = candidates
+            .map(|first| (weighed[position].likeness(&weighed[*first]), *first))
+            .filter(|(likeness, first)| *likeness >= LEAST_LIKENESS && may_join(position, *first))
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        closest.map(|(_, first)| first).unwrap_or_else(|| {
+            keys.iter().for_each(|key| firsts_by_word.entry(*key).or_default().push(position));
+            position
+        })
+    };
+    subjects.iter().enumerate().map(first_of).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn groups(texts: &[&str]) -> Vec<usize> {
+        let subjects: Vec<Subject> = texts.iter().map(|text| Subject::of(text)).collect();
+        group(&subjects.iter().collect::<Vec<_>>(), |_, _| true)
+    }
+
+    #[test]
+    fn a_changed_figure_or_wording_keeps_the_subject() {
+        let texts = [
+            "The nightly harbour backup runs at 03:00",
+            "Invoices for moorings go out on the first of the month",
+            "Run the harbour backup nightly, at 02:00",
+            "The nightly report lists late ferries",
+        ];
+        assert_eq!(groups(&texts), [0, 1, 0, 3]);
+    }
+
+    #[test]
+    fn lines_from_one_template_are_about_what_differs() {
+        let texts: Vec<String> = (0..30).map(|berth| format!("Berth {berth} takes only small fishing boats")).collect();
+        let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        assert_eq!(groups(&texts), Vec::from_iter(0..30));
+    }
+}
