@@ -114,3 +114,28 @@ fn what_an_earlier_extractor_quoted_otherwise_keeps_its_one_card_and_its_verdict
         "{cards:#}"
     );
 }
+
+/// The state folder is as the first release left it, catalog and all.
+#[test]
+fn an_upgrade_keeps_every_id_and_every_verdict() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures/first-release");
+    let station = Station::new();
+    station.ok(&["scan"]);
+    let state = station.state();
+    std::fs::remove_dir_all(state.join("catalog")).unwrap();
+    copy(&fixture.join("state"), &state);
+    let history = std::fs::read_to_string(fixture.join("history.fast-export")).unwrap();
+    Run::of(station.command("git").args(["fast-import", "--quiet"]), &history).success();
+    station.git(&["reset", "--quiet", "--hard"]);
+    copy(&fixture.join("permanent"), &station.bridge.join("MEMORY/permanent"));
+
+    for line in std::fs::read_to_string(fixture.join("cards.txt")).unwrap().lines() {
+        let (id, was) = line.split_once(' ').unwrap();
+        let card = &station.json(&["show", id])[0];
+        let is_no_signal_now = card["title"] == "The state of the crane";
+        assert_eq!(card["status"], if is_no_signal_now { "expired" } else { was }, "{card:#}");
+    }
+    let queue = station.json(&["list"]);
+    assert_eq!(column(&queue, "title"), ["Night ferries: The last ferry leaves at ten"], "{queue:#}");
+    station.ok(&["verify"]);
+}

@@ -149,7 +149,7 @@ fn completions_man_pages_and_the_reference_match_the_command_line() {
 fn a_newcomer_is_told_why_nothing_is_read_and_which_bridge_is_meant() {
     let station = Station::new();
     station.commit("docs/1.md", decision(1));
-    assert!(station.ok(&["init"]).contains("No document is committed in MAIL, WAKE"));
+    assert!(station.ok(&["init"]).contains("none is committed in MAIL, WAKE"));
     assert!(station.ok(&["init", "../second"]).contains("as the default"));
     assert!(station.run(&["list"]).stderr.contains("this is about the configured bridge"));
     assert_eq!(station.run(&["list", "--bridge", "."]).stderr, "");

@@ -145,7 +145,6 @@ pub(crate) enum Command {
     },
     /// Dismiss alerts until their cause changes
     #[command(visible_alias = "dismiss")]
-
     Ack {
         #[arg(required = true, value_name = "ID")]
         ids: Vec<String>,

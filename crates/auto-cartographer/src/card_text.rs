@@ -10,7 +10,8 @@ const SHOWN_SOURCES: usize = 8;
 pub(crate) fn row(card: &CardView, with_status: bool) -> String {
     let status = if with_status { format!("{:<9} ", card.status) } else { String::new() };
     let repeats = if card.sightings > 1 { format!(" (×{})", card.sightings) } else { String::new() };
-    let earlier = if card.earlier.is_empty() { String::new() } else { format!(" (+{} earlier)", card.earlier.len()) };
+    let earlier =
+        if card.earlier.is_empty() { String::new() } else { format!(" (+{} earlier)", card.earlier.len()) };
     let gone = if card.source_gone { " (source gone)" } else { "" };
     format!(
         "{}  {:<11} {status}{:.2}  {}  {:<7} {}{repeats}{earlier}{gone}",
@@ -58,7 +59,9 @@ pub(crate) fn particulars(detail: &CardDetail) -> Vec<(&'static str, String)> {
             .then(|| ("Source", format!("and {} more", card.sources.len() - SHOWN_SOURCES))),
     );
     lines.extend(card.newest.map(|newest| ("Newer card", newest.short())));
-    lines.extend(card.earlier.iter().map(|it| ("Earlier", format!("{}  {}  {}", it.id.short(), it.date, it.title))));
+    lines.extend(
+        card.earlier.iter().map(|it| ("Earlier", format!("{}  {}  {}", it.id.short(), it.date, it.title))),
+    );
     lines.extend(detail.verdicts.iter().map(|verdict| ("Verdict", verdict.clone())));
     lines.extend(detail.fact.iter().map(|fact| {
         (

@@ -1,9 +1,9 @@
 //! The flags that pick cards, and times as they are typed.
 
-use cartographer_core::{Error, Result};
 use cartographer_core::cards::{Filter, Status};
 use cartographer_core::signal::Kind;
 use cartographer_core::time::{Direction, parse_when};
+use cartographer_core::{Error, Result};
 use cartographer_engine::now;
 use clap::Args;
 use jiff::Timestamp;
@@ -67,7 +67,10 @@ impl FilterArgs {
         filter.max_confidence = self.max_confidence;
         filter.rule = self.rule.clone();
         filter.sources = self.source.clone().try_into().map_err(|cause| {
-            Error::usage(format!("--source is no path or glob: {cause}"), "write it as in `--source 'LOG/*.md'`")
+            Error::usage(
+                format!("--source is no path or glob: {cause}"),
+                "write it as in `--source 'LOG/*.md'`",
+            )
         })?;
         filter.text = self.matching.clone();
         Ok(filter)

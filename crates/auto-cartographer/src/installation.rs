@@ -49,11 +49,22 @@ pub(crate) fn place_arguments(home: &Home) -> Vec<String> {
 }
 
 /// Changes a TOML file, keeping its comments and layout. A new one begins with `preamble`.
-pub(crate) fn edit_toml(path: &Path, preamble: &str, change: impl FnOnce(&mut toml_edit::DocumentMut)) -> Result<()> {
+pub(crate) fn edit_toml(
+    path: &Path,
+    preamble: &str,
+    change: impl FnOnce(&mut toml_edit::DocumentMut),
+) -> Result<()> {
     let text = read_settings(path)?;
-    let mut document =
-        text.as_deref().unwrap_or("").parse().explain(format!("{} is not valid TOML", path.display()), "mend it")?;
+    let mut document = text
+        .as_deref()
+        .unwrap_or("")
+        .parse()
+        .explain(format!("{} is not valid TOML", path.display()), "mend it")?;
     change(&mut document);
     let changed = format!("{}{document}", if text.is_none() { preamble } else { "" });
-    if text.as_ref() == Some(&changed) { Ok(()) } else { cartographer_engine::files::replace(path, changed.as_bytes()) }
+    if text.as_ref() == Some(&changed) {
+        Ok(())
+    } else {
+        cartographer_engine::files::replace(path, changed.as_bytes())
+    }
 }

@@ -105,7 +105,13 @@ impl Alert {
     }
 
     /// One alert for all `examples` of a cause: "5 documents were skipped: a, b, c and 2 more". `None` without any.
-    pub fn gathering(kind: AlertKind, noun: &str, what: &str, examples: &[String], remedy: &str) -> Option<Self> {
+    pub fn gathering(
+        kind: AlertKind,
+        noun: &str,
+        what: &str,
+        examples: &[String],
+        remedy: &str,
+    ) -> Option<Self> {
         let shown: Vec<String> = examples.iter().map(|example| shorten(example, 110)).collect();
         let message = format!("{} {what}: {}", count(examples.len(), noun), some_of(&shown, EXAMPLES));
         let alert = Self::new(kind, &examples.join(" "), message, remedy).caused_by(examples);

@@ -20,8 +20,17 @@ const SORTS: [(&str, &[&str]); 6] = [
 ];
 /// Agents keep their notes in these, under any name.
 const AGENT_HOMES: [&str; 6] = [".squad", ".ai-team", ".agents", ".agent", ".planning", ".ai"];
-const FOREIGN: [&str; 9] =
-    ["node_modules", "vendor", "third_party", "skills", "templates", "fixtures", "testdata", "examples", "tests"];
+const FOREIGN: [&str; 9] = [
+    "node_modules",
+    "vendor",
+    "third_party",
+    "skills",
+    "templates",
+    "fixtures",
+    "testdata",
+    "examples",
+    "tests",
+];
 
 /// A folder, or a single file, that agents seem to write in.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -50,8 +59,10 @@ fn place_of(path: &str) -> Option<(&str, &'static str)> {
     by_folder.or_else(|| {
         let words = name_words(path);
         // `memory-allocator.md` is about memory, and `MEMORY.md` is one.
-        let sort = sort_of(words.iter().copied()).filter(|sort| words.len() == 1 || !["memory", "mail"].contains(sort));
-        let is_log = || path.to_lowercase().replace(['-', '_'], "").contains("decisionlog").then_some(SORTS[0].0);
+        let sort = sort_of(words.iter().copied())
+            .filter(|sort| words.len() == 1 || !["memory", "mail"].contains(sort));
+        let is_log =
+            || path.to_lowercase().replace(['-', '_'], "").contains("decisionlog").then_some(SORTS[0].0);
         Some((path, sort.or_else(is_log)?))
     })
 }
@@ -61,10 +72,13 @@ pub fn agent_folders<'a>(paths: impl Iterator<Item = &'a str>, settings: &Settin
     let is_own_markdown = |path: &&str| {
         path.to_lowercase().ends_with(".md") && !path.split('/').any(|part| FOREIGN.contains(&part))
     };
-    let unread = paths.filter(is_own_markdown).filter(|path| !settings.is_in_folders(path) && !settings.exclude.is_match(path));
+    let unread = paths
+        .filter(is_own_markdown)
+        .filter(|path| !settings.is_in_folders(path) && !settings.exclude.is_match(path));
     let mut counts: BTreeMap<(&str, &'static str), usize> = BTreeMap::new();
     unread.filter_map(place_of).for_each(|place| *counts.entry(place).or_default() += 1);
-    let folder = |((path, holds), documents): ((&str, _), _)| AgentFolder { path: path.to_owned(), holds, documents };
+    let folder =
+        |((path, holds), documents): ((&str, _), _)| AgentFolder { path: path.to_owned(), holds, documents };
     let mut folders: Vec<AgentFolder> = counts.into_iter().map(folder).collect();
     folders.sort_by_key(|folder| std::cmp::Reverse(folder.documents));
     folders
@@ -79,12 +93,18 @@ impl std::fmt::Display for AgentFolder {
 /// Why a repository whose HEAD has `paths` gave no document.
 pub fn why_nothing_was_read(paths: &[String], settings: &Settings) -> String {
     let folders = settings.folders.join(", ");
-    let excluded = paths.iter().filter(|path| settings.is_in_folders(path) && settings.exclude.is_match(path)).count();
-    let found: Vec<String> = agent_folders(paths.iter().map(String::as_str), settings).iter().map(ToString::to_string).collect();
+    let excluded =
+        paths.iter().filter(|path| settings.is_in_folders(path) && settings.exclude.is_match(path)).count();
+    let found: Vec<String> =
+        agent_folders(paths.iter().map(String::as_str), settings).iter().map(ToString::to_string).collect();
     let cause = match () {
         () if paths.is_empty() => "nothing is committed yet, and only committed files are read".to_owned(),
-        () if excluded > 0 => format!("the setting \"exclude\" leaves out {} in {folders}", count(excluded, "file")),
-        () if found.is_empty() => format!("none is committed in {folders}; the setting \"folders\" names others"),
+        () if excluded > 0 => {
+            format!("the setting \"exclude\" leaves out {} in {folders}", count(excluded, "file"))
+        }
+        () if found.is_empty() => {
+            format!("none is committed in {folders}; the setting \"folders\" names others")
+        }
         () => format!(
             "none is committed in {folders}. Agents seem to write in {}; \"automap init --found-folders\" adds those to \"folders\"",
             some_of(&found, 3)

@@ -45,7 +45,8 @@ impl TryFrom<Vec<String>> for Globs {
             anchored if anchored.contains('/') => anchored.trim_start_matches("./").to_owned(),
             anywhere => format!("**/{anywhere}"),
         };
-        let set = path_set(&patterns.iter().map(placed).collect::<Vec<_>>()).map_err(|error| error.to_string())?;
+        let set =
+            path_set(&patterns.iter().map(placed).collect::<Vec<_>>()).map_err(|error| error.to_string())?;
         Ok(Self { patterns, set })
     }
 }

@@ -121,8 +121,10 @@ impl<'a> Planner<'a> {
         wording.check(cards.len(), self.now)?;
         let superseded = self.facts_named(&wording.supersedes)?;
         let deck = self.cards.deck;
-        let settled = cards.iter().filter(|_| wording.settles_subject).flat_map(|card| deck.on_subject_of(card));
-        let mut settled: Vec<&Card> = settled.filter(|other| cards.iter().all(|card| card.id != other.id)).collect();
+        let settled =
+            cards.iter().filter(|_| wording.settles_subject).flat_map(|card| deck.on_subject_of(card));
+        let mut settled: Vec<&Card> =
+            settled.filter(|other| cards.iter().all(|card| card.id != other.id)).collect();
         settled.sort_by_key(|card| card.id);
         settled.dedup_by_key(|card| card.id);
         for card in settled {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
@@ -18,8 +17,19 @@ pub const DEFAULT_SETTINGS: &str = include_str!("../config/default.toml");
 pub const BRIDGE_SETTINGS_FILE: &str = ".automap.toml";
 
 /// What the bridge's own file may set. Any agent can write it, so no command or outside path.
-const CONTENT_KEYS: [&str; 11] =
-    ["folders", "exclude", "operator", "curator", "stations", "crew", "cards", "rules", "map", "memory", "integrity"];
+const CONTENT_KEYS: [&str; 11] = [
+    "folders",
+    "exclude",
+    "operator",
+    "curator",
+    "stations",
+    "crew",
+    "cards",
+    "rules",
+    "map",
+    "memory",
+    "integrity",
+];
 
 macro_rules! tables {
     ($($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $visibility:vis $field:ident: $type:ty,)* })*) => {$(
@@ -199,7 +209,9 @@ impl Settings {
     pub fn is_in_folders(&self, path: &str) -> bool {
         self.folders.iter().any(|folder| {
             let folder = folder.trim_start_matches("./").trim_matches('/');
-            let is_inside = |(top, rest): (&str, &str)| top.eq_ignore_ascii_case(folder) && (rest.is_empty() || rest.starts_with('/'));
+            let is_inside = |(top, rest): (&str, &str)| {
+                top.eq_ignore_ascii_case(folder) && (rest.is_empty() || rest.starts_with('/'))
+            };
             matches!(folder, "." | "") || path.split_at_checked(folder.len()).is_some_and(is_inside)
         })
     }
@@ -243,7 +255,10 @@ impl Settings {
 
     /// Changes whenever the same history would give other cards.
     pub fn recipe(&self) -> String {
-        format!("{:?}", (&self.folders, &self.exclude, &self.rules, self.cards.threshold, self.sessions.threshold))
+        format!(
+            "{:?}",
+            (&self.folders, &self.exclude, &self.rules, self.cards.threshold, self.sessions.threshold)
+        )
     }
 }
 

@@ -113,7 +113,10 @@ impl Statement {
 
     /// Its words, without the negations, which a reversal on the same subject changes.
     pub(crate) fn telling_words(&self) -> impl Iterator<Item = &str> {
-        self.words.iter().map(String::as_str).filter(|word| !["not", "to", "on", "with", "from", "or", "if", "when"].contains(word))
+        self.words
+            .iter()
+            .map(String::as_str)
+            .filter(|word| !["not", "to", "on", "with", "from", "or", "if", "when"].contains(word))
     }
 
     pub(crate) fn sketch(&self) -> Sketch {

@@ -36,7 +36,10 @@ struct Rarity(FxHashMap<u32, (usize, f32)>);
 impl Rarity {
     fn among(subjects: &[&Subject]) -> Self {
         let mut words: FxHashMap<u32, (usize, f32)> = FxHashMap::default();
-        subjects.iter().flat_map(|subject| &subject.0).for_each(|word| words.entry(*word).or_default().0 += 1);
+        subjects
+            .iter()
+            .flat_map(|subject| &subject.0)
+            .for_each(|word| words.entry(*word).or_default().0 += 1);
         let all = subjects.len().max(SMALLEST_QUEUE) as f32;
         words.values_mut().for_each(|(count, weight)| *weight = (1.0 + all / *count as f32).ln().powi(2));
         Self(words)
@@ -63,9 +66,13 @@ struct Weighed {
 impl Weighed {
     /// The cosine of the two, or 0 if they share too few words to tell.
     fn likeness(&self, other: &Self) -> f32 {
-        let is_shared = |(word, _): &&(u32, f32)| other.words.binary_search_by_key(word, |(word, _)| *word).is_ok();
-        let (count, weight) =
-            self.words.iter().filter(is_shared).fold((0, 0.0), |(count, sum), (_, weight)| (count + 1, sum + weight));
+        let is_shared =
+            |(word, _): &&(u32, f32)| other.words.binary_search_by_key(word, |(word, _)| *word).is_ok();
+        let (count, weight) = self
+            .words
+            .iter()
+            .filter(is_shared)
+            .fold((0, 0.0), |(count, sum), (_, weight)| (count + 1, sum + weight));
         if count < FEWEST_SHARED { 0.0 } else { weight / (self.length * other.length) }
     }
 }
@@ -78,8 +85,10 @@ pub(crate) fn group(subjects: &[&Subject], may_join: impl Fn(usize, usize) -> bo
     let mut firsts_by_word: FxHashMap<u32, Vec<usize>> = FxHashMap::default();
     let first_of = |(position, subject): (usize, &&Subject)| {
         let keys = rarity.keys(subject);
-        let candidates =
-            keys.iter().filter_map(|key| firsts_by_word.get(key)).flat_map(|firsts| firsts.iter().rev().take(CANDIDATES));
+        let candidates = keys
+            .iter()
+            .filter_map(|key| firsts_by_word.get(key))
+            .flat_map(|firsts| firsts.iter().rev().take(CANDIDATES));
         let closest = candidates
             .map(|first| (weighed[position].likeness(&weighed[*first]), *first))
             .filter(|(likeness, first)| *likeness >= LEAST_LIKENESS && may_join(position, *first))
@@ -114,7 +123,8 @@ mod tests {
 
     #[test]
     fn lines_from_one_template_are_about_what_differs() {
-        let texts: Vec<String> = (0..30).map(|berth| format!("Berth {berth} takes only small fishing boats")).collect();
+        let texts: Vec<String> =
+            (0..30).map(|berth| format!("Berth {berth} takes only small fishing boats")).collect();
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
         assert_eq!(groups(&texts), Vec::from_iter(0..30));
     }

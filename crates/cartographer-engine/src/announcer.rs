@@ -40,12 +40,15 @@ impl Announcer {
                 message: alert.message.clone(),
             }) {
                 tracing::info!(kind = %alert.kind, id = %alert.id.short(), "alert: {}", alert.message);
-                news.extend((*self.is_past_first_scan && !alert.quiet && !alert.silenced).then(|| alert.clone()));
+                news.extend(
+                    (*self.is_past_first_scan && !alert.quiet && !alert.silenced).then(|| alert.clone()),
+                );
             }
         }
         // While history is being read again, a cause may only be out of sight.
         if is_all_read {
-            let lasting: FxHashSet<_> = alerts().flat_map(|alert| alert.causes.iter().chain([&alert.id])).collect();
+            let lasting: FxHashSet<_> =
+                alerts().flat_map(|alert| alert.causes.iter().chain([&alert.id])).collect();
             for id in atlas.open_alerts().into_iter().filter(|id| !lasting.contains(id)) {
                 atlas.record(Event::Cleared { id });
             }

@@ -12,8 +12,6 @@ use crate::card_text::{FIRST_CARDS, byline, particulars, row};
 use crate::filters::FilterArgs;
 use crate::output::{Exit, Output, indented, say};
 
-
-
 #[derive(Args)]
 pub(crate) struct ListArgs {
     /// Cards of every status

@@ -175,7 +175,8 @@ pub(crate) fn reject(client: &mut Client, choice: &Choice, out: Output) -> Resul
     let mut ids = choice.pick(client, "reject")?;
     for id in if choice.subject { ids.clone() } else { Vec::new() } {
         let card = client.show(id)?.card;
-        let newest = card.newest.map_or(Ok(card), |newest| client.show(newest.to_string()).map(|it| it.card))?;
+        let newest =
+            card.newest.map_or(Ok(card), |newest| client.show(newest.to_string()).map(|it| it.card))?;
         ids.extend(newest.earlier.iter().map(|it| it.id).chain([newest.id]).map(|id| id.to_string()));
     }
     choice.carry_out(client, Intent::Reject { ids }, out)
@@ -209,7 +210,10 @@ pub(crate) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<E
             }
         }
         if plan.outcomes.len() > FIRST_CARDS {
-            say!("And {} more. One `automap undo` takes all of them back.", plan.outcomes.len() - FIRST_CARDS);
+            say!(
+                "And {} more. One `automap undo` takes all of them back.",
+                plan.outcomes.len() - FIRST_CARDS
+            );
         }
         if plan.outcomes.is_empty() {
             say!("No card matches.");

@@ -124,7 +124,10 @@ impl Owner<'_> {
         let progress = self.service.advance(STEP);
         match (was_backlogged, progress.commits) {
             (false, left @ 2..) => tracing::info!("reading history: {left} commits to go"),
-            (true, 0) => tracing::info!("history is read"),
+            (true, 0) => {
+                tracing::info!("history is read");
+                self.save_at = Some(Instant::now() + SAVE_AFTER);
+            }
             _ => {}
         }
         self.must_read |= !progress.is_read();

@@ -73,8 +73,7 @@ fn draw_card(frame: &mut Frame<'_>, area: Rect, review: &mut Review<'_>) {
             } else {
                 "No card is left here. Press q to finish, or u to undo."
             })
-
-                .block(Block::new().borders(Borders::TOP)),
+            .block(Block::new().borders(Borders::TOP)),
             area,
         );
     };
@@ -152,7 +151,8 @@ pub(super) fn draw(frame: &mut Frame<'_>, review: &mut Review<'_>) {
     ])
     .areas(frame.area());
     let filter = if review.words.is_empty() { String::new() } else { format!(" with \"{}\"", review.words) };
-    let more = if review.remaining > 0 { format!(", {} more remain (m)", review.remaining) } else { String::new() };
+    let more =
+        if review.remaining > 0 { format!(", {} more remain (m)", review.remaining) } else { String::new() };
     let position = format!(
         "{} of {}{filter}{more}  ",
         (review.selected + 1).min(review.cards.len()),

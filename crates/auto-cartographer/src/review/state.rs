@@ -96,7 +96,8 @@ impl<'a> Review<'a> {
         };
         let matching: Vec<&CardView> = self.queue.iter().filter(has_words).collect();
         let ids: HashSet<Id> = matching.iter().map(|card| card.id).collect();
-        let is_in_front = |card: &&CardView| self.is_split || card.newest.is_none_or(|newest| !ids.contains(&newest));
+        let is_in_front =
+            |card: &&CardView| self.is_split || card.newest.is_none_or(|newest| !ids.contains(&newest));
         let mut offered = matching.into_iter().filter(is_in_front);
         let batch = if words.is_empty() { self.batch } else { usize::MAX };
         self.cards = offered.by_ref().take(batch).cloned().collect();

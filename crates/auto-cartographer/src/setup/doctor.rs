@@ -80,7 +80,8 @@ impl Findings {
                 "name their folder: `automap init --sessions DIR`",
             );
         }
-        let found: Vec<String> = home.agent_folders().unwrap_or_default().iter().map(ToString::to_string).collect();
+        let found: Vec<String> =
+            home.agent_folders().unwrap_or_default().iter().map(ToString::to_string).collect();
         if !found.is_empty() {
             let message = format!("agents seem to write in {}, which is not read", some_of(&found, 8));
             self.note("folders", &message, "`automap init --found-folders` adds them to `folders`");

@@ -50,9 +50,16 @@ impl Offers {
         }
         let crew: Vec<&str> = map.crew.iter().map(|member| member.name.as_str()).collect();
         let stations: Vec<&str> = map.stations.iter().map(|station| station.name.as_str()).collect();
-        let operator = map.operator.as_ref().map(|name| format!("; the operator is {name}")).unwrap_or_default();
-        out.tell(&format!("The documents suggest the crew {}, on {}{operator}.", crew.join(", "), stations.join(", ")));
-        let question = format!("Write that into {BRIDGE_SETTINGS_FILE}, for you to edit? New names are then no longer inferred.");
+        let operator =
+            map.operator.as_ref().map(|name| format!("; the operator is {name}")).unwrap_or_default();
+        out.tell(&format!(
+            "The documents suggest the crew {}, on {}{operator}.",
+            crew.join(", "),
+            stations.join(", ")
+        ));
+        let question = format!(
+            "Write that into {BRIDGE_SETTINGS_FILE}, for you to edit? New names are then no longer inferred."
+        );
         if !self.roster && (out.json || !confirm(&question)) {
             out.tell("If that is wrong, `automap init --roster` writes it down for you to edit.");
             return Ok(());
@@ -66,7 +73,9 @@ impl Offers {
             }
         };
         edit_toml(&home.bridge.join(BRIDGE_SETTINGS_FILE), "", write)?;
-        out.tell(&format!("The roster is in {BRIDGE_SETTINGS_FILE}. Edit it, and commit it for the other stations."));
+        out.tell(&format!(
+            "The roster is in {BRIDGE_SETTINGS_FILE}. Edit it, and commit it for the other stations."
+        ));
         Ok(())
     }
 }

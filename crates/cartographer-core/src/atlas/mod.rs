@@ -238,7 +238,8 @@ impl Atlas {
 
     /// Whether an earlier extractor found it in documents that the present one has read without finding it.
     pub(crate) fn is_disowned(&self, sighting: &Sighting) -> bool {
-        let was_read_again = |source: &Source| source.origin == Origin::Document && self.documents.get(&source.path).is_some();
+        let was_read_again =
+            |source: &Source| source.origin == Origin::Document && self.documents.get(&source.path).is_some();
         sighting.extractor() < EXTRACTOR && sighting.sources.iter().all(was_read_again)
     }
 

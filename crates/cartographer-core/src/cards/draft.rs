@@ -51,10 +51,14 @@ pub(crate) fn draft_fact(card: &Card, cards: Cards<'_>, may_quote: bool, now: Ti
 fn instruction(signal: &Signal) -> String {
     let said = typed_statement(signal.gist.as_ref().unwrap_or(&signal.quote));
     match (&signal.wrong, &signal.right) {
-        (Some(wrong), Some(right)) if signal.rule.starts_with("layout.") && signal.rule != "layout.column" => {
+        (Some(wrong), Some(right))
+            if signal.rule.starts_with("layout.") && signal.rule != "layout.column" =>
+        {
             format!("Go by this: {right}. Not this: {wrong}.")
         }
-        (Some(wrong), _) if signal.gist.is_some() && !without_code_marks(&said).contains(wrong.trim_end_matches('…')) => {
+        (Some(wrong), _)
+            if signal.gist.is_some() && !without_code_marks(&said).contains(wrong.trim_end_matches('…')) =>
+        {
             format!("{said} Not this: {wrong}.")
         }
         _ if said.is_empty() => signal.title.clone(),

@@ -51,7 +51,8 @@ impl Filter {
         };
         let picked = cards.deck.cards.iter().filter(move |card| {
             let is_from_sources = || {
-                card.lead.is_some() && card.sources(cards.atlas).all(|(_, source)| self.sources.is_match(&source.path))
+                card.lead.is_some()
+                    && card.sources(cards.atlas).all(|(_, source)| self.sources.is_match(&source.path))
             };
             let signal = || card.lead(cards.atlas).map(|lead| &lead.signal);
             let is_by = |name: &String| {

@@ -113,7 +113,11 @@ pub struct CardDetail {
 
 impl CardView {
     pub(crate) fn of(card: &Card, cards: Cards<'_>) -> Self {
-        let earlier = |card: &Card| EarlierCard { id: card.id, date: day(card.when), title: cards.title(card).to_owned() };
+        let earlier = |card: &Card| EarlierCard {
+            id: card.id,
+            date: day(card.when),
+            title: cards.title(card).to_owned(),
+        };
         let mut view = Self {
             id: card.id,
             kind: card.kind,
@@ -132,7 +136,13 @@ impl CardView {
             source_gone: false,
             sources: Vec::new(),
             newest: card.newest,
-            earlier: cards.deck.on_subject_of(card).iter().filter(|other| other.newest == Some(card.id)).map(earlier).collect(),
+            earlier: cards
+                .deck
+                .on_subject_of(card)
+                .iter()
+                .filter(|other| other.newest == Some(card.id))
+                .map(earlier)
+                .collect(),
         };
         if let Some((lead, best)) = cards.quoted(card) {
             let signal = lead.signal.clone();

@@ -34,7 +34,9 @@ impl Deck {
         let groups = group(atlas);
         let mut cards = Vec::with_capacity(groups.len() + ledger.facts().count());
         cards.extend(
-            groups.into_iter().filter_map(|members| card(&members, atlas, ledger, settings, &mut appraiser, now)),
+            groups
+                .into_iter()
+                .filter_map(|members| card(&members, atlas, ledger, settings, &mut appraiser, now)),
         );
         let ruled = cards.iter().flat_map(|card| card.ruled.iter().copied());
         let known: FxHashSet<Id> = ruled.filter(|id| ledger.knows(*id)).collect();
@@ -205,9 +207,11 @@ fn card<'a>(
     let arrived = sources().map(|source| source.at).max()?;
     let when = sources().map(|source| source.when).max()?;
     let is_old = !kind.is_durable() && age(arrived, now) > i64::from(settings.cards.compression_days) * DAY;
-    let is_excluded = |source: &Source| source.origin == Origin::Document && settings.exclude.is_match(&source.path);
-    let has_lapsed =
-        is_old || sources().all(is_excluded) || members.iter().all(|(_, sighting)| atlas.is_disowned(sighting));
+    let is_excluded =
+        |source: &Source| source.origin == Origin::Document && settings.exclude.is_match(&source.path);
+    let has_lapsed = is_old
+        || sources().all(is_excluded)
+        || members.iter().all(|(_, sighting)| atlas.is_disowned(sighting));
     let sightings: SmallVec<[&Sighting; 2]> = members.iter().map(|(_, sighting)| *sighting).collect();
     let rank = appraiser.worth(lead, &sightings, when);
     Some(Card {

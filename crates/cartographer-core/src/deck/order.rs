@@ -28,7 +28,9 @@ pub(super) fn arrange(cards: &mut [Card], atlas: &Atlas) {
     thin_out_lists(queue, &documents);
     let subjects: Vec<_> = queue.iter().filter_map(|card| Some(&card.lead(atlas)?.subject)).collect();
     // What one version of a document sets side by side, its author meant as different things.
-    let are_apart = |a: usize, b: usize| documents[a].is_none() || (documents[a], queue[a].when) != (documents[b], queue[b].when);
+    let are_apart = |a: usize, b: usize| {
+        documents[a].is_none() || (documents[a], queue[a].when) != (documents[b], queue[b].when)
+    };
     let newest = subject::group(&subjects, are_apart);
     for (position, newest) in newest.iter().enumerate().filter(|(position, newest)| position != *newest) {
         queue[*newest].earlier += 1;
@@ -39,7 +41,8 @@ pub(super) fn arrange(cards: &mut [Card], atlas: &Atlas) {
         let recurrence = 1.0 + f64::from(queue[position].earlier + 1).ln() / 2.0;
         queue[position].rank = queue[newest].rank * recurrence;
     }
-    let place = |card: &Card| (card.newest.unwrap_or(card.id), card.newest.is_some(), Reverse(card.when), card.id);
+    let place =
+        |card: &Card| (card.newest.unwrap_or(card.id), card.newest.is_some(), Reverse(card.when), card.id);
     cards.sort_unstable_by(|a, b| {
         (a.status, !a.kind.is_durable())
             .cmp(&(b.status, !b.kind.is_durable()))

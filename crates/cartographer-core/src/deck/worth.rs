@@ -38,7 +38,8 @@ impl<'a> Appraiser<'a> {
 
     /// `lead` words the card, and `when` is the last time that it was said.
     pub(super) fn worth(&mut self, lead: &'a Sighting, members: &[&'a Sighting], when: Timestamp) -> f64 {
-        let places = || members.iter().flat_map(|member| member.sources.iter().map(move |source| (*member, source)));
+        let places =
+            || members.iter().flat_map(|member| member.sources.iter().map(move |source| (*member, source)));
         let is_typed = |source: &Source| matches!(source.origin, Origin::Session | Origin::Hand);
         let voice = match () {
             () if places().any(|(_, source)| is_typed(source)) => TYPED_BY_OPERATOR,
@@ -47,7 +48,11 @@ impl<'a> Appraiser<'a> {
         };
         let standing = match () {
             () if places().all(|(_, source)| self.superseded.contains(stem(&source.path))) => SUPERSEDED,
-            () if places().all(|(member, source)| source.is_in_bridge() && self.atlas.is_gone(member, source)) => GONE,
+            () if places()
+                .all(|(member, source)| source.is_in_bridge() && self.atlas.is_gone(member, source)) =>
+            {
+                GONE
+            }
             () => 1.0,
         };
         let recurrence = 1.0 + (occurrences(places().map(|(_, source)| source)) as f64).ln();
@@ -55,6 +60,12 @@ impl<'a> Appraiser<'a> {
         let wording = if lead.signal.is_rule { IS_A_RULE } else { 1.0 };
         // Confidence says that it is a signal, and little about whether it matters.
         let confidence = lead.signal.confidence.sqrt();
-        confidence * self.trust.in_rule(&lead.signal.rule) * voice * standing * recurrence * freshness * wording
+        confidence
+            * self.trust.in_rule(&lead.signal.rule)
+            * voice
+            * standing
+            * recurrence
+            * freshness
+            * wording
     }
 }

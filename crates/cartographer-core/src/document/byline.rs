@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::address::{addresses, normalise_recipients, recipients};
 use super::names::{self, title_case};
 use super::people::{
-    captured, initials, is_capitals, is_name, is_person, is_station, leading_name, marked_name, split_first, tokens,
+    captured, initials, is_capitals, is_name, is_person, is_station, leading_name, marked_name, split_first,
+    tokens,
 };
 use super::{Document, dates};
 use crate::text::pattern;
@@ -98,8 +99,9 @@ impl Byline {
 
         let (senders, addressees) = addresses(&parts, title);
         let others = |word: &&str| is_name(word) && crew.is_none_or(|crew| !crew.eq_ignore_ascii_case(word));
-        let declared_station =
-            header.all(&["station", "station of origin", "machine", "host"]).find_map(|value| tokens(value).find(others));
+        let declared_station = header
+            .all(&["station", "station of origin", "machine", "host"])
+            .find_map(|value| tokens(value).find(others));
         let station = declared_station.or_else(|| {
             bylines
                 .iter()
@@ -150,7 +152,10 @@ impl Byline {
             to: normalise_recipients(if listed.is_empty() { addressees } else { listed }),
             owner: owner.map(title_case),
             hints: join_hints(hints),
-            authority: header.all(&["authority", "operator", "requested by", "approved by"]).find_map(leading_name).map(title_case),
+            authority: header
+                .all(&["authority", "operator", "requested by", "approved by"])
+                .find_map(leading_name)
+                .map(title_case),
             is_agent: crew.is_some() && marked == crew,
             is_station_declared: declared_station.is_some(),
             initials: crew.and_then(|crew| header.all(&AUTHOR_KEYS).find_map(|value| initials(value, crew))),
@@ -178,7 +183,12 @@ impl Byline {
 
     /// A byline that is known for certain.
     pub fn of(crew: Option<&str>, station: Option<&str>) -> Self {
-        Self { crew: crew.map(str::to_owned), station: station.map(str::to_owned), is_station_declared: true, ..Self::default() }
+        Self {
+            crew: crew.map(str::to_owned),
+            station: station.map(str::to_owned),
+            is_station_declared: true,
+            ..Self::default()
+        }
     }
 }
 

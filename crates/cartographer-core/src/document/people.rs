@@ -49,13 +49,18 @@ pub(super) fn is_name(word: &str) -> bool {
 
 fn is_model_version(word: &str) -> bool {
     let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
-    stem.len() < word.len() && ["opus", "sonnet", "haiku", "gpt", "v"].iter().any(|model| model.eq_ignore_ascii_case(stem))
+    stem.len() < word.len()
+        && ["opus", "sonnet", "haiku", "gpt", "v"].iter().any(|model| model.eq_ignore_ascii_case(stem))
 }
 
 /// `MV`, where `value` has "Mara Voss" and `first` is "Mara".
 pub(super) fn initials(value: &str, first: &str) -> Option<String> {
-    let last = tokens(value.split_once(first)?.1.strip_prefix(' ').filter(|rest| rest.starts_with(char::is_uppercase))?).next()?;
-    (is_person(last) && !is_capitals(last)).then(|| first.chars().take(1).chain(last.chars().take(1)).collect())
+    let last = tokens(
+        value.split_once(first)?.1.strip_prefix(' ').filter(|rest| rest.starts_with(char::is_uppercase))?,
+    )
+    .next()?;
+    (is_person(last) && !is_capitals(last))
+        .then(|| first.chars().take(1).chain(last.chars().take(1)).collect())
 }
 
 pub(super) fn is_person(word: &str) -> bool {

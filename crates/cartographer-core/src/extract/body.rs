@@ -173,6 +173,10 @@ impl<'a> Reader<'a> {
             return self.pass_over(block, "a template's placeholder, or struck out");
         }
         evidence.sentence_doubts = rules.doubts(Place::Sentence, &tokens);
+        // A lesson is often about what would have happened.
+        if is_listed && evidence.layout.iter().all(|clue| clue.kind == Kind::Correction) {
+            evidence.sentence_doubts.retain(|hit| !hit.rule.against.contains(&Kind::Decision));
+        }
         evidence.doubts = self.outline.doubts(block);
         evidence.doubts.extend(rules.doubts(Place::Label, &tokens).iter().map(|hit| hit.rule));
 
@@ -198,9 +202,11 @@ impl<'a> Reader<'a> {
                 if is_row {
                     self.columns.word(&mut signal, source, rules);
                 } else if is_listed || from == 0 {
-                    let gist = document.said(block..self.durable_until);
+                    let blocks = block..self.durable_until.max(document.with_its_list(block));
+                    let gist = document.said(blocks.clone());
+                    signal.why = Parts::of(document, block + 1..blocks.end, rules).reason();
                     signal.retitle(&wording::point(&gist, rules));
-                    signal.gist = Some(gist).filter(|_| is_listed || self.durable_until > block + 1);
+                    signal.gist = Some(gist).filter(|_| is_listed || blocks.len() > 1);
                 }
                 document.add_forms(&mut signal, block..self.durable_until, rules);
             }

@@ -6,6 +6,9 @@ use crate::document::{Document, field, names};
 use crate::rules::{LayoutRule, Place, Rule, Rules, Tokens};
 use crate::signal::Kind;
 
+/// A document that is one signal shows its form within this many sections.
+const MOST_SECTIONS: usize = 12;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum Approval {
     #[default]
@@ -62,7 +65,8 @@ impl<'a> Identity<'a> {
         let header = &document.header;
         let name = rules.tokens(&names::words(document.path).join(" "));
         let title = rules.tokens(&header.title.as_deref().unwrap_or("").replace('_', " "));
-        let declared: Vec<Tokens> = header.all(&["type", "kind", "genre"]).map(|value| rules.tokens(value)).collect();
+        let declared: Vec<Tokens> =
+            header.all(&["type", "kind", "genre"]).map(|value| rules.tokens(value)).collect();
         let folders: Vec<Tokens> = document
             .path
             .rsplit('/')
@@ -73,7 +77,8 @@ impl<'a> Identity<'a> {
         let labels = || [&name, &title].into_iter().chain(&declared);
         let first_cue = |place| labels().find_map(|label| Clue::strongest(&rules.cues(place, label)));
 
-        let memory = memory_file(document, rules, &name);
+        let memory =
+            memory_file(document, rules, &name).or_else(|| decision_record(document, rules, &folders));
         let register = first_cue(Place::Register).filter(|_| memory.is_none());
         let single = (memory.or_else(|| first_cue(Place::Document))).filter(|_| register.is_none());
         let kind = register.or(single).map_or(Kind::Decision, |clue| clue.kind);
@@ -108,7 +113,8 @@ impl<'a> Identity<'a> {
                 .iter()
                 .any(|(key, _)| key.starts_with("session") && rules.says("handoff_name", key))
             || sections(document).any(|heading| rules.says("resume_heading", heading));
-        let every_folder = document.path.rsplit('/').skip(1).map(|folder| rules.tokens(&folder.replace(['_', '.'], " ")));
+        let every_folder =
+            document.path.rsplit('/').skip(1).map(|folder| rules.tokens(&folder.replace(['_', '.'], " ")));
         let doubts: Vec<&Rule> = (labels().flat_map(|label| rules.doubts(Place::Document, label)))
             .chain(rules.doubts(Place::FileName, &name))
             .chain(every_folder.flat_map(|folder| rules.doubts(Place::Folder, &folder)))
@@ -116,8 +122,10 @@ impl<'a> Identity<'a> {
             .collect();
         let is_about_handoffs = labels().any(|label| rules.has("not_a_handoff", label))
             && !labels().any(|label| rules.opens("session_summary", label));
-        let is_handoff =
-            is_named_handoff && single.is_none() && !is_about_handoffs && doubts.iter().all(|rule| rule.weight < 1.0);
+        let is_handoff = is_named_handoff
+            && single.is_none()
+            && !is_about_handoffs
+            && doubts.iter().all(|rule| rule.weight < 1.0);
         let is_log = labels().chain(&folders).any(|label| rules.has("log_name", label));
         let mut identity = Self { single, register, doubts, approval, is_handoff, is_log, is_retrospective };
         identity.doubts.dedup_by_key(|rule| rule.id.as_str());
@@ -151,7 +159,10 @@ fn status(document: &Document<'_>, rules: &Rules) -> Option<String> {
 }
 
 fn sections<'a>(document: &'a Document<'a>) -> impl Iterator<Item = &'a str> {
-    document.body().filter(|block| document.blocks[*block].level() == Some(2)).map(|block| document.source(block))
+    document
+        .body()
+        .filter(|block| document.blocks[*block].level() == Some(2))
+        .map(|block| document.source(block))
 }
 
 /// A file that an agent's memory keeps one fact in says what sort of fact, in its front matter or its name.
@@ -170,9 +181,29 @@ fn memory_file<'a>(document: &Document<'_>, rules: &'a Rules, name: &Tokens) -> 
     (is_described || parts.has("why_heading") && parts.has("remedy_part")).then_some(clue)
 }
 
-/// A decision record or a lesson is known by its parts, whatever it is called.
-fn by_form<'a>(document: &Document<'_>, rules: &'a Rules, status: Option<&str>, folders: &[Tokens]) -> Option<Clue<'a>> {
-    let headings: Vec<Tokens> = sections(document).map(|heading| rules.tokens(heading)).collect();
+/// An ADR is known by its sections, even where its title has the word "decisions".
+fn decision_record<'a>(document: &Document<'_>, rules: &'a Rules, folders: &[Tokens]) -> Option<Clue<'a>> {
+    let headings: Vec<Tokens> =
+        sections(document).take(MOST_SECTIONS).map(|heading| rules.tokens(heading)).collect();
+    let count = |term| headings.iter().filter(|heading| rules.opens(term, heading)).count();
+    let is_attested = || {
+        count("record_part") > 1
+            || folders.iter().any(|folder| rules.has("record_folder", folder))
+            || status(document, rules).is_some()
+    };
+    let clue = Clue::strongest(&rules.cues(Place::Document, &rules.tokens("decision")));
+    clue.filter(|_| count("decision_part") == 1 && count("record_part") > 0 && is_attested())
+}
+
+/// A lesson is known by its parts and a ruling by its status, whatever they are called.
+fn by_form<'a>(
+    document: &Document<'_>,
+    rules: &'a Rules,
+    status: Option<&str>,
+    folders: &[Tokens],
+) -> Option<Clue<'a>> {
+    let headings: Vec<Tokens> =
+        sections(document).take(MOST_SECTIONS).map(|heading| rules.tokens(heading)).collect();
     let has_section = |term| headings.iter().any(|heading| rules.opens(term, heading));
     // Without a sign that it was filed to be found again, it is the write-up of a bug.
     let is_filed = || {
@@ -184,9 +215,7 @@ fn by_form<'a>(document: &Document<'_>, rules: &'a Rules, status: Option<&str>, 
     if is_lesson && !rules.is_off(LayoutRule::LESSON.id) {
         return Some(Clue::of_layout(LayoutRule::LESSON));
     }
-    let is_record = status.is_some_and(|status| {
-        rules.says("decision_status", status) || has_section("decision_part") && has_section("record_part")
-    });
+    let is_record = status.is_some_and(|status| rules.says("decision_status", status));
     let is_declared_canon = document.header.all(&["status", "class"]).any(|value| {
         value
             .split(|c: char| !c.is_alphabetic())

@@ -10,6 +10,7 @@ use crate::document::Document;
 use crate::document::blocks::{LEAD_IN, Shape};
 use crate::rules::{LayoutRule, Place, Rule, Rules, Tokens};
 use crate::signal::Kind;
+use crate::text::words::class;
 
 /// A listed entry shorter than this names a topic, and states nothing.
 pub(super) const FEWEST_WORDS: usize = 4;
@@ -31,6 +32,7 @@ pub(super) struct Outline<'a> {
     document: &'a Document<'a>,
     rules: &'a Rules,
     is_retrospective: bool,
+    is_of_lessons: bool,
     root: Section<'a>,
     /// By the index of the heading's block.
     sections: Vec<Section<'a>>,
@@ -50,6 +52,7 @@ impl<'a> Outline<'a> {
             document,
             rules,
             is_retrospective: identity.is_retrospective,
+            is_of_lessons: identity.register.is_some() && rules.says("lesson_folder", &document.title()),
             root: Section {
                 lists: identity.register,
                 is_register: true,
@@ -95,6 +98,7 @@ impl<'a> Outline<'a> {
             && !is_aside
             && match document.blocks[heading].level() {
                 Some(LEAD_IN) if outer.is_register => is_numbered,
+                _ if self.holds_numbered_entries(under.clone()) => false,
                 _ if is_numbered => true,
                 _ if own.is_some() || outer.is_register && self.has_numbered_entries => false,
                 _ => !self.is_category(heading, under.clone()),
@@ -115,6 +119,16 @@ impl<'a> Outline<'a> {
         inherited.map_or_else(Vec::new, |clue| self.with_support(clue, tokens, outer.is_register))
     }
 
+    /// Whether these blocks are a chapter, with entries such as "3.1" and "3.2".
+    fn holds_numbered_entries(&self, blocks: Range<usize>) -> bool {
+        let is_entry = |block: &usize| {
+            let source = self.document.source(*block);
+            self.document.blocks[*block].level().is_some_and(|level| level < LEAD_IN)
+                && source[..numbering(source)].trim_end_matches([' ', '.']).contains(['.', '-'])
+        };
+        blocks.filter(is_entry).count() > 1
+    }
+
     /// A heading such as "Testing" or a date only sorts the entries under it.
     fn is_category(&self, heading: usize, under: Range<usize>) -> bool {
         let source = self.document.source(heading);
@@ -130,7 +144,8 @@ impl<'a> Outline<'a> {
     pub(super) fn holds_a_list(&self, blocks: Range<usize>) -> bool {
         let document = self.document;
         blocks.filter(|block| document.blocks[*block].level().is_some()).any(|heading| {
-            let is_item = |block: &usize| matches!(document.blocks[*block].shape, Shape::Item { nested: false, .. });
+            let is_item =
+                |block: &usize| matches!(document.blocks[*block].shape, Shape::Item { nested: false, .. });
             document.under(heading).filter(is_item).count() > 1
                 && self.rules.says("several_decisions", document.source(heading))
         })
@@ -153,9 +168,16 @@ impl<'a> Outline<'a> {
             return self.with_support(*clue, tokens, false);
         }
         let section = self.section_over(block);
-        let is_loose_row = shape == Shape::Row && self.heading_over(block).is_none();
-        let is_between_entries = section.is_register && self.has_numbered_entries && !is_loose_row;
-        let says_enough = tokens.tokens.len() >= FEWEST_WORDS || !below.is_empty();
+        // A file of lessons often has both dated entries and lists by topic.
+        let is_loose_entry = match self.heading_over(block) {
+            None => shape == Shape::Row,
+            Some(_) => shape != Shape::Paragraph && self.is_of_lessons,
+        };
+        let is_between_entries = section.is_register && self.has_numbered_entries && !is_loose_entry;
+        let words =
+            tokens.tokens.iter().filter(|token| token.class & (class::WORD | class::CODE) != 0).count();
+        let says_enough =
+            words + 1 >= FEWEST_WORDS && tokens.tokens.len() >= FEWEST_WORDS || !below.is_empty();
         let Some(clue) =
             section.lists.filter(|_| says_enough && !is_between_entries && block >= document.body().start)
         else {
@@ -165,13 +187,18 @@ impl<'a> Outline<'a> {
             Shape::Item { nested, .. } => !nested,
             Shape::Paragraph => {
                 let is_first = self.heading_over(block).is_some_and(|heading| heading + 1 == block);
-                let stands_alone = |count| is_first || count <= SHORT_SECTION && clue.kind == Kind::Correction;
+                let stands_alone =
+                    |count| is_first || count <= SHORT_SECTION && clue.kind == Kind::Correction;
                 is_marked(source) || section.plain_paragraphs.is_some_and(stands_alone)
             }
             _ => true,
         };
         let is_set_apart = section.is_register && is_marked(source);
-        if is_entry { self.with_support(clue, tokens, is_set_apart) } else { vec![Clue { weight: clue.weight / 2.0, ..clue }] }
+        if is_entry {
+            self.with_support(clue, tokens, is_set_apart)
+        } else {
+            vec![Clue { weight: clue.weight / 2.0, ..clue }]
+        }
     }
 
     /// "Learnings" as often lists file paths as lessons, so such a list needs the genre or the wording to agree,
@@ -179,7 +206,9 @@ impl<'a> Outline<'a> {
     fn with_support(&self, clue: Clue<'a>, tokens: &Tokens, is_set_apart: bool) -> Vec<Clue<'a>> {
         let is_supported = clue.weight < self.rules.threshold
             && !self.rules.is_off(LayoutRule::ADVICE.id)
-            && (is_set_apart || self.is_retrospective && clue.kind == Kind::Correction || self.rules.leads_with("advice", tokens));
+            && (is_set_apart
+                || self.is_retrospective && clue.kind == Kind::Correction
+                || self.rules.leads_with("advice", tokens));
         let support = Clue { kind: clue.kind, ..Clue::of_layout(LayoutRule::ADVICE) };
         [clue].into_iter().chain(is_supported.then_some(support)).collect()
     }
@@ -190,9 +219,13 @@ impl<'a> Outline<'a> {
         let is_paragraph = |block: usize| document.blocks[block].shape == Shape::Paragraph;
         let goes_on = |next: &usize| {
             let source = document.source(*next);
-            is_paragraph(*next) && (!is_marked(source) || self.rules.opens("moral", &self.rules.tokens(source)))
+            is_paragraph(*next)
+                && (!is_marked(source) || self.rules.opens("moral", &self.rules.tokens(source)))
         };
-        if is_paragraph(block) && is_marked(document.source(block)) && self.section_over(block).lists.is_some() {
+        if is_paragraph(block)
+            && is_marked(document.source(block))
+            && self.section_over(block).lists.is_some()
+        {
             block + 1 + (block + 1..document.blocks.len()).take_while(goes_on).count()
         } else {
             document.under(block).end.max(block + 1)

@@ -32,10 +32,18 @@ impl<'a> Parts<'a> {
         let part = |block: usize| {
             let source = document.source(block);
             if document.blocks[block].level().is_some() {
-                return Some(Part { label: rules.tokens(source), blocks: document.under(block), is_labelled: false });
+                return Some(Part {
+                    label: rules.tokens(source),
+                    blocks: document.under(block),
+                    is_labelled: false,
+                });
             }
             let (key, _) = field(source)?;
-            Some(Part { label: rules.tokens(&key), blocks: block..document.with_its_list(block), is_labelled: true })
+            Some(Part {
+                label: rules.tokens(&key),
+                blocks: block..document.with_its_list(block),
+                is_labelled: true,
+            })
         };
         let others = blocks.clone().filter(|block| Some(*block) != document.header.title_block);
         Self { document, rules, parts: others.take(BLOCKS_SEARCHED).filter_map(part).collect(), blocks }
@@ -66,7 +74,9 @@ impl<'a> Parts<'a> {
     }
 
     pub(super) fn approval(&self, kind: Kind) -> Option<Approval> {
-        self.blocks.clone().find_map(|block| Approval::stated_in(self.document.source(block), kind, self.rules))
+        self.blocks
+            .clone()
+            .find_map(|block| Approval::stated_in(self.document.source(block), kind, self.rules))
     }
 
     pub(super) fn reason(&self) -> Option<String> {
@@ -78,22 +88,30 @@ impl<'a> Parts<'a> {
     pub(super) fn worded(&self, heading: &str) -> (String, String) {
         let document = self.document;
         let right = || {
-            let mut sides = self.blocks.clone().filter_map(|block| Side::of_block(document.source(block), self.rules));
-            sides.find(|(side, text)| !side.is_former() && !text.is_empty()).map(|(_, text)| wording::typed_statement(&text))
+            let prose = self.blocks.clone().filter(|block| document.is_prose(*block));
+            let mut sides = prose.filter_map(|block| Side::of_block(document.source(block), self.rules));
+            sides
+                .find(|(side, text)| !side.is_former() && !text.is_empty())
+                .map(|(_, text)| wording::typed_statement(&text))
         };
         let opening = || {
-            let first = self.blocks.clone().find(|block| document.is_prose(*block) && !self.is_caption(*block))?;
+            let first =
+                self.blocks.clone().find(|block| document.is_prose(*block) && !self.is_caption(*block))?;
             Some(wording::typed_statement(&document.said(first..document.with_its_list(first))))
         };
         let remedy = self.text("remedy_part");
         let stated = self.text("stating_part").or_else(right).or_else(|| self.text("summary_part"));
         let body = stated.clone().or_else(opening).unwrap_or_default();
-        let title = wording::headed(heading, stated.as_ref().or(remedy.as_ref()).unwrap_or(&body), self.rules);
+        let title =
+            wording::headed(heading, stated.as_ref().or(remedy.as_ref()).unwrap_or(&body), self.rules);
         let heading = wording::typed_statement(heading);
         let is_in_body = |text: &str| plain(&body).to_lowercase().contains(&plain(text).to_lowercase());
-        let lead = Some(heading).filter(|heading| wording::names_a_topic(heading, self.rules) && !is_in_body(heading));
-        let remedy = remedy.filter(|remedy| !is_in_body(remedy)).map(|remedy| format!("What to do: {remedy}"));
-        let sentences = [lead, Some(body.clone()), remedy].into_iter().flatten().filter(|text| !text.is_empty());
+        let lead = Some(heading)
+            .filter(|heading| wording::names_a_topic(heading, self.rules) && !is_in_body(heading));
+        let remedy =
+            remedy.filter(|remedy| !is_in_body(remedy)).map(|remedy| format!("What to do: {remedy}"));
+        let sentences =
+            [lead, Some(body.clone()), remedy].into_iter().flatten().filter(|text| !text.is_empty());
         (title, sentences.map(|text| as_sentence(&text)).collect::<Vec<_>>().join(" "))
     }
 

@@ -97,7 +97,15 @@ impl Document<'_> {
     /// The words of `blocks` as running text, as many of them as are comfortable to read.
     pub(super) fn said(&self, blocks: Range<usize>) -> String {
         let mut said = String::new();
-        for (position, block) in blocks.filter(|block| self.is_prose(*block)).enumerate() {
+        let first = blocks.start;
+        let is_reason = |block: usize| {
+            block > first
+                && field(self.source(block))
+                    .is_some_and(|(key, _)| ["rationale", "why", "reason"].contains(&key.as_str()))
+        };
+        for (position, block) in
+            blocks.filter(|block| self.is_prose(*block) && !is_reason(*block)).enumerate()
+        {
             let text = as_typed(self.source(block));
             if position > 0 && said.len() + text.len() > LONGEST {
                 break;

@@ -24,9 +24,8 @@ impl Columns {
         let cells = table_cells(header);
         let labels: Vec<_> = cells.iter().map(|cell| rules.tokens(cell)).collect();
         let find = |term| labels.iter().position(|label| rules.opens(term, label));
-        let is_caption = |at: &usize| {
-            rules.opens("caption", &labels[*at]) || !cells[*at].contains(char::is_alphabetic)
-        };
+        let is_caption =
+            |at: &usize| rules.opens("caption", &labels[*at]) || !cells[*at].contains(char::is_alphabetic);
         Self {
             sides: cells.iter().map(|cell| Side::of_label(cell, rules)).collect(),
             statement: (find("decision_column").map(|at| (at, Kind::Decision)))
@@ -60,7 +59,9 @@ impl Columns {
     pub(super) fn word(&self, signal: &mut Signal, row: &str, rules: &Rules) {
         let cells = table_cells(row);
         let says_something = |at: &usize| {
-            !self.captions.contains(at) && Some(*at) != self.reason && cells[*at].contains(char::is_alphabetic)
+            !self.captions.contains(at)
+                && Some(*at) != self.reason
+                && cells[*at].contains(char::is_alphabetic)
         };
         let mut telling: Vec<usize> = (0..cells.len()).filter(says_something).collect();
         if let Some((column, _)) = self.statement.filter(|(column, _)| telling.contains(column)) {
@@ -73,6 +74,7 @@ impl Columns {
         let said = if rest.is_empty() { first.clone() } else { format!("{first}: {}", rest.join("; ")) };
         signal.retitle(&wording::opening(&said));
         signal.gist = Some(as_sentence(&said));
-        signal.why = self.reason.and_then(|at| cells.get(at)).map(|why| plain(why)).filter(|why| !why.is_empty());
+        signal.why =
+            self.reason.and_then(|at| cells.get(at)).map(|why| plain(why)).filter(|why| !why.is_empty());
     }
 }

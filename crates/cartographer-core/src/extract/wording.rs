@@ -9,14 +9,14 @@ use crate::rules::Rules;
 use crate::text::words::Words;
 use crate::text::{LONGEST_TITLE, as_typed, pattern, plain, shorten, table_cells, without_code_marks};
 
-const TYPE_WORDS: &str = "canonical|canon|correction|decision|decided|rule|directive|lesson|learning|takeaway|gotcha|pitfall|ruling|adr|retraction|error|mistake|policy|resolved|agreed";
+const TYPE_WORDS: &str = "canonical|canon|correction|decision|decided|rule|directive|how to apply|calibration|lesson|learning|takeaway|gotcha|pitfall|ruling|adr|retraction|error|mistake|policy|resolved|agreed";
 
 /// A heading of this many words or fewer is taken for a topic, even with a verb in it.
 const LONGEST_TOPIC: usize = 3;
 
 static NUMBERING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:§ ?[0-9A-Z]+|\[[A-Z]{2,4}-[0-9][0-9A-Z-]*\]|[A-Z]{1,4}-20[0-9]{2}-[a-z0-9-]+:|[0-9]{1,3}[.)]|[IVX]+\.|[A-Z]{1,4}-?[0-9]{1,4}|20[0-9]{2}-[0-9]{2}-[0-9]{2}|\[?~?[0-9]{1,2}:[0-9]{2}(?: ?[ap]m)?\]?)[ .:·—–-]+",
+        r"^(?:§ ?[0-9A-Z]+|\[[A-Z]{2,4}-[0-9][0-9A-Z-]*\]|[A-Z]{1,4}-20[0-9]{2}-[a-z0-9-]+:|[0-9]{1,2}\.[0-9]{1,2}\.?|\[20[0-9]{2}-[0-9 :-]+\]|[0-9]{1,3}[.)]|[IVX]+\.|[A-Z]{1,4}-?[0-9]{1,4}|20[0-9]{2}-[0-9]{2}-[0-9]{2}|\[?~?[0-9]{1,2}:[0-9]{2}(?: ?[ap]m)?\]?)[ .:·—–-]+",
     )
 });
 static TYPE_LABEL: LazyLock<Regex> = LazyLock::new(|| {
@@ -40,7 +40,7 @@ static NOT_WRONG_BUT_RIGHT: LazyLock<Regex> = LazyLock::new(|| {
 
 static RETRACTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?x) (?-u:\b)(?: said | says | wrote | reported | claimed | assumed | thought | believed | (?:told|telling)\ [A-Za-z]+ )
+        r"(?x) (?: (?: ^ | [.:]\ | (?-u:\b)(?i-u: i|we|you|my|our|your )(?:'[a-z]+)?\  (?:[^\ ]+\ ){0,4}? ) )(?i-u: said | says | wrote | reported | claimed | assumed | thought | believed | (?:told|telling)\ [A-Za-z]+ )
         (?: (?:\ [^\ ]+){0,4}?\ that )? \ (.{8,160}?) (?: [.;] | \ — | ,\ but )
         \ (?: (?i-u: it|they|that|this|he|she|there )(?:'s|\ [a-z]+)(?:n't|\ not|\ wrong) (?:,\ and\ [^.]+)? [.:;,]\  )? (.{4,})",
     )
@@ -103,7 +103,10 @@ pub(super) fn point(said: &str, rules: &Rules) -> String {
 }
 
 fn telling_words(heading: &str) -> usize {
-    heading.split_whitespace().filter(|word| dates::find(word).is_none() && word.contains(char::is_alphabetic)).count()
+    heading
+        .split_whitespace()
+        .filter(|word| dates::find(word).is_none() && word.contains(char::is_alphabetic))
+        .count()
 }
 
 /// Whether a heading says something, rather than naming a topic.

@@ -91,7 +91,10 @@ impl Fact {
         let value = |key: &str| front.lines().find_map(|line| line.trim().strip_prefix(key)).map(str::trim);
         let title = value("description:")
             .map(|title| serde_json::from_str(title).unwrap_or_else(|_| title.to_owned()));
-        self.title = title.map_or_else(|| self.title.clone(), |title: String| shorten(&clean(&title), crate::text::LONGEST_TITLE));
+        self.title = title.map_or_else(
+            || self.title.clone(),
+            |title: String| shorten(&clean(&title), crate::text::LONGEST_TITLE),
+        );
         self.fact_type =
             value("type:").and_then(|name| name.parse::<FactType>().ok()).unwrap_or(self.fact_type);
 

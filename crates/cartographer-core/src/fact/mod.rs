@@ -248,8 +248,9 @@ impl Wording {
     }
 
     pub(crate) fn apply(&self, fact: &mut Fact) {
-        let line = |text: &Option<String>| text.as_deref().map(|text| shorten(&clean_line(text), crate::text::LONGEST_TITLE)
-);
+        let line = |text: &Option<String>| {
+            text.as_deref().map(|text| shorten(&clean_line(text), crate::text::LONGEST_TITLE))
+        };
         let block = |text: &Option<String>| text.as_deref().map(|text| clean(text).trim().to_owned());
         // Without the quote, the card's own title would still give its words away.
         let title = line(&self.title).or_else(|| line(&self.text).filter(|_| self.no_quote));

@@ -4,15 +4,15 @@ use jiff::Timestamp;
 
 use super::map::RelapseCount;
 use super::{DriftKind, FleetMap, RECENT};
-use crate::{BRIDGE_SETTINGS_FILE, Id};
 use crate::alert::{Alert, AlertKind, EXAMPLES, some_of};
 use crate::atlas::{Atlas, CommitFacts, Origin, Source};
 use crate::authors::Authors;
 use crate::cards::{Cards, Status};
-use crate::ledger::{Verdict, Via};
 use crate::globs::path_set;
+use crate::ledger::{Verdict, Via};
 use crate::text::count;
 use crate::time::{DAY, age};
+use crate::{BRIDGE_SETTINGS_FILE, Id};
 
 /// `faults` and the alerts of the catalog, ranked.
 pub(super) fn alerts(map: &FleetMap, faults: &[Alert], cards: Cards<'_>) -> Vec<Alert> {
@@ -29,7 +29,8 @@ pub(super) fn alerts(map: &FleetMap, faults: &[Alert], cards: Cards<'_>) -> Vec<
     let is_silent = |id: &Id| silent_until(id).is_some_and(|until| now < until);
     for alert in &mut alerts {
         let goes_by_causes = alert.causes.iter().any(|cause| silent_until(cause).is_some());
-        alert.silenced = if goes_by_causes { alert.causes.iter().all(is_silent) } else { is_silent(&alert.id) };
+        alert.silenced =
+            if goes_by_causes { alert.causes.iter().all(is_silent) } else { is_silent(&alert.id) };
     }
     alerts.sort_by_key(|alert| (alert.quiet, alert.kind));
     alerts
@@ -71,9 +72,13 @@ fn relapse_alert(fact: &RelapseCount, authors: Authors<'_>, now: Timestamp) -> O
     // Named after the first, so that a further one brings no second notification.
     let ((id, _), (_, last)) = open.last().zip(open.first())?;
     let place = |source: &Source| {
-        source.session.as_ref().map_or_else(|| format!("{}:{}", source.path, source.lines), |id| format!("a reply in session {id}"))
+        source.session.as_ref().map_or_else(
+            || format!("{}:{}", source.path, source.lines),
+            |id| format!("a reply in session {id}"),
+        )
     };
-    let places = some_of(&open.iter().map(|(_, relapse)| place(&relapse.source)).collect::<Vec<_>>(), EXAMPLES);
+    let places =
+        some_of(&open.iter().map(|(_, relapse)| place(&relapse.source)).collect::<Vec<_>>(), EXAMPLES);
     let who = authors.crew_of(&last.source).unwrap_or("Somebody");
     let message = format!(
         "{who} used the retired phrase \"{}\" in {places}. The correction ({}): {}",
@@ -82,7 +87,10 @@ fn relapse_alert(fact: &RelapseCount, authors: Authors<'_>, now: Timestamp) -> O
         fact.title
     );
     let mending = match last.source.origin {
-        Origin::Document => format!("`automap check` lists the places; mend each or mark its line `{}`", crate::relapse::ALLOW_MARK),
+        Origin::Document => format!(
+            "`automap check` lists the places; mend each or mark its line `{}`",
+            crate::relapse::ALLOW_MARK
+        ),
         _ => "tell them now if it matters, and this clears in a day".to_owned(),
     };
     let remedy = format!("{mending}; their next story leads with the correction");
@@ -185,23 +193,34 @@ fn unread_alert(atlas: &Atlas) -> Option<Alert> {
         .iter()
         .filter_map(|(path, facts)| Some(format!("{path} ({})", facts.unread.as_ref()?)))
         .collect();
-    let remedy = "split or mend each, or leave it out with `exclude`; `automap documents --unread` lists them";
+    let remedy =
+        "split or mend each, or leave it out with `exclude`; `automap documents --unread` lists them";
     Alert::gathering(AlertKind::Unread, "document", "skipped", &unread, remedy)
 }
 
 fn crew_alerts(map: &FleetMap, atlas: &Atlas, now: Timestamp) -> Vec<Alert> {
     // Nobody will act on the handoff of an agent that has been gone for a month.
-    let is_recent = |path: &&String| atlas.documents.get(*path).is_some_and(|facts| age(facts.at, now) <= 30 * DAY);
-    let handoffs = || map.crew.iter().filter_map(|member| Some((member, member.handoff.as_ref().filter(is_recent)?)));
+    let is_recent =
+        |path: &&String| atlas.documents.get(*path).is_some_and(|facts| age(facts.at, now) <= 30 * DAY);
+    let handoffs =
+        || map.crew.iter().filter_map(|member| Some((member, member.handoff.as_ref().filter(is_recent)?)));
     let drifted = |(kind, remedy): (DriftKind, &str)| {
         let found: Vec<_> = handoffs()
-            .filter_map(|(member, path)| Some((member, path, member.drift.iter().find(|it| it.misleads && it.kind == kind)?)))
+            .filter_map(|(member, path)| {
+                Some((member, path, member.drift.iter().find(|it| it.misleads && it.kind == kind)?))
+            })
             .collect();
-        let examples: Vec<String> = found.iter().map(|(member, _, drift)| format!("{}: {}", member.name, drift.message)).collect();
+        let examples: Vec<String> =
+            found.iter().map(|(member, _, drift)| format!("{}: {}", member.name, drift.message)).collect();
         let causes: Vec<String> = found.iter().map(|(_, path, _)| format!("{path} {kind}")).collect();
         let (member, path, _) = found.first()?;
-        let message = format!("{} would mislead the next session. {}", count(found.len(), "handoff"), some_of(&examples, EXAMPLES));
-        let alert = Alert::new(AlertKind::Drift, &causes.join(" "), message, remedy.replace("NAME", &member.name));
+        let message = format!(
+            "{} would mislead the next session. {}",
+            count(found.len(), "handoff"),
+            some_of(&examples, EXAMPLES)
+        );
+        let alert =
+            Alert::new(AlertKind::Drift, &causes.join(" "), message, remedy.replace("NAME", &member.name));
         Some(alert.at(path).caused_by(&causes))
     };
     let mend = "push what is missing, or `automap sheet --crew NAME --write` drafts a new handoff";
@@ -211,10 +230,16 @@ fn crew_alerts(map: &FleetMap, atlas: &Atlas, now: Timestamp) -> Vec<Alert> {
         (DriftKind::NoHandoff, "`automap sheet --crew NAME --write` drafts a new handoff"),
     ];
     let (names, loops): (Vec<String>, Vec<String>) = (map.crew.iter())
-        .filter_map(|member| Some((member.name.clone(), format!("{} ({})", member.name, member.loop_capture.as_ref()?))))
+        .filter_map(|member| {
+            Some((member.name.clone(), format!("{} ({})", member.name, member.loop_capture.as_ref()?)))
+        })
         .unzip();
     let looping = (!loops.is_empty()).then(|| {
-        let message = format!("{} may be caught in a loop: {}", count(loops.len(), "crew member"), some_of(&loops, EXAMPLES));
+        let message = format!(
+            "{} may be caught in a loop: {}",
+            count(loops.len(), "crew member"),
+            some_of(&loops, EXAMPLES)
+        );
         let remedy = "ask whether that is still the task; if it is, `automap ack` this alert";
         Alert::new(AlertKind::Loop, &names.join(" "), message, remedy).caused_by(&names)
     });

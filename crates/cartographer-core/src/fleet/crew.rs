@@ -81,7 +81,8 @@ pub(super) fn crew(
     let nothing = Work::default();
     let phases = last_phases(authors);
     let in_sessions = sessions.iter().filter_map(|session| session.crew.as_deref());
-    let mut names: Vec<&str> = work.keys().map(String::as_str).filter(|name| authors.roster.has(name)).chain(in_sessions).collect();
+    let mut names: Vec<&str> =
+        work.keys().map(String::as_str).filter(|name| authors.roster.has(name)).chain(in_sessions).collect();
     names.sort_unstable();
     names.dedup();
     let member = |name| {

@@ -46,7 +46,8 @@ pub(super) struct Census {
 impl Census {
     pub(super) fn take(atlas: &Atlas) -> Self {
         let least = if atlas.documents.values().len() > TINY_BRIDGE { 2 } else { 1 };
-        let mut census = Self { uses: BTreeMap::new(), initials: BTreeMap::new(), committer: committer(atlas), least };
+        let mut census =
+            Self { uses: BTreeMap::new(), initials: BTreeMap::new(), committer: committer(atlas), least };
         let mut alike: FxHashMap<(&Byline, bool), usize> = FxHashMap::default();
         let documents = atlas.documents.values().map(|facts| (&*facts.byline, facts.handoff.is_some()));
         for key in documents.chain(atlas.commits.values().map(|commit| (&commit.byline, false))) {
@@ -91,7 +92,9 @@ impl Census {
     pub(super) fn operator(&self) -> Option<String> {
         let rulers = self.uses.iter().filter(|(_, uses)| uses.agent < uses.authority);
         let ruler = rulers.max_by_key(|(_, uses)| uses.authority).map(|(name, _)| name);
-        let is_human = |name: &&String| self.uses.get(*name).is_some_and(|uses| uses.agent == 0 && !uses.has_signed_handoff);
+        let is_human = |name: &&String| {
+            self.uses.get(*name).is_some_and(|uses| uses.agent == 0 && !uses.has_signed_handoff)
+        };
         ruler.or(self.committer.as_ref().filter(is_human)).map(|name| title_case(name))
     }
 
@@ -103,14 +106,19 @@ impl Census {
     pub(super) fn stations(&self, people: &Names) -> Names {
         let bar = self.bar(|uses| uses.station);
         let is_station = |(name, uses): &(&String, &Uses)| {
-            let is_attested = uses.declared_station >= self.least || uses.station >= bar && uses.station > uses.plain_word;
-            is_attested && uses.station > uses.author && !people.contains_key(*name) && !self.initials.contains_key(*name)
+            let is_attested =
+                uses.declared_station >= self.least || uses.station >= bar && uses.station > uses.plain_word;
+            is_attested
+                && uses.station > uses.author
+                && !people.contains_key(*name)
+                && !self.initials.contains_key(*name)
         };
         let found: Vec<(&String, &Uses)> = self.uses.iter().filter(is_station).collect();
         // `STN` is what is left of `STN-2`.
         let is_fragment = |name: &str, uses: &Uses| {
             found.iter().any(|(other, theirs)| {
-                theirs.station > 2 * uses.station && other.strip_prefix(name).is_some_and(|rest| rest.parse::<u8>().is_ok())
+                theirs.station > 2 * uses.station
+                    && other.strip_prefix(name).is_some_and(|rest| rest.parse::<u8>().is_ok())
             }) && uses.declared_station == 0
         };
         let whole = found.iter().filter(|(name, uses)| !is_fragment(name, uses));
@@ -144,14 +152,18 @@ impl Census {
     /// The spellings of `people` that are in use beside their own.
     pub(super) fn other_spellings(&self, people: &Names, stations: &Names) -> Names {
         let others = self.uses.keys().chain(self.initials.keys()).filter(|name| !people.contains_key(*name));
-        others.filter_map(|name| Some((name.clone(), self.name_behind(name, people, stations)?.clone()))).collect()
+        others
+            .filter_map(|name| Some((name.clone(), self.name_behind(name, people, stations)?.clone())))
+            .collect()
     }
 
     /// The name that `spelling` abbreviates, or joins to a station or a model.
     fn name_behind<'a>(&self, spelling: &str, people: &'a Names, stations: &Names) -> Option<&'a String> {
         let by_initials = self.initials.get(spelling).and_then(|name| people.get(name));
         let abbreviated: FxHashSet<&String> = (people.iter())
-            .filter(|(known, _)| spelling.len() == 2 && known.starts_with(spelling) && !stations.contains_key(spelling))
+            .filter(|(known, _)| {
+                spelling.len() == 2 && known.starts_with(spelling) && !stations.contains_key(spelling)
+            })
             .map(|(_, name)| name)
             .collect();
         let only = abbreviated.iter().next().copied().filter(|_| abbreviated.len() == 1);
@@ -168,18 +180,33 @@ fn joined_name<'a>(spelling: &str, people: &'a Names, stations: &Names) -> Optio
         let model = rest.trim_end_matches(|c: char| c.is_ascii_digit());
         stations.contains_key(rest) || MODELS.contains(&model)
     };
-    let is_joined = |known: &str| spelling.strip_prefix(known).or(spelling.strip_suffix(known)).is_some_and(is_affix);
-    people.iter().filter(|(known, _)| is_joined(known)).max_by_key(|(known, _)| (known.len(), *known)).map(|(_, name)| name)
+    let is_joined =
+        |known: &str| spelling.strip_prefix(known).or(spelling.strip_suffix(known)).is_some_and(is_affix);
+    people
+        .iter()
+        .filter(|(known, _)| is_joined(known))
+        .max_by_key(|(known, _)| (known.len(), *known))
+        .map(|(_, name)| name)
 }
 
 /// The first name of the git author who commits for at least two crew members, and for the most.
 fn committer(atlas: &Atlas) -> Option<String> {
     let mut served: BTreeMap<&str, FxHashSet<&str>> = BTreeMap::new();
     for commit in atlas.commits.values() {
-        let documents = commit.paths.iter().filter_map(|path| atlas.documents.get(path)).filter(|facts| facts.commit == commit.id);
-        let authors = documents.map(|facts| &*facts.byline).chain([&commit.byline]).filter_map(|byline| byline.crew.as_deref());
+        let documents = commit
+            .paths
+            .iter()
+            .filter_map(|path| atlas.documents.get(path))
+            .filter(|facts| facts.commit == commit.id);
+        let authors = documents
+            .map(|facts| &*facts.byline)
+            .chain([&commit.byline])
+            .filter_map(|byline| byline.crew.as_deref());
         let first_name = commit.author.split(' ').next().unwrap_or("");
-        served.entry(first_name).or_default().extend(authors.filter(|name| !name.eq_ignore_ascii_case(first_name)));
+        served
+            .entry(first_name)
+            .or_default()
+            .extend(authors.filter(|name| !name.eq_ignore_ascii_case(first_name)));
     }
     let (name, crew) = served.into_iter().max_by_key(|(_, crew)| crew.len())?;
     (crew.len() >= 2).then(|| name.to_lowercase())

@@ -22,7 +22,6 @@ pub(crate) struct Roster {
     is_closed: bool,
 }
 
-
 fn lookup<'a>(names: &'a Names, word: &str) -> Option<&'a str> {
     // This runs for every document on every map, and most rosters are a handful of names.
     if names.len() <= 16 && word.is_ascii() {
@@ -41,7 +40,9 @@ impl Roster {
         let mut roster = Self { is_closed: !settings.crew.is_empty(), ..Self::default() };
         roster.operator = settings.operator.clone().or_else(|| census.operator());
         for (name, member) in &settings.crew {
-            roster.people.extend(member.aliases.iter().chain([name]).map(|alias| (alias.to_lowercase(), name.clone())));
+            roster.people.extend(
+                member.aliases.iter().chain([name]).map(|alias| (alias.to_lowercase(), name.clone())),
+            );
         }
         roster.people.extend(roster.operator.iter().map(spelled));
         if !roster.is_closed || settings.stations.is_empty() {
@@ -53,7 +54,9 @@ impl Roster {
         }
         roster.people.extend(census.other_spellings(&roster.people, &roster.stations));
         if !roster.is_closed || settings.stations.is_empty() {
-            roster.stations.retain(|spelling, name| settings.stations.contains(name) || !roster.people.contains_key(spelling));
+            roster.stations.retain(|spelling, name| {
+                settings.stations.contains(name) || !roster.people.contains_key(spelling)
+            });
         }
         roster
     }

@@ -156,9 +156,10 @@ impl Rules {
         self.has(term, &self.tokens(text))
     }
 
-    /// Whether the named term occurs in the first sentence of `text`.
+    /// Whether the named term occurs in the first sentence of `text`, after any number such as "1.".
     pub(crate) fn leads_with(&self, term: &str, text: &Tokens) -> bool {
-        self.terms.get(term).zip(spans(text).next()).is_some_and(|(pattern, span)| pattern.occurs(span, 0))
+        let first = spans(text).find(|span| span.tokens.len() > 1);
+        self.terms.get(term).zip(first).is_some_and(|(pattern, span)| pattern.occurs(span, 0))
     }
 
     /// Whether `text` begins with the named term.

@@ -97,9 +97,14 @@ pub(crate) const LONGEST_TITLE: usize = 160;
 /// A statement as a title. One that is too long loses its asides, then its last clauses, and only then words.
 pub(crate) fn headline(text: &str) -> String {
     static ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r" \([^()]*\)"));
-    static CLAUSE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"[.;:] | [—–] | -- |,? (?:because|so that|since|rather than) |, (?:so|which|and) "));
+    static CLAUSE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"[.;] | [—–] | -- |,? (?:because|so that|since|rather than) |, (?:so|which|and) ")
+    });
+    static CITATION: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r" ?\([^ ()]+/[^ ()]+\.md(?: \([^ ()]+\))?\)| ?[✅✓]$"));
     const SHORTEST: usize = 40;
+    let text = CITATION.replace_all(text, "");
+    let text = text.trim_start_matches([' ', '—']);
     let fits = |text: &str| text.chars().count() <= LONGEST_TITLE;
     if fits(text) {
         return shorten(text, LONGEST_TITLE);

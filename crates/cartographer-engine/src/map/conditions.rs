@@ -2,8 +2,7 @@
 
 use cartographer_core::alert::{Alert, AlertKind, some_of};
 use cartographer_core::discovery::why_nothing_was_read;
-use cartographer_core::fleet
-::{Coverage, IndexCoverage};
+use cartographer_core::fleet::{Coverage, IndexCoverage};
 use cartographer_core::text::count;
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Outlook};
 
@@ -73,7 +72,9 @@ impl Parts<'_> {
             outlook.facts_in_force().count(),
         ));
         let notes = &mut coverage.notes;
-        if let Some(repo) = repo.filter(|_| coverage.documents + coverage.commits_to_read + coverage.transcripts == 0) {
+        if let Some(repo) =
+            repo.filter(|_| coverage.documents + coverage.commits_to_read + coverage.transcripts == 0)
+        {
             notes.push(why_nothing_was_read(&repo.paths_in_head(), &home.settings));
         }
         if repo.is_some_and(|repo| repo.git.is_shallow()) {

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::is_under;
 
-
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Tampering {
@@ -61,7 +60,9 @@ pub(super) fn alerts(breaches: &[Breach]) -> Vec<Alert> {
     let described: Vec<String> = breaches.iter().map(Breach::to_string).collect();
     let alert = match breaches {
         [only] => Some(Alert::new(AlertKind::Integrity, &described[0], &described[0], REMEDY).at(&only.path)),
-        _ => Alert::gathering(AlertKind::Integrity, "file", "changed without an operation", &described, REMEDY),
+        _ => {
+            Alert::gathering(AlertKind::Integrity, "file", "changed without an operation", &described, REMEDY)
+        }
     };
     Vec::from_iter(alert)
 }

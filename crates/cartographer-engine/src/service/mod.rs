@@ -229,6 +229,9 @@ impl Service {
     /// Saves what requests have changed. The daemon does so once they have their answers.
     pub fn rest(&mut self) -> Result<()> {
         self.save_or_alert();
+        if self.progress().is_read() {
+            self.catalog.shed_pages();
+        }
         Ok(())
     }
 

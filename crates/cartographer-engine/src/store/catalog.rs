@@ -61,6 +61,10 @@ impl Catalog {
         self.database.save(&mut others)
     }
 
+    pub(crate) fn shed_pages(&mut self) {
+        self.database.shed_pages();
+    }
+
     pub(crate) fn outlook<'a>(&'a self, ledger: &'a Ledger, home: &'a Home) -> Outlook<'a> {
         Outlook::new(&self.atlas, ledger, &home.settings, &home.station, clock::now())
             .sharing(&mut self.derived.borrow_mut())

@@ -15,6 +15,7 @@ use crate::panics::contained;
 const FORMAT: u32 = 3;
 const SEAL_FILE: &str = "catalog.seal";
 
+const ROWS_WORTH_CLOSING: usize = 500;
 const SEAL_KEY: &str = "seal";
 /// Openings in a row that may die before the catalog is blamed for it.
 const MOST_FAILED_OPENINGS: u64 = 3;
@@ -36,6 +37,8 @@ pub(super) struct Database {
     is_sound: bool,
     seal: Seal,
     rows: Rows,
+    /// How many rows have passed through the open handle.
+    traffic: usize,
 }
 
 fn open_sled(folder: &Path) -> sled::Result<sled::Db> {
@@ -75,6 +78,7 @@ impl Database {
             is_sound: false,
             seal: Seal::default(),
             rows: Rows::default(),
+            traffic: 0,
         }
     }
 
@@ -154,9 +158,19 @@ impl Database {
             self.db = Some(written.explain("cannot write the catalog", DISK_REMEDY)?);
             files::redraw(&self.state, SEAL_FILE, &sealed)?;
             self.seal = seal;
+            self.traffic += changes;
         }
         self.is_sound = true;
         Ok(())
+    }
+
+    /// sled holds on to pages beyond its cache limit, some 100 MB after a first scan, until it is closed.
+    /// The next save opens it again.
+    pub(crate) fn shed_pages(&mut self) {
+        if self.traffic > ROWS_WORTH_CLOSING {
+            self.db = None;
+            self.traffic = 0;
+        }
     }
 
     fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<()> {
