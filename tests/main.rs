@@ -8,6 +8,8 @@ mod delivery;
 mod extraction;
 mod faults;
 mod formats;
+mod formats_of_agents;
+mod hearing;
 mod history;
 mod hooks;
 mod hostile;

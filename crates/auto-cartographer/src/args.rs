@@ -126,6 +126,12 @@ pub(crate) enum Command {
     Undo { id: Option<String> },
     /// Stage a card by hand
     Add(cards::AddArgs),
+    /// List what has been said in more than one session or document
+    Repeats,
+    /// Have a reader go through your prompts; with --json, print the next batch instead
+    Sift(crate::commands::sift::SiftArgs),
+    /// For an agent: offer what the operator has just said, for them to keep
+    Propose(crate::commands::sift::ProposeArgs),
     /// Look after the facts in permanent memory
     #[command(subcommand)]
     Memory(memory::MemoryCommand),

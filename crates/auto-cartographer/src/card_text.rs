@@ -50,6 +50,10 @@ pub(crate) fn particulars(detail: &CardDetail) -> Vec<(&'static str, String)> {
         ("Right", &card.right),
         ("Supersedes", &card.supersedes),
         ("Agent said", &detail.context),
+        ("You typed", &detail.prompt),
+        ("Agent then", &detail.answer),
+        ("It suggests", &card.wording),
+        ("To retire", &card.retire),
     ];
     let mut lines: Vec<_> =
         optional.into_iter().filter_map(|(label, text)| Some((label, text.clone()?))).collect();

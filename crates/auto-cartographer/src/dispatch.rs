@@ -7,7 +7,7 @@ use clap::CommandFactory;
 
 use crate::args::{Automap, Automapd, Command};
 use crate::commands::{
-    briefings, cards, check, extract, fleet, log, memory, rules, search, settings, verdicts,
+    briefings, cards, check, extract, fleet, log, memory, rules, search, settings, sift, verdicts,
 };
 use crate::connect::with_client;
 use crate::filters::when;
@@ -45,6 +45,9 @@ pub(crate) fn run(Automap { command, place, json }: Automap) -> Result<Exit> {
         Command::Sync { with_others } => {
             with_client(options, |client| verdicts::sync(client, with_others, out))
         }
+        Command::Repeats => with_client(options, |client| sift::repeats(client, out)),
+        Command::Sift(args) => with_client(options, |client| sift::sift(client, &args, out)),
+        Command::Propose(args) => with_client(options, |client| sift::propose(client, args, out)),
         Command::Memory(command) => with_client(options, |client| memory::run(client, command, out)),
         Command::Search(args) => with_client(options, |client| search::run(client, args, out)),
         Command::Verify => with_client(options, |client| memory::verify(client, out)),

@@ -21,6 +21,10 @@ word_enum! {
         Context = "context",
         /// A retired phrase is in use.
         Relapse = "relapse",
+        /// The operator had to say a fact again.
+        Repeat = "repeat",
+        /// The reader's command failed.
+        Reader = "reader",
         /// Stations disagree about a card.
         Contested = "contested",
         /// A commit touched a protected path.

@@ -23,7 +23,7 @@ pub(crate) struct Authors<'a> {
 impl<'a> Authors<'a> {
     pub(crate) fn crew_of(self, source: &'a Source) -> Option<&'a str> {
         match &source.session {
-            Some(id) => self.of_session(id, self.atlas.sessions.get(&source.path)),
+            Some(id) => self.of_session(id, self.atlas.session_of(source)),
             None => self.roster.author(&source.byline),
         }
     }

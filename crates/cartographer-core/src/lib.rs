@@ -27,6 +27,7 @@ pub mod relapse;
 mod roster;
 mod rules;
 pub mod settings;
+pub mod sift;
 pub mod signal;
 mod statement;
 mod story;

@@ -7,13 +7,14 @@ use jiff::Timestamp;
 
 use crate::atlas::{Atlas, DocumentFacts};
 use crate::authors::{Authors, DocumentView};
-use crate::cards::{CardDetail, CardView, Cards, Filter};
+use crate::cards::{CardDetail, CardView, Cards, Filter, RepeatView};
 use crate::deck::{Card, Deck};
 use crate::fleet::{Conditions, FleetMap, Queue, SessionView, Survey};
 use crate::ledger::{Intent, Kept, Ledger, Plan, Via};
 use crate::memory::{FactView, Layout, Memory, index};
 use crate::planner::Planner;
 use crate::roster::Roster;
+use crate::sift::Batch;
 use crate::signal::Signal;
 use crate::story::{self, Confirmed, Skip, Story};
 use crate::transcript::Session;
@@ -58,7 +59,7 @@ impl<'a> Outlook<'a> {
         station: &'a str,
         now: Timestamp,
     ) -> Self {
-        let revisions = [atlas.sightings.revision, atlas.documents.revision, atlas.commits.revision];
+        let revisions = [atlas.revision_of_cards(), atlas.documents.revision, atlas.commits.revision];
         let derived = Rc::new(Derived { revisions, made: now, ..Derived::default() });
         Self { atlas, ledger, settings, station, now, derived, work: OnceCell::new() }
     }
@@ -140,6 +141,16 @@ impl<'a> Outlook<'a> {
     /// The corrections and decisions of a document.
     pub fn quotes_in(&self, document: &DocumentFacts) -> impl Iterator<Item = &'a Signal> {
         self.atlas.durable_signals_in(document)
+    }
+
+    /// What has been said in more than one session or document, most often first.
+    pub fn repeats(&self) -> Vec<RepeatView> {
+        crate::cards::repeats(self.all_cards())
+    }
+
+    /// The next prompts for a reader. If any `agents` are named, only prompts that were typed to them.
+    pub fn next_batch(&self, agents: &[String]) -> Batch {
+        Batch::next(self.all_cards(), self.memory(), agents)
     }
 
     /// The operation that carries out `intent`, or why there can be none.

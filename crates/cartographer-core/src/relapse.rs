@@ -1,13 +1,17 @@
 //! Finds retired phrases in use, and passes their mention as history.
 
+use std::sync::OnceLock;
+
 use jiff::Timestamp;
 use jiff::civil::Date;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ledger::Ledger;
+use crate::subject::{Stance, Subject};
 use crate::text::without_own_output;
 use crate::text::words::Words;
+use crate::time::{MINUTE, age};
 use crate::{Id, Rules};
 
 /// On a line, or alone on the line above, it lets a retired phrase stand.
@@ -60,6 +64,10 @@ pub struct Found<'a> {
 pub struct Watchlist {
     retired: Vec<Retired>,
     facts: FxHashMap<String, Id>,
+    /// When each fact was promoted, and its wordings.
+    wordings: Vec<(Id, Timestamp, [String; 3])>,
+    /// Those as subjects, which only a new prompt needs.
+    points: OnceLock<Vec<(Id, Subject)>>,
     /// No earlier text can be a relapse or a citation.
     since: Option<Timestamp>,
 }
@@ -71,6 +79,11 @@ impl Watchlist {
         for kept in ledger.facts().filter(|kept| kept.is_in_force(now)) {
             let fact = &kept.fact;
             watchlist.facts.insert(fact.id.short(), fact.id);
+            watchlist.wordings.push((
+                fact.id,
+                kept.promoted,
+                [&fact.title, &fact.text, &fact.quote].map(String::clone),
+            ));
             watchlist.since = Some(watchlist.since.map_or(kept.promoted, |since| since.min(kept.promoted)));
             for (phrase, operation) in fact.retires.iter().zip(&kept.retired_in) {
                 let Some(((operation, file), regex)) = ledger.operation(*operation).zip(phrase_regex(phrase))
@@ -156,6 +169,19 @@ impl Watchlist {
         }
         found.sort_by_key(|found| found.line);
         found
+    }
+
+    pub(crate) fn fact_that_says(&self, subject: &Subject) -> Option<Id> {
+        let subjects = |(id, _, wordings): &(Id, Timestamp, [String; 3])| {
+            wordings.each_ref().map(|wording| (*id, Subject::of(wording)))
+        };
+        let points = self.points.get_or_init(|| self.wordings.iter().flat_map(subjects).collect());
+        points.iter().find(|(_, point)| subject.stance_to(point) == Some(Stance::Same)).map(|(id, _)| *id)
+    }
+
+    /// Whether `id` is a fact that held at `time`, give or take two machines' clocks.
+    pub(crate) fn was_in_force(&self, id: Id, time: Timestamp) -> bool {
+        self.wordings.iter().any(|(fact, promoted, _)| *fact == id && age(time, *promoted) < MINUTE)
     }
 
     /// The facts whose id `text` holds, alone or in their file's name.

@@ -67,6 +67,8 @@ tables! {
         pub sessions: SessionSettings,
         /// What is fetched and published.
         pub sync: SyncSettings,
+        /// Who reads the prompts, beside the rules.
+        pub reader: ReaderSettings,
         /// Who is told of alerts.
         pub alerts: AlertSettings,
         pub(crate) memory: MemorySettings,
@@ -114,6 +116,19 @@ tables! {
         /// Further branches to read.
         pub branches: Vec<String>,
         /// The time limit of a fetch or a push.
+        pub timeout_seconds: u32,
+    }
+    /// `[reader]`.
+    ReaderSettings {
+        pub(crate) presets: Vec<crate::sift::Preset>,
+        pub(crate) command: Vec<String>,
+        pub(crate) any_agent: bool,
+        pub(crate) ollama_model: String,
+        /// Agents may ask for batches over MCP.
+        pub mcp: bool,
+        /// How many batches the daemon gives out in a day.
+        pub batches_per_day: usize,
+        /// The time limit for one batch.
         pub timeout_seconds: u32,
     }
     /// `[alerts]`.
@@ -185,6 +200,7 @@ impl Settings {
         )?;
         require(self.sessions.windows.values().all(|size| *size > 0), "`sessions.windows` must be above 0")?;
         require(self.sync.timeout_seconds > 0, "`sync.timeout_seconds` must be above 0")?;
+        require(self.reader.timeout_seconds > 0, "`reader.timeout_seconds` must be above 0")?;
         require(self.memory.index_bytes >= 1000, "`memory.index_bytes` must be at least 1000")?;
         require(self.memory.index_lines >= 10, "`memory.index_lines` must be at least 10")?;
         for folder in &self.folders {
@@ -251,6 +267,11 @@ impl Settings {
             .map(|(_, crew)| crew)
             .or_else(|| Some(by_folder()?.1))
             .map(String::as_str)
+    }
+
+    /// Changes whenever the same transcripts would give other cards.
+    pub fn hearing_recipe(&self) -> String {
+        format!("{:?}", (&self.rules, self.cards.threshold))
     }
 
     /// Changes whenever the same history would give other cards.

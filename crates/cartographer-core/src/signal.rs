@@ -107,6 +107,12 @@ pub struct Signal {
     /// The end of what the agent had just said.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
+    /// The prompt that the quote is a part of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) prompt: Option<String>,
+    /// The start of what the agent answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) answer: Option<String>,
     /// What it says, where the quote needs its heading or has more than that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) gist: Option<String>,
@@ -141,6 +147,8 @@ impl Signal {
             whole: false,
             why: None,
             context: None,
+            prompt: None,
+            answer: None,
             gist: None,
             is_rule: false,
             is_operators: false,
@@ -158,7 +166,7 @@ impl Signal {
         let mut signal = self.clone();
         let optional = [&mut signal.wrong, &mut signal.right, &mut signal.why, &mut signal.context];
         for text in optional.into_iter().flatten().chain([&mut signal.title, &mut signal.quote]) {
-            *text = crate::text::clean(text);
+            *text = crate::text::clean(&crate::text::without_private(text));
         }
         signal
     }

@@ -40,6 +40,8 @@ pub(crate) struct Statement {
     fixed: Vec<String>,
     /// Capitalised inside a sentence.
     names: Vec<String>,
+    /// Positions in `words`.
+    denied: Vec<usize>,
     /// Every word, unstemmed.
     spelled: Vec<String>,
 }
@@ -71,12 +73,20 @@ impl Statement {
         let text = crate::extract::statement(text);
         let text = ONWARD.replace_all(&text, "");
         let tokens = Words::read(&text, str::to_owned);
-        let mut statement =
-            Self { words: Vec::new(), fixed: Vec::new(), names: Vec::new(), spelled: Vec::new() };
+        let mut statement = Self {
+            words: Vec::new(),
+            fixed: Vec::new(),
+            names: Vec::new(),
+            denied: Vec::new(),
+            spelled: Vec::new(),
+        };
+        let mut is_denying = false;
         for (index, token) in tokens.tokens.iter().enumerate() {
             let word = token.word.as_str();
             let is_negation = NEGATIONS.contains(&word);
             let is_first = tokens.sentences.iter().any(|sentence| sentence.tokens.start == index);
+            is_denying &= !is_first && token.class != 0 && !["but", "and", "because"].contains(&word);
+            is_denying |= is_negation || ["stop", "avoid", "instead", "rather", "quit"].contains(&word);
             let is_unit = word.len() <= 2
                 && index > 0
                 && tokens.tokens[index - 1].class & class::NUMBER != 0
@@ -99,6 +109,7 @@ impl Statement {
             } else if is_name {
                 statement.names.push(word.to_owned());
             }
+            statement.denied.extend(is_denying.then_some(statement.words.len()));
             statement.words.push(stem.to_owned());
         }
         statement
@@ -113,10 +124,12 @@ impl Statement {
 
     /// Its words, without the negations, which a reversal on the same subject changes.
     pub(crate) fn telling_words(&self) -> impl Iterator<Item = &str> {
-        self.words
-            .iter()
-            .map(String::as_str)
-            .filter(|word| !["not", "to", "on", "with", "from", "or", "if", "when"].contains(word))
+        self.words.iter().map(String::as_str).filter(|word| is_telling(word))
+    }
+
+    /// The telling words that follow a negation in their clause.
+    pub(crate) fn denied_words(&self) -> impl Iterator<Item = &str> {
+        self.denied.iter().map(|position| self.words[*position].as_str()).filter(|word| is_telling(word))
     }
 
     pub(crate) fn sketch(&self) -> Sketch {
@@ -171,6 +184,15 @@ impl Statement {
             || swaps_order
             || self.names.iter().any(|name| !other.spelled.contains(name))
     }
+}
+
+/// Whether a stem says what a statement is about, rather than how it was put.
+fn is_telling(word: &str) -> bool {
+    const WORDING: &str = "not to on with from or if when but here there use using used want need make mak sure can could would me \
+        stop avoid instead rather than quit wrong nope yes yeah hey wait actually time tim many how what why forgot keep mind ever \
+        get let up out into about any some only prefer ensur seriously am don tool told ask say before befor";
+    static SKIPPED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| word_set(WORDING));
+    !SKIPPED.contains(word) && word != "us"
 }
 
 /// Two letters swapped, or one doubled. Any other single letter may make another name.

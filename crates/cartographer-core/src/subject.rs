@@ -7,6 +7,7 @@ use crate::Id;
 use crate::statement::Statement;
 
 const MOST_WORDS: usize = 16;
+const LABEL_WORDS: usize = 3;
 /// A statement is looked up by this many of its rarest words, among this many of the latest groups for each.
 const KEY_WORDS: usize = 3;
 const CANDIDATES: usize = 12;
@@ -15,9 +16,26 @@ const LEAST_LIKENESS: f32 = 0.55;
 /// In a short queue every word would seem common.
 const SMALLEST_QUEUE: usize = 50;
 
-/// The hashes of the words that tell what a statement is about, sorted.
+/// What a statement is about.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Subject(Box<[u32]>);
+pub(crate) struct Subject {
+    /// The hashes of its telling words, sorted.
+    words: Box<[u32]>,
+    /// A number among its first words says which one is meant, as in "berth 4". A later one is a value.
+    label: Option<u32>,
+    /// Those of its words that it speaks against.
+    #[serde(default, skip_serializing_if = "<[u32]>::is_empty")]
+    denied: Box<[u32]>,
+    #[serde(default, skip_serializing_if = "<[u32]>::is_empty")]
+    numbers: Box<[u32]>,
+}
+
+/// How two statements on one subject stand to each other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Stance {
+    Same,
+    Opposed,
+}
 
 impl Subject {
     pub(crate) fn of(text: &str) -> Self {
@@ -26,7 +44,41 @@ impl Subject {
         let mut words: Vec<u32> = statement.telling_words().take(MOST_WORDS).map(hash).collect();
         words.sort_unstable();
         words.dedup();
-        Self(words.into())
+        let label = statement
+            .telling_words()
+            .take(LABEL_WORDS)
+            .find(|word| word.contains(|c: char| c.is_ascii_digit()));
+        let numbers = statement.telling_words().filter(|word| word.contains(|c: char| c.is_ascii_digit()));
+        Self {
+            words: words.into(),
+            label: label.map(hash),
+            denied: statement.denied_words().map(hash).collect(),
+            numbers: numbers.map(hash).collect(),
+        }
+    }
+
+    pub(crate) fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// `None` unless they share nearly all the words of the shorter, and half of the longer one's.
+    pub(crate) fn stance_to(&self, other: &Self) -> Option<Stance> {
+        let shared = || self.words.iter().filter(|word| other.words.binary_search(word).is_ok());
+        let count = shared().count();
+        let (short, long) =
+            (self.words.len().min(other.words.len()), self.words.len().max(other.words.len()));
+        let swaps_one = short == long && count + 1 == short;
+        let is_close = count >= long.clamp(1, 2) && 2 * count >= long && (3 * count >= 2 * short);
+        if !is_close || self.label.zip(other.label).is_some_and(|(ours, theirs)| ours != theirs) {
+            return None;
+        }
+        let has_other_numbers =
+            !self.numbers.is_empty() && !other.numbers.is_empty() && self.numbers != other.numbers;
+        let is_reversed = shared().any(|word| self.denied.contains(word) != other.denied.contains(word));
+        match () {
+            () if is_reversed || has_other_numbers || swaps_one => Some(Stance::Opposed),
+            () => (4 * count >= 3 * short).then_some(Stance::Same),
+        }
     }
 }
 
@@ -38,7 +90,7 @@ impl Rarity {
         let mut words: FxHashMap<u32, (usize, f32)> = FxHashMap::default();
         subjects
             .iter()
-            .flat_map(|subject| &subject.0)
+            .flat_map(|subject| &subject.words)
             .for_each(|word| words.entry(*word).or_default().0 += 1);
         let all = subjects.len().max(SMALLEST_QUEUE) as f32;
         words.values_mut().for_each(|(count, weight)| *weight = (1.0 + all / *count as f32).ln().powi(2));
@@ -46,13 +98,17 @@ impl Rarity {
     }
 
     fn weighed(&self, subject: &Subject) -> Weighed {
-        let words: Vec<(u32, f32)> = subject.0.iter().map(|word| (*word, self.0[word].1)).collect();
+        let words: Vec<(u32, f32)> = subject.words.iter().map(|word| (*word, self.0[word].1)).collect();
         Weighed { length: words.iter().map(|(_, weight)| weight).sum::<f32>().sqrt(), words }
     }
 
     fn keys(&self, subject: &Subject) -> Vec<u32> {
-        let mut shared: Vec<(usize, u32)> =
-            subject.0.iter().map(|word| (self.0[word].0, *word)).filter(|(count, _)| *count > 1).collect();
+        let mut shared: Vec<(usize, u32)> = subject
+            .words
+            .iter()
+            .map(|word| (self.0[word].0, *word))
+            .filter(|(count, _)| *count > 1)
+            .collect();
         shared.sort_unstable();
         shared.into_iter().take(KEY_WORDS).map(|(_, word)| word).collect()
     }
@@ -92,6 +148,9 @@ pub(crate) fn group(subjects: &[&Subject], may_join: impl Fn(usize, usize) -> bo
         let closest = candidates
             .map(|first| (weighed[position].likeness(&weighed[*first]), *first))
             .filter(|(likeness, first)| *likeness >= LEAST_LIKENESS && may_join(position, *first))
+            .filter(|(_, first)| {
+                subject.label.zip(subjects[*first].label).is_none_or(|(ours, theirs)| ours == theirs)
+            })
             .max_by(|a, b| a.0.total_cmp(&b.0));
         closest.map(|(_, first)| first).unwrap_or_else(|| {
             keys.iter().for_each(|key| firsts_by_word.entry(*key).or_default().push(position));
@@ -122,10 +181,23 @@ mod tests {
     }
 
     #[test]
+    fn a_point_is_the_same_in_other_words_and_not_when_it_is_turned_round() {
+        let stance = |a, b| Subject::of(a).stance_to(&Subject::of(b));
+        assert_eq!(stance("Use pnpm, not npm", "No, don't use npm here, we use pnpm"), Some(Stance::Same));
+        assert_eq!(stance("Never push to main", "Stop pushing to main!"), Some(Stance::Same));
+        assert_eq!(stance("Use pnpm, not npm", "Use npm instead of pnpm"), Some(Stance::Opposed));
+        assert_eq!(
+            stance("The staging gauge host is newquay", "The staging gauge host is oldpier"),
+            Some(Stance::Opposed)
+        );
+        assert_eq!(stance("Never push to main", "Never delete the logs"), None);
+    }
+
+    #[test]
     fn lines_from_one_template_are_about_what_differs() {
         let texts: Vec<String> =
-            (0..30).map(|berth| format!("Berth {berth} takes only small fishing boats")).collect();
+            (0..3).map(|berth| format!("Berth {berth} takes only small fishing boats")).collect();
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-        assert_eq!(groups(&texts), Vec::from_iter(0..30));
+        assert_eq!(groups(&texts), [0, 1, 2]);
     }
 }

@@ -6,11 +6,11 @@ use cartographer_core::document::Byline;
 use cartographer_core::extract::{Explanation, read_document};
 use cartographer_core::signal::Signal;
 use cartographer_core::text::{clean_line, try_decode};
-use cartographer_core::transcript::{FileKind, Session, format_names};
+use cartographer_core::transcript::{FileKind, Hearing, Session, Storage, format_names};
 use cartographer_core::{Result, Rules, Settings};
 
 use crate::files;
-use crate::transcripts::{Lines, Position, Reader};
+use crate::transcripts::{Database, Lines, Machine, Position, Reader};
 
 /// What one file gives.
 #[derive(Default)]
@@ -33,6 +33,9 @@ pub fn extract_file(path: &Path, rules: &Rules, settings: &Settings, explain: bo
         files::unreadable(extract_transcript(path, reader), path)
     };
     let kind = FileKind::of(path).unwrap_or(FileKind::PLAIN);
+    if kind.storage() == Storage::Database {
+        return files::unreadable(extract_database(path, kind, rules, settings), path);
+    }
     if !kind.is_prose() {
         return read_transcript(files::unreadable(Lines::open(path), path)?, kind);
     }
@@ -63,15 +66,41 @@ fn path_in_repository(path: &Path) -> Option<String> {
     Some(clean_line(&path.strip_prefix(root).ok()?.to_string_lossy()))
 }
 
-fn extract_transcript(path: &Path, mut reader: Reader<'_>) -> std::io::Result<Extracted> {
-    let mut session = Session::named(&path.file_stem().unwrap_or_default().to_string_lossy());
+fn extract_database(
+    path: &Path,
+    kind: FileKind,
+    rules: &Rules,
+    settings: &Settings,
+) -> std::io::Result<Extracted> {
+    let database = Database::open(path)?;
     let mut extracted = Extracted::default();
+    let sessions = database.sessions()?;
+    extracted
+        .remarks
+        .extend(sessions.is_none().then(|| "it has the tables of no agent that is known".into()));
+    for (id, stored) in sessions.iter().flatten() {
+        let mut session = Session::named(id);
+        let mut hearing = Hearing::default();
+        database
+            .records(id, stored)?
+            .iter()
+            .for_each(|line| hearing.take(session.read_line(kind, line, rules, settings)));
+        extracted.signals.extend(hearing.signals());
+    }
+    Ok(extracted)
+}
+
+fn extract_transcript(path: &Path, mut reader: Reader<'_>) -> std::io::Result<Extracted> {
+    let mut session = Session::at(path, &Machine::Nearby);
+    let mut extracted = Extracted::default();
+    let mut hearing = Hearing::default();
     while let Some(line) = reader.next(&mut session)? {
         match line {
-            Ok(heard) => extracted.signals.extend(heard.signals),
+            Ok(heard) => hearing.take(heard),
             Err(cause) => extracted.remarks.push(format!("line {} is skipped: {cause}", session.lines)),
         }
     }
+    extracted.signals = hearing.signals();
     if session.lines > 0 && session.unknown_lines == session.lines {
         extracted.remarks.push(format!("no line is a {} record", format_names().join(" or ")));
     }

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use cartographer_core::atlas::{Atlas, Event};
+use cartographer_core::atlas::{Atlas, Echoes, Event};
+use cartographer_core::cards::Status;
 use cartographer_core::signal::Phase;
 use cartographer_core::text::{clean_line, marked, shorten};
 use cartographer_core::transcript::Session;
-use cartographer_core::{Outlook, Settings};
+use cartographer_core::{Id, Outlook, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::clock;
@@ -38,6 +39,22 @@ pub struct HookCall {
     source: Option<String>,
     trigger: Option<String>,
     reason: Option<String>,
+    prompt: Option<String>,
+}
+
+/// Tells the operator how to keep the point of the sighting or fact `earlier`, which they are making again.
+pub(crate) fn repeat_notice(outlook: &Outlook<'_>, earlier: Id) -> Option<String> {
+    let card = outlook.card_of(earlier)?;
+    let id = card.id.short();
+    match card.status {
+        Status::Staged => {
+            Some(format!("automap: you have said this before. To keep it for good: automap promote {id}"))
+        }
+        Status::Promoted => Some(format!(
+            "automap: you have said this before, and it is fact {id}. To make it plainer: automap promote {id} --edit"
+        )),
+        _ => None,
+    }
 }
 
 impl HookCall {
@@ -89,6 +106,22 @@ impl HookCall {
         if self.event() == HookEvent::SessionEnd {
             atlas.record(Event::Ended { session: self.session(), ended: clock::now() });
         }
+    }
+
+    pub(crate) fn note_told(&self, facts: Vec<Id>, atlas: &mut Atlas) {
+        if !facts.is_empty() && !self.session().is_empty() {
+            atlas.record(Event::Told { session: self.session(), facts });
+        }
+    }
+
+    /// The sighting or fact that the event's prompt says again.
+    pub(crate) fn repeated(&self, echoes: &mut Echoes<'_>) -> Option<Id> {
+        echoes.foresee(self.prompt.as_deref()?, &self.session())
+    }
+
+    /// Whether the event comes with what the operator has just typed.
+    pub fn has_prompt(&self) -> bool {
+        self.event() == HookEvent::Prompt && self.prompt.is_some()
     }
 
     /// Records the phase that the event begins; `false` if it begins none.

@@ -3,10 +3,11 @@
 use cartographer_core::alert::Alert;
 use cartographer_core::atlas::Use;
 use cartographer_core::briefing::{Check, Skip, Story};
-use cartographer_core::cards::{CardDetail, CardView, Filter};
+use cartographer_core::cards::{CardDetail, CardView, Filter, RepeatView};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
+use cartographer_core::sift::{Answer, Batch, Finding, Receipt};
 use cartographer_core::{DocumentView, Error, Explain, Id, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -74,6 +75,20 @@ macro_rules! with_requests {
             pub fn lace(crew: String) -> Vec<Check>;
             /// The stem of a file name for a draft handoff, and its text.
             pub fn sheet(crew: String) -> (String, String);
+            /// What has been said in more than one session or document, most often first.
+            pub fn repeats() -> Vec<RepeatView>;
+            /// The next unread prompts, of these agents if any are named. It changes nothing.
+            pub fn next_batch(agents: Vec<String>) -> Batch;
+            /// Takes a reader's answer to a batch.
+            pub fn take_answer(answer: Answer) -> Receipt;
+            /// Takes what an agent heard the operator say in a live session.
+            pub fn propose(finding: Finding, station: String) -> CardView;
+            /// The reader's command has been run.
+            pub(crate) fn reader_ran(failure: Option<String>) -> ();
+            /// How often that has been today.
+            pub(crate) fn reader_runs_today() -> usize;
+            /// One line for the operator, if the prompt in a hook's event is a repeat.
+            pub fn notice_repeat(call: HookCall) -> Option<String>;
             /// Takes a hook's event, and gives the text to put into the agent's context, if there is any.
             pub fn hook(call: HookCall) -> Option<String>;
         }

@@ -1,14 +1,18 @@
 //! The answers that need only an outlook: lists of cards, facts, documents and alerts.
 
+use std::collections::BTreeMap;
+
 use cartographer_core::alert::Alert;
 use cartographer_core::atlas::{Atlas, Origin};
 use cartographer_core::cards::{CardDetail, CardView, Filter};
 use cartographer_core::document::Byline;
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::memory::FactView;
+use cartographer_core::relapse::Watchlist;
+use cartographer_core::sift::{Finding, Sifter};
 use cartographer_core::signal::Kind;
 use cartographer_core::text::{clean_line, shorten};
-use cartographer_core::{DocumentView, Error, Id, Outlook, Result};
+use cartographer_core::{DocumentView, Error, Id, Outlook, Result, Rules};
 use serde::{Deserialize, Serialize};
 
 use crate::clock;
@@ -60,6 +64,37 @@ impl NewCard {
             clock::now(),
         )
     }
+}
+
+/// For each of `names` that is a card's: its fact, or else its first sighting.
+pub(crate) fn anchors<'a>(
+    outlook: &Outlook<'_>,
+    names: impl Iterator<Item = &'a str>,
+) -> BTreeMap<String, Id> {
+    let anchor = |name: &str| {
+        let card = outlook.card_named(name).ok().filter(|card| name.len() >= 8 && card.kind.is_durable())?;
+        Some((name.to_owned(), outlook.fact_of(card).map_or(card.id, |kept| kept.fact.id)))
+    };
+    names.filter_map(anchor).collect()
+}
+
+/// A quote that no recent prompt holds is staged as the agent's own word.
+pub(crate) fn stage_finding(
+    finding: &Finding,
+    atlas: &mut Atlas,
+    rules: &Rules,
+    watchlist: &Watchlist,
+    cards: BTreeMap<String, Id>,
+    station: &str,
+) -> Result<Id> {
+    if let Some(id) = Sifter::new(atlas, rules, watchlist, cards).take_proposal(finding, clock::now()) {
+        return Ok(id);
+    }
+    let card =
+        NewCard { kind: finding.kind, text: finding.quote.clone(), is_proposal: true, ..NewCard::default() };
+    let id = card.stage(atlas, station)?;
+    Sifter::new(atlas, rules, watchlist, BTreeMap::new()).suggest(id, finding);
+    Ok(id)
 }
 
 /// The card of a sighting that has just been added.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use cartographer_core::briefing::DEFAULT_BUDGET;
 use cartographer_core::{Explain, Result};
-use cartographer_engine::{Client, Home, HookCall, Options, story_from_ledger};
+use cartographer_engine::{Client, Home, HookCall, Options, READER_VARIABLE, story_from_ledger};
 use clap::{Args, Subcommand};
 use serde_json::json;
 
@@ -49,6 +49,7 @@ pub(crate) fn run(options: &Options, args: HookArgs, out: Output) -> Result<Exit
             hook_settings::install(options, &install, args.crew.as_deref(), out)
         }
         Some(HookCommand::Uninstall(file)) => hook_settings::uninstall(&file, out),
+        None if std::env::var_os(READER_VARIABLE).is_some() => Ok(Exit::Success),
         None => {
             handle(
                 options.clone(),
@@ -63,6 +64,8 @@ enum Step {
     Understood(Box<(Home, HookCall)>),
     Answered(Result<Option<String>>),
     FellBack(Option<String>),
+    /// A line for the operator.
+    Noticed(String),
 }
 
 /// The work runs on other threads, which are simply left behind at the deadline.
@@ -88,7 +91,11 @@ fn handle(options: Options, crew: Option<String>) {
                 Home::find(&there).ok().filter(Home::has_ledger).ok_or(error)
             })?;
             let _ = working.send(Step::Understood(Box::new((home.clone(), call.clone()))));
-            Client::hurried(home, READING).hook(call)
+            let mut client = Client::hurried(home, READING);
+            if let Some(Ok(Some(notice))) = call.has_prompt().then(|| client.notice_repeat(call.clone())) {
+                let _ = working.send(Step::Noticed(notice));
+            }
+            client.hook(call)
         };
         working.send(Step::Answered(answer()))
     });
@@ -97,6 +104,7 @@ fn handle(options: Options, crew: Option<String>) {
     let mut event = String::new();
     let mut fallback = None;
     let mut has_failed = false;
+    let mut reply = serde_json::Map::new();
     let context = loop {
         let limit = if understood.is_none() {
             DEADLINE
@@ -110,6 +118,7 @@ fn handle(options: Options, crew: Option<String>) {
                 event.clone_from(&what.1.hook_event_name);
                 understood = Some(what).filter(|_| event == "SessionStart");
             }
+            Ok(Step::Noticed(notice)) => _ = reply.insert("systemMessage".into(), notice.into()),
             Ok(Step::Answered(Ok(context))) => break context,
             Ok(Step::Answered(Err(error))) => {
                 report_error(&error);
@@ -136,9 +145,12 @@ fn handle(options: Options, crew: Option<String>) {
         }
     };
     if let Some(context) = context {
-        print(&format!(
-            "{}\n",
-            json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
-        ));
+        reply.insert(
+            "hookSpecificOutput".into(),
+            json!({"hookEventName": event, "additionalContext": context}),
+        );
+    }
+    if !reply.is_empty() {
+        print(&format!("{}\n", json!(reply)));
     }
 }

@@ -2,6 +2,7 @@
 
 use cartographer_core::atlas::Use;
 use cartographer_core::briefing::DEFAULT_BUDGET;
+use cartographer_core::sift::{Answer, Finding};
 use cartographer_core::signal::Kind;
 use cartographer_core::{Error, Explain, Result};
 use cartographer_engine::{Checker, Client, Home, NewCard, Options, Query};
@@ -21,7 +22,22 @@ type Parameter = (&'static str, &'static str, &'static str);
 const CREW: Parameter = ("crew", "string", "Your name in the crew");
 const FACT: Parameter = ("id", "string", "The fact's id or path");
 
-const TOOLS: [(&str, &str, &[Parameter]); 9] = [
+const TOOLS: [(&str, &str, &[Parameter]); 11] = [
+    (
+        "propose",
+        "Offer something that the operator has just said, and that later sessions should know. It is unconfirmed until they promote it.",
+        &[
+            ("quote", "string", "Their words, exactly"),
+            ("wording", "string", "One sentence that makes sense alone"),
+            ("kind?", "string", "correction or decision"),
+            ("same_as?", "string", "The id of a fact that it says again"),
+        ],
+    ),
+    (
+        "sift",
+        "Read the operator's earlier prompts for what should last, if they have allowed that. Gives a batch with instructions.",
+        &[("answer?", "string", "The JSON answer to the last batch")],
+    ),
     ("map", "The fleet map: who is working on what, and what needs the operator.", &[]),
     (
         "story",
@@ -68,6 +84,8 @@ const TOOLS: [(&str, &str, &[Parameter]); 9] = [
 #[derive(Deserialize)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
 enum Call {
+    Propose(Finding),
+    Sift { answer: Option<Value> },
     Map {},
     Story { crew: String, budget: Option<usize>, since: Option<String> },
     Lace { crew: String },
@@ -104,6 +122,23 @@ fn tool((name, description, parameters): &(&'static str, &'static str, &[Paramet
 
 fn answer(client: &mut Client, call: Call) -> Result<String> {
     Ok(match call {
+        Call::Propose(finding) => {
+            let card = client.propose(finding, client.home().station.clone())?;
+            format!("Card {} is {}. Only the operator promotes.", card.id.short(), card.status)
+        }
+        Call::Sift { .. } if !client.home().settings.reader.mcp => {
+            return Err(Error::new(
+                "the operator has not allowed agents to read their prompts",
+                "they can, with `mcp = true` under `[reader]`",
+            ));
+        }
+        Call::Sift { answer } => {
+            let text = answer.map(|answer| answer.as_str().map_or_else(|| answer.to_string(), str::to_owned));
+            let receipt = text.map(|text| client.take_answer(Answer::find_in(&text)?)).transpose()?;
+            let mut batch = json!(client.next_batch(Vec::new())?);
+            batch["receipt"] = json!(receipt);
+            batch.to_string()
+        }
         Call::Map {} => client.map()?.for_agents().markdown()?,
         Call::Story { crew, budget, since } => {
             client.story(crew, None, budget.unwrap_or(DEFAULT_BUDGET), since)?.text

@@ -10,4 +10,5 @@ pub(crate) mod memory;
 pub(crate) mod rules;
 pub(crate) mod search;
 pub(crate) mod settings;
+pub(crate) mod sift;
 pub(crate) mod verdicts;

@@ -1,7 +1,7 @@
 //! `promote`, `reject`, `skip` and `undo`, and `sync`.
 
 use cartographer_core::ledger::Intent;
-use cartographer_core::memory::{FactType, Wording};
+use cartographer_core::memory::{FactType, Relation, Wording};
 use cartographer_core::text::count;
 use cartographer_core::time::Direction;
 use cartographer_core::{Error, Result, short_commit};
@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::card_text::{FIRST_CARDS, row};
 use crate::editor;
 use crate::filters::{FilterArgs, when};
-use crate::output::{Exit, Output, confirm, has_terminal, indented, say};
+use crate::output::{Exit, Output, confirm, has_terminal, indented, remark, say};
 use crate::recording::{commit, record};
 
 #[derive(Args)]
@@ -49,6 +49,9 @@ pub(crate) struct PromoteArgs {
     /// The reason that goes with it
     #[arg(long, value_name = "TEXT")]
     why: Option<String>,
+    /// Take the wording that the reader suggested
+    #[arg(long, conflicts_with_all = ["text", "title"])]
+    suggested: bool,
     /// Reword the title and text in $EDITOR first
     #[arg(long)]
     edit: bool,
@@ -161,6 +164,30 @@ pub(crate) fn promote(client: &mut Client, args: &PromoteArgs, out: Output) -> R
     wording.expires = args.expires.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
     args.for_crew.iter().try_for_each(|crew| crate::connect::remark_if_stranger(client, crew))?;
     let ids = args.choice.pick(client, "promote")?;
+    let single = if let [id] = &ids[..] { Some(client.show(id.clone())?) } else { None };
+    if args.suggested {
+        let missing = || {
+            Error::new(
+                "--suggested needs one card for which a reader has suggested a wording",
+                "`automap show ID` has it, if there is one",
+            )
+        };
+        wording.text =
+            Some(single.as_ref().and_then(|detail| detail.card.wording.clone()).ok_or_else(missing)?);
+        wording.title.clone_from(&wording.text);
+    }
+    let mut reversed = single
+        .iter()
+        .flat_map(|detail| &detail.related)
+        .filter(|related| related.relation == Relation::Reversal);
+    if let Some(old) = reversed.next().filter(|_| args.supersedes.is_empty() && !out.json) {
+        remark(&format!(
+            "It seems to contradict \"{}\". To replace that: automap promote {} --supersedes {}",
+            old.title,
+            ids[0],
+            old.id.short()
+        ));
+    }
     match &ids[..] {
         [id] if args.edit => wording = editor::reword(client, id, wording)?,
         _ if args.edit => {

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use cartographer_core::alert::{Alert, AlertKind};
-use cartographer_engine::{Contact, Hint, Home, fetch, publish};
+use cartographer_core::sift::{ReaderCommand, Receipt};
+use cartographer_engine::{Client, Contact, Hint, Home, fetch, publish, sift};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use tokio::sync::{oneshot, watch};
@@ -27,10 +28,17 @@ pub(super) async fn run(inbox: Inbox, mut home: watch::Receiver<Home>) {
     let skew = || Timestamp::now().as_second() as f64 - steady_seconds(started);
     let mut last_skew = skew();
     let mut exchange: Option<JoinHandle<_>> = None;
+    let mut reading: Option<JoinHandle<()>> = None;
     loop {
         let settings = home.borrow_and_update().clone();
         if exchange.as_ref().is_none_or(JoinHandle::is_finished) {
             exchange = Some(tokio::spawn(exchange_with_remote(inbox.clone(), settings.clone())));
+        }
+        if reading.as_ref().is_none_or(JoinHandle::is_finished)
+            && !ReaderCommand::all(&settings.settings.reader).is_empty()
+        {
+            let home = settings.clone();
+            reading = Some(spawn_blocking(move || sift_within_budget(home)));
         }
         let due =
             settings.schedule.next_after(Timestamp::now(), &TimeZone::system()).unwrap_or(Timestamp::MAX);
@@ -54,6 +62,18 @@ pub(super) async fn run(inbox: Inbox, mut home: watch::Receiver<Home>) {
             }
         }
         let _ = inbox.send(Message::Hint(Hint::Everything));
+    }
+}
+
+/// It asks over the socket like any command, so the owner never waits for the reader.
+fn sift_within_budget(home: Home) {
+    let mut client = Client::new(home, |_| {});
+    let report = |receipt: &Receipt| {
+        tracing::info!("the reader took {} of {} prompts", receipt.accepted.len(), receipt.prompts)
+    };
+    // The map has the cause. The error itself may quote a prompt, and so stays out of the journal.
+    if client.scan_all(false).and_then(|_| sift(&mut client, true, report)).is_err() {
+        tracing::warn!("the reader failed; `automap sift` says why");
     }
 }
 

@@ -27,6 +27,9 @@ fn wanted(home: &Home) -> BTreeMap<PathBuf, RecursiveMode> {
         ["MEMORY", "MEMORY/ledger", "MEMORY/permanent"].map(|folder| home.render_root().join(folder));
     let flat =
         [&home.bridge, &home.git_dir, &home.common_dir].into_iter().cloned().chain(sources).chain(memory);
+    // A database changes in the journal beside it.
+    let databases = home.settings.sessions.paths.iter().filter(|path| path.is_file());
+    let flat = flat.chain(databases.filter_map(|path| path.parent()).map(Path::to_owned));
     let deep = home.settings.sessions.paths.iter().cloned().chain([home.common_dir.join("refs")]);
     flat.map(|path| (path, RecursiveMode::NonRecursive))
         .chain(deep.map(|path| (path, RecursiveMode::Recursive)))
@@ -45,7 +48,8 @@ fn hint(home: &Home, path: &Path) -> Option<Hint> {
         return is_ref.then_some(Hint::Refs);
     }
     let is_memory = path.starts_with(home.render_root().join("MEMORY"));
-    let is_transcript = home.settings.sessions.paths.iter().any(|folder| path.starts_with(folder));
+    let own_file = path.with_file_name(name.trim_end_matches("-wal"));
+    let is_transcript = home.settings.sessions.paths.iter().any(|folder| own_file.starts_with(folder));
     Some(if is_memory {
         Hint::WorkTree
     } else if is_transcript {
@@ -88,7 +92,7 @@ impl Watcher {
             }
         };
         // By default, reading a watched file would be an event too.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
+        let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(true);
         Ok(Self {
             inner: RecommendedWatcher::new(forward, config).map_err(|error| refusal(&error))?,
             watched: BTreeMap::new(),

@@ -121,6 +121,11 @@ fn draw_card(frame: &mut Frame<'_>, area: Rect, review: &mut Review<'_>) {
 fn status_line(review: &Review<'_>) -> Line<'static> {
     let earlier = review.detail.as_ref().map_or(0, |detail| detail.card.earlier.len());
     let offers = [
+        review
+            .detail
+            .as_ref()
+            .and_then(|detail| detail.card.wording.as_ref())
+            .map(|_| "w: promote as the agent suggests".to_owned()),
         (earlier > 0 && !review.is_split).then(|| format!("settles {earlier} earlier too (o: one by one)")),
         review.wrong_form().map(|wrong| format!("x: promote and retire \"{wrong}\"")).or(review
             .detail

@@ -132,7 +132,8 @@ impl<'a> Review<'a> {
 
     /// A card's wrong form, if it is short enough to be a phrase.
     pub(super) fn wrong_form(&self) -> Option<&str> {
-        self.detail.as_ref()?.card.wrong.as_deref().filter(|wrong| wrong.split_whitespace().count() <= 4)
+        let card = &self.detail.as_ref()?.card;
+        card.retire.as_deref().or(card.wrong.as_deref()).filter(|wrong| wrong.split_whitespace().count() <= 4)
     }
 
     fn rule(&mut self, intent: impl FnOnce(Vec<String>) -> Intent) -> Result<()> {
@@ -221,6 +222,7 @@ impl<'a> Review<'a> {
             .as_ref()
             .and_then(|detail| detail.related.first())
             .map(|related| related.id.to_string());
+        let suggested = self.detail.as_ref().and_then(|detail| detail.card.wording.clone());
         let result = match (self.input.take(), key.code) {
             (Some((prompt, text)), code) => self.type_key(prompt, text, code),
             (None, KeyCode::Esc) if !self.words.is_empty() => {
@@ -233,6 +235,10 @@ impl<'a> Review<'a> {
             (None, KeyCode::Char('g') | KeyCode::Home) => self.select(0),
             (None, KeyCode::Char('G') | KeyCode::End) => self.select(usize::MAX),
             (None, KeyCode::Char('p')) => self.promote(|_| {}),
+            (None, KeyCode::Char('w')) if suggested.is_some() => self.promote(|wording| {
+                wording.title.clone_from(&suggested);
+                wording.text = suggested;
+            }),
             (None, KeyCode::Char('S')) if related.is_some() => {
                 self.promote(|wording| wording.supersedes.extend(related))
             }

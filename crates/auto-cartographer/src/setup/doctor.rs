@@ -1,12 +1,14 @@
 //! `automap doctor`: each check says what it found and, if that is bad, what to do.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use cartographer_core::alert::{AlertKind, some_of};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::text::{clean_line, count};
+use cartographer_core::transcript::agents;
 use cartographer_core::{Error, Result, Rules};
-use cartographer_engine::{Client, Contact, Home, Options, is_daemon_running};
+use cartographer_engine::{Client, Contact, Home, Options, is_daemon_running, usual_places};
 use serde::Serialize;
 
 use super::systemd;
@@ -93,6 +95,7 @@ impl Findings {
         let map = self.check("catalog", map, |map| {
             format!("{}; {}", client.home().state.display(), count(map.coverage.documents, "document"))
         })?;
+        self.agents(client.home(), &map);
         self.alerts(&map);
         Some(())
     }
@@ -174,6 +177,50 @@ impl Findings {
                 );
             }
             contact => drop(self.check("remote", contact, |_| format!("fetching from {from} works"))),
+        }
+    }
+
+    fn agents(&mut self, home: &Home, map: &FleetMap) {
+        let listed = |places: &[PathBuf]| {
+            places.iter().map(|place| place.display().to_string()).collect::<Vec<_>>().join(", ")
+        };
+        let paths = &home.settings.sessions.paths;
+        let is_read =
+            |place: &PathBuf| paths.iter().any(|path| place.starts_with(path) || path.starts_with(place));
+        for agent in agents() {
+            let (present, absent): (Vec<_>, Vec<_>) =
+                usual_places(agent).into_iter().partition(|place| place.exists());
+            let (read, unread): (Vec<_>, Vec<_>) = present.into_iter().partition(is_read);
+            let heard = map.coverage.agents.iter().find(|heard| heard.agent == agent.name);
+            let name = agent.name;
+            if heard.is_some() || !read.is_empty() {
+                let place = listed(if read.is_empty() { paths } else { &read });
+                self.add(
+                    "agents",
+                    Health::Ok,
+                    &format!("{name}: read in {place}; {}", heard.cloned().unwrap_or_default()),
+                    None,
+                );
+            } else if unread.is_empty() {
+                self.add(
+                    "agents",
+                    Health::Ok,
+                    &format!("{name}: no transcripts in {}", listed(&absent)),
+                    None,
+                );
+            }
+            for place in unread.iter().map(|place| place.display()) {
+                self.note(
+                    "agents",
+                    &format!("{name}: not read in {place}"),
+                    &format!("automap init --sessions {place}"),
+                );
+            }
+        }
+        for other in
+            map.coverage.agents.iter().filter(|heard| agents().all(|agent| agent.name != heard.agent))
+        {
+            self.add("agents", Health::Ok, &format!("{}: {other}", other.agent), None);
         }
     }
 

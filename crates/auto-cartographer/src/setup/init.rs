@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use cartographer_core::transcript::agents;
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Explain, Result};
-use cartographer_engine::{Home, Options, create_repository};
+use cartographer_engine::{Home, Options, create_repository, usual_places};
 use clap::Args;
 use toml_edit::{Array, value};
 
@@ -11,7 +12,7 @@ use super::offers::Offers;
 use super::systemd;
 use crate::commands::fleet;
 use crate::connect::with_client;
-use crate::installation::{claude_folder, edit_toml, folder};
+use crate::installation::edit_toml;
 use crate::output::{Exit, Output, confirm};
 
 const FOLDERS: [&str; 6] = ["MAIL", "WAKE", "RELAY", "ENGINE", "STATUS", "MEMORY"];
@@ -76,10 +77,9 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
             path.canonicalize().explain(format!("cannot find {}", path.display()), "check --sessions")
         })
         .collect::<Result<_>>()?;
-    let usual = [claude_folder().join("projects"), folder("CODEX_HOME", ".codex").join("sessions")];
-    for path in usual
-        .into_iter()
-        .filter(|path| path.is_dir() && args.sessions.is_empty() && home.settings.sessions.paths.is_empty())
+    for path in agents()
+        .flat_map(usual_places)
+        .filter(|path| path.exists() && args.sessions.is_empty() && home.settings.sessions.paths.is_empty())
     {
         if !out.json
             && confirm(&format!(

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Relapse, Source};
+use super::{Relapse, Repeat, Source, Suggestion};
 use crate::signal::Signal;
 use crate::time::clock;
 use crate::word_enum::word_enum;
@@ -122,6 +122,55 @@ pub enum Event {
         /// When it did.
         ended: Timestamp,
     },
+    /// The human rewound a prompt, and so took it back.
+    Withdrawn {
+        /// The identity of its record.
+        prompt: String,
+    },
+    /// A sighting makes the same point as an earlier one, or as a fact.
+    Same {
+        /// The sighting's id.
+        id: Id,
+        /// The other's.
+        anchor: Id,
+    },
+    /// The operator had to say a fact again.
+    Repeat {
+        /// The prompt's id.
+        id: Id,
+        /// Which fact, and where.
+        #[serde(flatten)]
+        repeat: Box<Repeat>,
+    },
+    /// A hook gave facts to a session.
+    Told {
+        /// The session's id.
+        session: String,
+        /// The facts' ids.
+        facts: Vec<Id>,
+    },
+    /// A reader has answered a batch.
+    Sifted {
+        /// The prompts in which it found something.
+        lasting: Vec<Id>,
+        /// The others.
+        passing: Vec<Id>,
+    },
+    /// A reader suggests a wording for a sighting.
+    Suggested {
+        /// The sighting's id.
+        id: Id,
+        /// What it suggests.
+        #[serde(flatten)]
+        suggestion: Box<Suggestion>,
+    },
+    /// The reader's command was run.
+    Read {
+        /// When it was.
+        ran: Timestamp,
+        /// What went wrong, if anything.
+        failure: Option<String>,
+    },
     /// Written by a later version.
     #[serde(other)]
     Unknown,
@@ -172,6 +221,20 @@ impl std::fmt::Display for Entry {
             Event::Bound { session, crew } => ("session".into(), format!("{session} is {crew}")),
             Event::Nudged { session, .. } => ("nudged".into(), session.clone()),
             Event::Ended { session, .. } => ("ended".into(), session.clone()),
+            Event::Withdrawn { prompt } => ("withdrawn".into(), format!("the prompt {prompt}")),
+            Event::Same { id, anchor } => ("same".into(), ids(&[*id, *anchor])),
+            Event::Repeat { repeat, .. } => {
+                ("repeat".into(), format!("{} in {}", repeat.fact.short(), repeat.session))
+            }
+            Event::Told { session, facts } => ("told".into(), format!("{session}: {}", ids(facts))),
+            Event::Sifted { lasting, passing } => {
+                ("sifted".into(), format!("{} lasting, {} passing", lasting.len(), passing.len()))
+            }
+            Event::Suggested { id, suggestion } => (
+                "suggested".into(),
+                format!("{} {}", id.short(), suggestion.wording.as_deref().unwrap_or("")),
+            ),
+            Event::Read { failure, .. } => ("reader".into(), failure.clone().unwrap_or("it answered".into())),
             Event::Unknown => ("unknown".into(), "an entry from a later version".into()),
         };
         write!(out, "{}  {kind:<12} {text}", clock(self.at))

@@ -1,10 +1,12 @@
 //! The catalog in memory: all that has been read, before verdicts and time are laid over it.
 
 mod commits;
+mod echoes;
 mod event;
 mod intake;
 mod off_bridge;
 mod outdated;
+mod prompts;
 mod records;
 mod relapses;
 mod table;
@@ -13,11 +15,14 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use echoes::Echoes;
 pub use event::{Entry, Event, Use};
 pub use intake::{Change, Draft, Version};
 use outdated::Outdated;
-pub(crate) use records::{Binding, OpenAlert, Sighting, Usage};
-pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Source};
+pub(crate) use prompts::Prompt;
+use prompts::{Point, Points};
+pub(crate) use records::{Binding, OpenAlert, ReaderDay, Sighting, Usage};
+pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Repeat, Source, Suggestion};
 pub use relapses::Watch;
 pub use table::{Stored, Table};
 
@@ -30,6 +35,8 @@ use crate::{Id, ObjectId};
 
 /// A line that stands in thousands of documents is no better attested than one in fifty.
 const MAX_SOURCES: usize = 50;
+
+const LONGEST_CHAIN: usize = 16;
 
 type Alike = SmallVec<[(WordBits, Id); 1]>;
 
@@ -49,6 +56,21 @@ pub struct Atlas {
     pub(crate) bindings: Table<String, Binding>,
     pub(crate) alerts: Table<Id, OpenAlert>,
     proposals: Table<Id, ()>,
+    /// The identities of the prompts that were rewound.
+    pub(crate) withdrawn: Table<String, ()>,
+    pub(crate) prompts: Table<Id, Prompt>,
+    /// For a sighting, the earlier one or the fact whose point it makes.
+    anchors: Table<Id, Id>,
+    /// By the prompt.
+    pub(crate) repeats: Table<Id, Repeat>,
+    /// For each prompt that a reader has had, whether it found something lasting.
+    pub(crate) sifted: Table<Id, bool>,
+    /// By the sighting.
+    pub(crate) suggestions: Table<Id, Suggestion>,
+    /// By the date.
+    pub(crate) reader_days: Table<String, ReaderDay>,
+    /// Filled on first need.
+    points: Option<Points>,
     /// The sightings by the fixed words of their sketch. Filled on first need.
     by_fixed_words: FxHashMap<Id, Alike>,
     /// Filled on first need, too.
@@ -69,6 +91,13 @@ impl Atlas {
             ("binding", &mut self.bindings),
             ("alert", &mut self.alerts),
             ("proposal", &mut self.proposals),
+            ("withdrawn", &mut self.withdrawn),
+            ("prompt", &mut self.prompts),
+            ("anchor", &mut self.anchors),
+            ("repeat", &mut self.repeats),
+            ("sifted", &mut self.sifted),
+            ("suggestion", &mut self.suggestions),
+            ("reader", &mut self.reader_days),
         ]
     }
 
@@ -120,10 +149,66 @@ impl Atlas {
             Event::Ended { session, ended } => {
                 self.bindings.edit_or_default(session.clone()).ended = Some(*ended)
             }
+            Event::Withdrawn { prompt } if self.withdrawn.get(prompt).is_none() => {
+                self.withdrawn.insert(prompt.clone(), ())
+            }
+            Event::Same { id, anchor } if self.anchors.get(id).is_none() => self.anchors.insert(*id, *anchor),
+            Event::Repeat { id, repeat } if self.repeats.get(id).is_none() => {
+                self.repeats.insert(*id, (**repeat).clone())
+            }
+            Event::Told { session, facts } => {
+                self.bindings.edit_or_default(session.clone()).told.extend(facts)
+            }
+            Event::Sifted { lasting, passing } => {
+                passing.iter().for_each(|prompt| self.sifted.insert(*prompt, false));
+                lasting.iter().for_each(|prompt| self.sifted.insert(*prompt, true));
+            }
+            Event::Suggested { id, suggestion } => self.suggestions.insert(*id, (**suggestion).clone()),
+            Event::Read { ran, failure } => {
+                let today = self.reader_days.edit_or_default(crate::time::day(*ran).to_string());
+                today.runs += 1;
+                today.failure.clone_from(failure);
+            }
             Event::Verdict { .. } => {}
             _ => return false,
         }
         true
+    }
+
+    /// The first of the sightings or facts that have been said to make the point of `id`.
+    pub(crate) fn anchor_of(&self, id: Id) -> Id {
+        std::iter::successors(Some(id), |id| self.anchors.get(id).copied())
+            .take(LONGEST_CHAIN)
+            .last()
+            .unwrap_or(id)
+    }
+
+    pub(crate) fn anchors(&self) -> impl Iterator<Item = Id> {
+        self.anchors.values().map(|anchor| self.anchor_of(*anchor))
+    }
+
+    /// Puts two sightings, or one and a fact, on one card.
+    pub(crate) fn join(&mut self, id: Id, other: Option<Id>) {
+        let id = self.anchor_of(id);
+        if let Some(anchor) = other.map(|other| self.anchor_of(other)).filter(|anchor| *anchor != id) {
+            self.record(Event::Same { id, anchor });
+        }
+    }
+
+    /// A sighting from the prompt whose words overlap `quote`.
+    pub(crate) fn sighting_in_prompt(&self, prompt: Id, quote: &str) -> Option<Id> {
+        let sightings = self.prompts.get(&prompt)?.sightings.iter().filter_map(|id| self.sightings.get(id));
+        sightings
+            .map(|it| (it.id, &it.signal.quote))
+            .find(|(_, own)| own.contains(quote) || quote.contains(*own))
+            .map(|(id, _)| id)
+    }
+
+    /// Changes whenever the cards may have.
+    pub(crate) fn revision_of_cards(&self) -> u64 {
+        let tables =
+            [self.sightings.revision, self.withdrawn.revision, self.anchors.revision, self.sifted.revision];
+        tables.iter().sum::<u64>() + self.sessions.values().len() as u64
     }
 
     fn count_use(&mut self, fact: Id, how: Use, by: Option<Id>) -> bool {
@@ -153,6 +238,10 @@ impl Atlas {
                         .claim(signal.kind, source)
                 })
                 .flatten();
+            let subject = Subject::of(&signal.title);
+            if let Some(points) = self.points.as_mut().filter(|_| signal.kind.is_durable()) {
+                points.add(Point::Sighting(id), &subject);
+            }
             self.sightings.insert(
                 id,
                 Sighting {
@@ -161,7 +250,7 @@ impl Atlas {
                     signal: signal.clone(),
                     sources: [source.clone()].into(),
                     gathers_on,
-                    subject: Subject::of(&signal.title),
+                    subject,
                     sketch,
                     near,
                 },
@@ -169,11 +258,16 @@ impl Atlas {
             return true;
         };
         let place = known.sources.iter().position(|other| other.is_same_place(source));
-        let is_reworded = source.extractor > known.extractor();
+        let is_answered = place == Some(0) && known.signal.answer.is_none() && signal.answer.is_some();
+        let is_reworded = source.extractor > known.extractor() || is_answered;
         let is_news = is_reworded
             || match place {
                 // After a rebase or an amend, the commit to cite is the one that still exists.
-                Some(place) => known.sources[place].commit != source.commit,
+                Some(place) => {
+                    let old = &known.sources[place];
+                    let has_moved = old.path != source.path && self.is_gone(known, old);
+                    old.commit != source.commit || has_moved || old.extractor < source.extractor
+                }
                 None => known.sources.len() < MAX_SOURCES,
             };
         if let Some(known) = self.sightings.edit(&id).filter(|_| is_news) {
@@ -231,15 +325,32 @@ impl Atlas {
                 .documents
                 .get(&source.path)
                 .is_none_or(|document| !document.sightings.contains(&sighting.id)),
-            Origin::Session => !source.path.starts_with('(') && self.sessions.get(&source.path).is_none(),
+            Origin::Session => !source.path.starts_with('(') && self.session_of(source).is_none(),
             _ => false,
         }
     }
 
-    /// Whether an earlier extractor found it in documents that the present one has read without finding it.
+    /// A database holds many sessions, so each of those is kept under its path and its id.
+    pub fn session_key(database: &str, session: &str) -> String {
+        format!("{database}#{session}")
+    }
+
+    pub(crate) fn session_of(&self, source: &Source) -> Option<&Session> {
+        let in_database = || self.sessions.get(&Self::session_key(&source.path, source.session.as_deref()?));
+        self.sessions.get(&source.path).or_else(in_database)
+    }
+
+    pub(crate) fn is_withdrawn(&self, source: &Source) -> bool {
+        source.origin == Origin::Session && self.withdrawn.get(&source.key).is_some()
+    }
+
+    /// Whether an earlier extractor found it in texts that the present one has read without finding it.
     pub(crate) fn is_disowned(&self, sighting: &Sighting) -> bool {
-        let was_read_again =
-            |source: &Source| source.origin == Origin::Document && self.documents.get(&source.path).is_some();
+        let was_read_again = |source: &Source| match source.origin {
+            Origin::Document => self.documents.get(&source.path).is_some(),
+            Origin::Session => self.session_of(source).is_some(),
+            _ => false,
+        };
         sighting.extractor() < EXTRACTOR && sighting.sources.iter().all(was_read_again)
     }
 
@@ -258,6 +369,11 @@ impl Atlas {
 
     pub(crate) fn was_nudged(&self, session: &str, compactions: u32) -> bool {
         self.bindings.get(session).is_some_and(|binding| binding.nudged == Some(compactions))
+    }
+
+    /// How often the reader's command has been run on the day of `time`.
+    pub fn reader_runs_on(&self, time: Timestamp) -> usize {
+        self.reader_days.get(&crate::time::day(time).to_string()).map_or(0, |day| day.runs)
     }
 
     /// The alerts that have been raised and not cleared.

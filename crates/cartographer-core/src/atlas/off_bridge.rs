@@ -2,12 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::{Atlas, Event, Origin, Relapse, Source, Use};
+use super::{Atlas, Echoes, Event, Origin, Prompt, Relapse, Source, Use};
 use crate::document::Byline;
 use crate::relapse::Watchlist;
 use crate::signal::{Kind, Lines, Phase, Signal};
-use crate::text::{clean, clean_line};
-use crate::transcript::{Heard, Session};
+use crate::text::{clean, clean_line, without_private};
+use crate::transcript::{Heard, Session, ToolCall};
 use crate::{Error, Id, Result, Rules};
 
 const MAX_ADDED_BYTES: usize = 8000;
@@ -34,12 +34,32 @@ impl Atlas {
             project: session.project.as_deref().map(Into::into),
             ..Source::new(Origin::Session, path, Lines(session.lines, session.lines), at)
         };
-        for signal in heard.signals {
+        let (typed, others): (Vec<Signal>, Vec<Signal>) =
+            heard.signals.into_iter().partition(|signal| signal.kind.is_durable() && heard.said.is_some());
+        for signal in others {
             self.note(signal.id(&heard.identity), signal, source(), &session.id);
         }
-        for reply in &heard.replies {
+        if let Some(said) = heard.said {
+            Echoes::new(self, rules, watchlist).take_prompt(said, source(), session.agent_name(), typed);
+        }
+        for (identity, signal) in heard.answered {
+            if let Some(asked) =
+                self.prompts.get(&Prompt::id_of(&identity)).map(|prompt| prompt.source.clone())
+            {
+                Echoes::new(self, rules, watchlist).take_answered(signal, asked);
+            }
+        }
+        for prompt in heard.withdrawn {
+            self.record(Event::Withdrawn { prompt });
+        }
+        let edits = heard
+            .calls
+            .iter()
+            .flat_map(|call| if let ToolCall::Edit(edits) = call { &edits[..] } else { &[] });
+        let written = edits.map(|edit| (edit.added.as_str(), edit.removed.as_str()));
+        for (text, old) in heard.replies.iter().map(|reply| (reply.as_str(), "")).chain(written) {
             for found in
-                watchlist.find(rules, "", reply, "").into_iter().filter(|found| at > found.retired.since)
+                watchlist.find(rules, "", text, old).into_iter().filter(|found| at > found.retired.since)
             {
                 let relapse = Relapse {
                     fact: found.retired.fact,
@@ -54,13 +74,22 @@ impl Atlas {
                 });
             }
         }
-        for path in heard.opened.iter().filter(|path| path.contains("permanent")) {
+        let opened = heard.calls.iter().filter_map(|call| match call {
+            ToolCall::Read(words) | ToolCall::Shell(words) => Some(words),
+            _ => None,
+        });
+        for path in opened.filter(|words| words.contains("permanent/")) {
             self.record(Event::Use {
                 how: Use::Opened,
                 facts: watchlist.cited_in(path),
                 by: Some(Id::of("use", &[&heard.identity])),
             });
         }
+    }
+
+    /// Forgets the prompts of the transcripts whose paths `keep` turns down.
+    pub fn keep_prompts_of(&mut self, keep: impl Fn(&str) -> bool) {
+        self.prompts.retain(|_, prompt| keep(&prompt.source.path));
     }
 
     /// Stages a card that the operator wrote, or that an agent proposes.
@@ -73,7 +102,7 @@ impl Atlas {
         byline: Byline,
         now: Timestamp,
     ) -> Result<Id> {
-        let text = clean(text);
+        let text = clean(&without_private(text));
         if !text.contains(char::is_alphanumeric) || text.len() > MAX_ADDED_BYTES {
             return Err(Error::usage(
                 "a card needs some words, and at most 8,000 bytes of them",

@@ -84,9 +84,17 @@ impl Source {
     }
 
     pub(super) fn is_same_place(&self, other: &Self) -> bool {
+        // A later extractor may know the same record of a session by another key.
+        let is_read_again =
+            self.session.is_some() && self.session == other.session && self.extractor < other.extractor;
         self.origin == other.origin
-            && self.key == other.key
+            && (self.key == other.key || is_read_again)
             && (self.origin == Origin::Session || self.path == other.path)
+    }
+
+    /// The version of a document, or else the session or the message, in which it was said.
+    pub(crate) fn occasion(&self) -> Result<ObjectId, &str> {
+        self.blob.ok_or(self.session.as_deref().unwrap_or(&self.key))
     }
 
     pub(crate) fn is_in_bridge(&self) -> bool {
@@ -212,6 +220,37 @@ pub(crate) struct Binding {
     /// How many compactions it had had when it was last nudged.
     pub(crate) nudged: Option<u32>,
     pub(crate) ended: Option<Timestamp>,
+    /// The facts that it has been given.
+    #[serde(default)]
+    pub(crate) told: BTreeSet<Id>,
+}
+
+/// The operator said again what a fact says.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Repeat {
+    pub(crate) fact: Id,
+    pub(crate) session: String,
+    pub(crate) said: Timestamp,
+    /// A hook had given the fact to that session.
+    pub(crate) was_told: bool,
+}
+
+/// How a reader would word a card.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Suggestion {
+    pub(crate) wording: Option<String>,
+    /// A phrase to retire.
+    pub(crate) retire: Option<String>,
+}
+
+/// How the reader's command has fared on one day.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ReaderDay {
+    pub(crate) runs: usize,
+    /// That of its last run.
+    pub(crate) failure: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

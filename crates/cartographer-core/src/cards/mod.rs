@@ -3,11 +3,15 @@
 mod draft;
 mod filter;
 mod related;
+mod repeats;
 mod view;
 
 pub(crate) use draft::draft_fact;
 pub use filter::Filter;
+pub use repeats::RepeatView;
+pub(crate) use repeats::{repeats, repeats_by_week};
 pub use view::{CardDetail, CardView, EarlierCard, SourceView};
+pub(crate) use view::{UNSHOWN, is_said};
 
 use crate::atlas::{Atlas, Sighting, Source};
 use crate::authors::Authors;

@@ -5,6 +5,7 @@ use crate::fact::Fact;
 use crate::memory::{Memory, Related, Relation};
 use crate::signal::Signal;
 use crate::statement::Statement;
+use crate::subject::{Stance, Subject};
 use crate::text::file_name;
 
 const LEAST_OVERLAP: f64 = 0.5;
@@ -14,6 +15,7 @@ const SHOWN: usize = 3;
 pub(super) fn related_facts(card: &Card, signal: &Signal, memory: Memory<'_>) -> Vec<Related> {
     let said = Statement::read(&signal.quote);
     let title = Statement::read(&signal.title);
+    let subject = Subject::of(&signal.title);
     let relate = |fact: &Fact| {
         let stem = file_name(&fact.source.path).trim_end_matches(".md");
         if signal
@@ -21,7 +23,13 @@ pub(super) fn related_facts(card: &Card, signal: &Signal, memory: Memory<'_>) ->
             .as_ref()
             .is_some_and(|link| fact.source.path.contains('.') && link.contains(stem))
         {
-            return Some((1.0, Relation::Replacement));
+            return Some((1.0_f64, Relation::Replacement));
+        }
+        if [&fact.title, &fact.text]
+            .iter()
+            .any(|said| subject.stance_to(&Subject::of(said)) == Some(Stance::Opposed))
+        {
+            return Some((1.0, Relation::Reversal));
         }
         let compare = |(ours, theirs): (&Statement, &String)| {
             let theirs = Statement::read(theirs);

@@ -11,6 +11,14 @@ use crate::signal::{Kind, Lines};
 use crate::time::{clock, day};
 use crate::{Id, ObjectId};
 
+/// Stands on the map for the words of a transcript.
+pub(crate) const UNSHOWN: &str = "(said in a session; automap review shows it)";
+
+/// Whether a session's signals by this rule hold somebody's words, rather than a program's counts.
+pub(crate) fn is_said(rule: &str) -> bool {
+    !rule.starts_with("session.") && rule != "hook"
+}
+
 /// One place where a card was said.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -70,6 +78,12 @@ pub struct CardView {
     pub source_gone: bool,
     /// The quote's own source comes first.
     pub sources: Vec<SourceView>,
+    /// How a reader would word its fact.
+    #[serde(default)]
+    pub wording: Option<String>,
+    /// A phrase that the reader would retire.
+    #[serde(default)]
+    pub retire: Option<String>,
     /// The queued card with the newest statement on its subject, if that is another.
     #[serde(default)]
     pub newest: Option<Id>,
@@ -99,6 +113,12 @@ pub struct CardDetail {
     pub card: CardView,
     /// The end of the agent's preceding turn.
     pub context: Option<String>,
+    /// The prompt that the quote is a part of.
+    #[serde(default)]
+    pub prompt: Option<String>,
+    /// The start of what the agent answered.
+    #[serde(default)]
+    pub answer: Option<String>,
     /// Numbered lines around the quote.
     pub excerpt: Vec<(usize, String)>,
     /// The version of the document that it quotes.
@@ -118,6 +138,13 @@ impl CardView {
             date: day(card.when),
             title: cards.title(card).to_owned(),
         };
+        let suggestion = card
+            .members
+            .iter()
+            .rev()
+            .find_map(|id| cards.atlas.suggestions.get(id))
+            .cloned()
+            .unwrap_or_default();
         let mut view = Self {
             id: card.id,
             kind: card.kind,
@@ -135,6 +162,8 @@ impl CardView {
             sightings: occurrences(card.sources(cards.atlas).map(|(_, source)| source)),
             source_gone: false,
             sources: Vec::new(),
+            wording: suggestion.wording,
+            retire: suggestion.retire,
             newest: card.newest,
             earlier: cards
                 .deck
@@ -186,6 +215,17 @@ impl CardView {
         view
     }
 
+    /// For the map, which lies in the bridge.
+    pub(crate) fn without_transcript_text(mut self) -> Self {
+        (self.wording, self.retire) = (None, None);
+        self.earlier.iter_mut().for_each(|earlier| earlier.title.clear());
+        self.sources.iter_mut().for_each(|source| source.quote = None);
+        if self.sources.first().is_some_and(|source| source.session.is_some()) && is_said(&self.rule) {
+            self = Self { title: UNSHOWN.into(), quote: String::new(), wrong: None, right: None, ..self };
+        }
+        self
+    }
+
     /// Whether it quotes words that were typed into a session.
     pub fn is_from_transcript(&self) -> bool {
         self.kind.is_durable() && self.sources.first().is_some_and(|source| source.session.is_some())
@@ -199,6 +239,8 @@ impl CardDetail {
         Self {
             card: CardView::of(card, cards),
             context: lead.and_then(|lead| lead.signal.context.clone()),
+            prompt: lead.and_then(|lead| lead.signal.prompt.clone()),
+            answer: lead.and_then(|lead| lead.signal.answer.clone()),
             excerpt: Vec::new(),
             blob: lead.and_then(|lead| cards.atlas.best_source(lead)?.blob),
             fact: card.fact(cards.ledger).map(|kept| memory.view(kept)),

@@ -85,10 +85,9 @@ impl Card {
     }
 }
 
-/// Renames, copies and rebases repeat a source without anybody saying it again.
+/// In how many documents and sessions. Renames, copies and rebases repeat a source without anybody saying it again.
 pub(crate) fn occurrences<'a>(sources: impl Iterator<Item = &'a Source>) -> usize {
-    let mut distinct: SmallVec<[Result<ObjectId, &str>; 2]> =
-        sources.map(|source| source.blob.ok_or(source.key.as_str())).collect();
+    let mut distinct: SmallVec<[Result<ObjectId, &str>; 2]> = sources.map(Source::occasion).collect();
     distinct.sort_unstable();
     distinct.dedup();
     distinct.len().max(1)

@@ -14,7 +14,7 @@ pub(crate) use card::occurrences;
 pub use card::{Card, Status};
 use worth::Appraiser;
 
-use crate::atlas::{Atlas, Origin, Sighting, Source};
+use crate::atlas::{Atlas, Origin, Prompt, Sighting, Source};
 use crate::ledger::{Kept, Ledger, Resolution};
 use crate::signal::Kind;
 use crate::text::{clean_line, file_name, shorten};
@@ -155,14 +155,17 @@ fn group<'a>(atlas: &'a Atlas) -> Vec<Group<'a>> {
         .sort_unstable_by_key(|(first_seen, (id, sighting))| (sighting.succeeds.is_some(), *first_seen, *id));
     let succeeded: FxHashSet<Id> =
         atlas.sightings.values().filter_map(|sighting| sighting.succeeds).collect();
+    let anchors: FxHashSet<Id> = atlas.anchors().collect();
     let mut groups: Vec<Group<'a>> = Vec::new();
     let mut homes: FxHashMap<Id, usize> = FxHashMap::default();
     for (_, (id, sighting)) in sightings {
+        let anchor = Some(atlas.anchor_of(id)).filter(|anchor| anchors.contains(anchor));
         let fits = |home: &usize| groups[*home].iter().all(|(member, _)| sighting.near.contains(member));
         let by_words = sighting.near.iter().filter_map(|near| homes.get(near).copied()).filter(fits).min();
         let home = sighting
             .succeeds
             .or(sighting.gathers_on)
+            .or(anchor)
             .and_then(|key| homes.get(&key).copied())
             .or(by_words)
             .unwrap_or(groups.len());
@@ -171,7 +174,7 @@ fn group<'a>(atlas: &'a Atlas) -> Vec<Group<'a>> {
         }
         groups[home].push((id, sighting));
         let sought = Some(id).filter(|_| !sighting.near.is_empty() || succeeded.contains(&id));
-        homes.extend(sought.into_iter().chain(sighting.gathers_on).map(|key| (key, home)));
+        homes.extend(sought.into_iter().chain(sighting.gathers_on).chain(anchor).map(|key| (key, home)));
     }
     groups
 }
@@ -197,6 +200,8 @@ fn card<'a>(
             source.blob.iter().flat_map(|blob| ledger.ruled_at(*blob, source.lines, kind.is_durable()));
         ruled.extend(here.filter(|id| !ids.contains(id)));
     }
+    // A fact from another station's transcript has no sighting here.
+    ruled.extend(ids.iter().map(|id| atlas.anchor_of(*id)).filter(|anchor| !ids.contains(anchor)));
     let resolution = ledger.resolve(ruled.iter().copied());
     let is_wanted = (kind != Kind::Phase || settings.cards.stage_phases)
         && confidence >= settings.cards.threshold
@@ -209,8 +214,14 @@ fn card<'a>(
     let is_old = !kind.is_durable() && age(arrived, now) > i64::from(settings.cards.compression_days) * DAY;
     let is_excluded =
         |source: &Source| source.origin == Origin::Document && settings.exclude.is_match(&source.path);
+    let is_passed_over = |source: &Source| {
+        kind.is_durable()
+            && source.origin == Origin::Session
+            && atlas.sifted.get(&Prompt::id_of(&source.key)) == Some(&false)
+    };
     let has_lapsed = is_old
-        || sources().all(is_excluded)
+        || sources()
+            .all(|source| is_excluded(source) || atlas.is_withdrawn(source) || is_passed_over(source))
         || members.iter().all(|(_, sighting)| atlas.is_disowned(sighting));
     let sightings: SmallVec<[&Sighting; 2]> = members.iter().map(|(_, sighting)| *sighting).collect();
     let rank = appraiser.worth(lead, &sightings, when);

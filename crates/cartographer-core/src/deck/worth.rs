@@ -10,6 +10,8 @@ use crate::ledger::Ledger;
 use crate::text::file_name;
 use crate::time::{DAY, age};
 
+/// Large enough to outweigh the others together.
+const SAID_AGAIN: f64 = 5.0;
 const TYPED_BY_OPERATOR: f64 = 2.0;
 const QUOTES_OPERATOR: f64 = 1.5;
 const IS_A_RULE: f64 = 1.3;
@@ -55,7 +57,8 @@ impl<'a> Appraiser<'a> {
             }
             () => 1.0,
         };
-        let recurrence = 1.0 + (occurrences(places().map(|(_, source)| source)) as f64).ln();
+        let times = occurrences(places().map(|(_, source)| source));
+        let recurrence = if times > 1 { SAID_AGAIN * times as f64 } else { 1.0 };
         let freshness = 0.5 + 0.5 * 0.5_f64.powf((age(when, self.now) / DAY) as f64 / HALF_LIFE_DAYS);
         let wording = if lead.signal.is_rule { IS_A_RULE } else { 1.0 };
         // Confidence says that it is a signal, and little about whether it matters.

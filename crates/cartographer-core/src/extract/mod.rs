@@ -19,7 +19,7 @@ pub use evidence::Explanation;
 use evidence::{Case, Clue, Evidence};
 use identity::{Approval, Identity};
 use parts::Parts;
-pub(crate) use prompt::read_prompt;
+pub(crate) use prompt::{prompt_signal, read_prompt, remarks};
 pub(crate) use resume::Resume;
 pub(crate) use wording::{contrast, statement, typed_statement};
 

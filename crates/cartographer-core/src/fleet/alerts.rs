@@ -21,6 +21,8 @@ pub(super) fn alerts(map: &FleetMap, faults: &[Alert], cards: Cards<'_>) -> Vec<
     let mut alerts = faults.to_vec();
     alerts.extend(context_alerts(map));
     alerts.extend(map.relapses.iter().filter_map(|count| relapse_alert(count, cards.authors, now)));
+    alerts.extend(super::repeat_alerts::of_facts(cards, now));
+    alerts.extend(super::repeat_alerts::of_reader(atlas, cards.authors.settings));
     alerts.extend(ledger_alerts(cards, now));
     alerts.extend(commit_alerts(cards.authors, now));
     alerts.extend(unread_alert(atlas));
@@ -72,10 +74,10 @@ fn relapse_alert(fact: &RelapseCount, authors: Authors<'_>, now: Timestamp) -> O
     // Named after the first, so that a further one brings no second notification.
     let ((id, _), (_, last)) = open.last().zip(open.first())?;
     let place = |source: &Source| {
-        source.session.as_ref().map_or_else(
-            || format!("{}:{}", source.path, source.lines),
-            |id| format!("a reply in session {id}"),
-        )
+        source
+            .session
+            .as_ref()
+            .map_or_else(|| format!("{}:{}", source.path, source.lines), |id| format!("session {id}"))
     };
     let places =
         some_of(&open.iter().map(|(_, relapse)| place(&relapse.source)).collect::<Vec<_>>(), EXAMPLES);

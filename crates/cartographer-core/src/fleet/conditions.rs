@@ -80,6 +80,9 @@ pub struct Coverage {
     pub documents_unread: usize,
     /// Transcripts that are tailed.
     pub transcripts: usize,
+    /// What they have given, for each agent.
+    #[serde(default)]
+    pub agents: Vec<crate::transcript::AgentCoverage>,
     /// When the documents were last known to be current.
     pub last_scan: Option<Timestamp>,
     /// How complete each index is.

@@ -27,6 +27,8 @@ records! {
         station: String,
         /// Ranked, and without those that are silenced.
         alerts: Vec<Alert>,
+        /// How often something was said again in each of the last eight weeks, the latest last.
+        repeats_per_week: Vec<usize>,
         /// The person who runs the fleet, where the settings or the documents say.
         operator: Option<String>,
         /// The alerts that are acknowledged or snoozed.
@@ -131,7 +133,10 @@ impl Queue {
             decisions: of(Kind::Decision),
             compression: of(Kind::Compression),
             contested: cards.deck.with_status(Status::Contested).count(),
-            top: staged().take(SHOWN_CARDS).map(|card| CardView::of(card, cards)).collect(),
+            top: staged()
+                .take(SHOWN_CARDS)
+                .map(|card| CardView::of(card, cards).without_transcript_text())
+                .collect(),
         }
     }
 }

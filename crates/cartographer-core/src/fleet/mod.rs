@@ -8,6 +8,7 @@ mod drift;
 mod map;
 mod records;
 mod render;
+mod repeat_alerts;
 mod sessions;
 mod stations;
 mod survey;

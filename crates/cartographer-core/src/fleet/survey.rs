@@ -10,7 +10,7 @@ use super::crew::crew;
 use super::map::{Correspondence, Moment, Proposal, RelapseCount};
 use super::stations::stations;
 use super::{Activity, Conditions, FleetMap, Queue, RECENT, SessionView};
-use crate::cards::{Cards, Status};
+use crate::cards::{Cards, Status, UNSHOWN, is_said};
 use crate::extract::Role;
 use crate::memory::Memory;
 use crate::transcript::Session;
@@ -41,6 +41,7 @@ impl Survey<'_> {
             drawn: self.memory.now,
             stale_after: conditions.stale_after,
             station: authors.station.to_owned(),
+            repeats_per_week: crate::cards::repeats_by_week(self.cards, self.memory.now),
             operator: authors.roster.operator.clone(),
             queue: Queue::of(self.cards),
             awaiting_ruling: self.awaiting_ruling(),
@@ -155,20 +156,20 @@ impl Survey<'_> {
                 let signal = &sighting.signal;
                 let source = self.cards.atlas.best_source(sighting)?;
                 let path = self.cards.atlas.documents.get(&source.path).map(|_| source.path.clone());
+                // A fact may have been promoted without its quote, so only its own title is public.
+                let promoted =
+                    self.cards.deck.card_of(sighting.id).filter(|card| card.status == Status::Promoted);
+                let is_private = source.session.is_some() && is_said(&signal.rule) && promoted.is_none();
+                let title = promoted
+                    .map_or(if is_private { UNSHOWN } else { &signal.title }, |card| self.cards.title(card));
                 Some(Moment {
                     at: at.0,
                     kind: signal.kind,
                     phase: signal.phase,
-                    title: signal.title.clone(),
+                    title: title.to_owned(),
                     crew: self.cards.authors.crew_of(source).map(str::to_owned),
                     path,
-                    is_private: signal.kind.is_durable()
-                        && source.session.is_some()
-                        && self
-                            .cards
-                            .deck
-                            .card_of(sighting.id)
-                            .is_none_or(|card| card.status != Status::Promoted),
+                    is_private,
                 })
             });
         moments.take(SHOWN_SIGNALS).collect()

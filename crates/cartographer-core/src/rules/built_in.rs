@@ -5,18 +5,21 @@ use crate::pack::Pack;
 use crate::signal::Kind;
 use crate::{Error, Explain, Result};
 
-const PACKS: [&str; 8] = [
+const PACKS: [&str; 11] = [
     include_str!("../../config/rules/terms.toml"),
     include_str!("../../config/rules/structure.toml"),
     include_str!("../../config/rules/corrections.toml"),
     include_str!("../../config/rules/decisions.toml"),
     include_str!("../../config/rules/sessions.toml"),
     include_str!("../../config/rules/prompts.toml"),
+    include_str!("../../config/rules/chinese.toml"),
+    include_str!("../../config/rules/japanese.toml"),
+    include_str!("../../config/rules/korean.toml"),
     include_str!("../../config/rules/doubts.toml"),
     include_str!("../../config/rules/history.toml"),
 ];
 
-/// A rule that rests on a document's layout, and so is code in the extractor rather than a pattern.
+/// A rule that rests on a document's layout or a session's course, and so is code in the extractor rather than a pattern.
 #[derive(Clone, Copy)]
 pub(crate) struct LayoutRule {
     pub(crate) id: &'static str,
@@ -36,8 +39,27 @@ impl LayoutRule {
     pub(crate) const ADVICE: Self = Self { id: "layout.advice", kind: Kind::Correction, weight: 0.35 };
     /// A document with a symptom, a cause and a fix, kept so that it is not met again.
     pub(crate) const LESSON: Self = Self { id: "layout.lesson", kind: Kind::Correction, weight: 0.8 };
-    pub(super) const ALL: [Self; 6] =
-        [Self::WRONG_RIGHT, Self::OLD_NEW, Self::HANDOFF, Self::COLUMN, Self::ADVICE, Self::LESSON];
+    /// The operator stopped the agent, or rejected a tool call, to say it.
+    pub(crate) const INTERRUPTION: Self =
+        Self { id: "prompt.interruption", kind: Kind::Correction, weight: 0.15 };
+    /// The agent answered that the operator is right.
+    pub(crate) const ADMISSION: Self = Self { id: "prompt.admission", kind: Kind::Correction, weight: 0.52 };
+    /// The agent answered that it has taken note.
+    pub(crate) const ASSENT: Self = Self { id: "prompt.assent", kind: Kind::Decision, weight: 0.28 };
+    /// The same point was made in another session.
+    pub(crate) const REPEAT: Self = Self { id: "prompt.repeat", kind: Kind::Correction, weight: 0.75 };
+    pub(super) const ALL: [Self; 10] = [
+        Self::WRONG_RIGHT,
+        Self::OLD_NEW,
+        Self::HANDOFF,
+        Self::COLUMN,
+        Self::ADVICE,
+        Self::LESSON,
+        Self::INTERRUPTION,
+        Self::ADMISSION,
+        Self::ASSENT,
+        Self::REPEAT,
+    ];
 }
 
 /// The built-in packs with the user's own.

@@ -21,6 +21,7 @@ pub const DEFAULT_BUDGET: usize = 9000;
 const SMALLEST_BUDGET: usize = 400;
 /// With many facts, only the first are given whole, and the rest by title.
 const FULL_FACTS: usize = 8;
+const INVITATION: &str = "When the operator says something that later sessions should know, `automap propose --quote \"their exact words\" --wording \"one sentence\"` offers it to them to keep.";
 pub(crate) const YIELD: &str =
     "\n## Yield\nThe operator expects this told back in a few lines, and work to wait for their go.\n";
 
@@ -84,6 +85,7 @@ pub(crate) fn confirmed_sections(
         ),
         Section::new("Retired phrases", "memory list", 0.07, retired),
         Section::new("Skip list: decided against for now", "memory skips", 0.06, skips),
+        Section::new("What should last", "propose --help", 0.03, [INVITATION.to_owned()]),
     ]
 }
 

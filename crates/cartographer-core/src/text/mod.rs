@@ -4,6 +4,7 @@ mod code;
 mod decode;
 mod escape;
 mod own;
+mod private;
 mod secrets;
 mod speaker;
 mod typed;
@@ -19,8 +20,9 @@ pub(crate) use decode::as_committed;
 pub use decode::{Undecodable, decode, decode_commit, is_utf16, try_decode, unicode};
 pub use escape::slug;
 pub(crate) use escape::{link_target, literal, literal_within, markdown, prose, yaml};
-pub(crate) use own::{BEGIN, END, RENDER_MARK, is_pasted_line};
+pub(crate) use own::{BEGIN, END, READER_MARK, RENDER_MARK, is_pasted_line};
 pub use own::{is_render, marked, without_own_output};
+pub(crate) use private::without_private;
 pub(crate) use speaker::speaker;
 pub(crate) use typed::{as_typed, plain};
 

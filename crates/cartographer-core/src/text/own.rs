@@ -8,6 +8,9 @@ pub(crate) const RENDER_MARK: &str = "<!-- automap:render";
 pub(crate) const BEGIN: &str = "automap:begin";
 pub(crate) const END: &str = "automap:end";
 
+/// Stands in a reader's instructions, so that its own session is known for one.
+pub(crate) const READER_MARK: &str = "[automap:sift]";
+
 const LONGEST_BRIEFING_LINES: usize = 100;
 
 /// Whether `text` is a file that the product drew.

@@ -7,11 +7,13 @@ use regex::Regex;
 use crate::text::pattern;
 
 static SPEAKER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?xi-u) ^[>\ *-]* (?: \[[\w\ :.+/-]{1,30}\] | [0-9][0-9:TZ\ .-]{3,24} )? [\ *]*
-        (?: \#+\ (?: (user|human|operator|you) | assistant|agent|claude|codex|ai|system|tool ) [\ :*]*$
-          | (?: (user|human|operator|you) | assistant|agent|claude|codex|ai|system|tool ) \**[:>]\**\ * )",
-    )
+    const NAMES: &str = "(user|human|operator|you|me|prompt) | assistant|agent|claude(?:\\ code)?|codex|ai|system|tool|chatgpt|gpt[0-9o.-]*
+        |cursor|gemini|(?:github\\ )?copilot|model|bot|response|grok|deepseek|cline|aider|cascade|opencode";
+    let name = format!(r"(?:{NAMES}) (?:\ said|\ \([\ -(*-~]*\))?");
+    pattern(&format!(
+        r"(?xi-u) ^[>\ *_-]* (?: \[[\w\ :.+/-]{{1,30}}\] | [0-9][0-9:TZ\ .-]{{3,24}} )? [\ *]*
+        (?: \#+\ (?u:[^\w\s]*)\ ?\** {name} [\ :*]*$ | {name} (?: \*\*_?$ | \**[:>]\**\ * ) )"
+    ))
 });
 
 /// If the text begins a turn: whether it is the human's, and what follows the name.

@@ -87,6 +87,9 @@ impl<W> Words<W> {
                     }
                 }
                 '-' | '=' if text[at..].starts_with('>') => push("→", 0),
+                '，' | '、' => push(",", 0),
+                '：' => push(":", 0),
+                '；' => push(";", 0),
                 '→' | '⇒' | '➜' => push("→", 0),
                 '-' if text[..start].ends_with(char::is_alphanumeric) => {}
                 '-' | '–' | '—' => {
@@ -111,9 +114,9 @@ impl<W> Words<W> {
     }
 }
 
-/// Scripts without spaces are matched a character at a time.
+/// Scripts without spaces, and Korean with its particles joined on, are matched a character at a time.
 fn is_ideograph(c: char) -> bool {
-    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{0e00}'..='\u{0e7f}')
+    matches!(c, '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{0e00}'..='\u{0e7f}' | '\u{ac00}'..='\u{d7a3}')
 }
 
 /// A word runs on through the punctuation inside `don't`, `a/b.md`, `191,400` and `09:30`.

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::format::Line;
+use super::Storage;
+use super::format::{Line, items, parse_json};
 use super::formats::{ALL, Formats, is_chat};
 
 /// A file ending that some transcript format uses.
@@ -10,19 +11,41 @@ use super::formats::{ALL, Formats, is_chat};
 pub struct FileKind {
     pub(super) extension: &'static str,
     is_prose: bool,
+    storage: Storage,
 }
 
 impl FileKind {
-    pub(super) const JSON_LINES: Self = Self { extension: "jsonl", is_prose: false };
+    pub(super) const JSON_LINES: Self = Self { extension: "jsonl", is_prose: false, storage: Storage::Lines };
     /// A chat in plain text.
-    pub const PLAIN: Self = Self { extension: "txt", is_prose: true };
+    pub const PLAIN: Self = Self { extension: "txt", is_prose: true, storage: Storage::Lines };
 
     /// The kind of the file at `path`, if any format has its ending.
     pub fn of(path: &Path) -> Option<Self> {
-        let extension = path.extension()?.to_str()?.to_lowercase();
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        if name.ends_with(".jsonl.zst") {
+            return Some(Self { storage: Storage::Compressed, ..Self::JSON_LINES });
+        }
+        let extension = name.rsplit_once('.')?.1.to_owned();
+        let storage = match extension.as_str() {
+            "json" => Some(Storage::OneObject).filter(|_| !Self::is_side_file(&name))?,
+            "db" | "sqlite" => Storage::Database,
+            _ => Storage::Lines,
+        };
         let formats = || ALL.iter().filter(|format| format.extensions.contains(&extension.as_str()));
         let extension = formats().flat_map(|format| format.extensions).find(|known| **known == extension)?;
-        Some(Self { extension, is_prose: formats().any(|format| format.is_prose) })
+        Some(Self { extension, is_prose: formats().any(|format| format.is_prose), storage })
+    }
+
+    /// How such a file holds its records.
+    pub fn storage(self) -> Storage {
+        self.storage
+    }
+
+    /// A file that is one object, as lines: the object, then each of its `messages`. `None` if it is cut off.
+    pub fn unfold(text: &str) -> Option<String> {
+        let mut whole = parse_json(text.trim_start_matches('\u{feff}'));
+        let messages = whole.as_object_mut()?.remove("messages").unwrap_or_default();
+        Some([&whole].into_iter().chain(items(&messages)).map(|record| format!("{record}\n")).collect())
     }
 
     /// Whether an agent keeps a file or folder of this name beside its transcripts, for other things.
@@ -39,6 +62,6 @@ impl FileKind {
     pub fn holds_transcript(self, text: &str) -> bool {
         let first =
             text.lines().next().and_then(|line| Formats::default().read(self.extension, &Line::new(line)));
-        is_chat(text) || first.is_some_and(|record| record.session.is_some())
+        is_chat(text) || first.is_some_and(|(_, record)| record.session.is_some())
     }
 }

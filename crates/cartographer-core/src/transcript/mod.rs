@@ -2,12 +2,27 @@
 
 mod format;
 mod formats;
+mod gauge;
+mod hearing;
 mod kind;
+mod listener;
 mod session;
+mod storage;
+mod tally;
+mod tool;
+mod trail;
+mod wrappers;
 
-pub use formats::{format_names, is_chat};
+pub use formats::{Agent, agents, format_names, is_chat};
+pub use gauge::Fill;
+pub use hearing::Hearing;
 pub use kind::FileKind;
-pub use session::{Fill, Heard, Session};
+pub(crate) use listener::Said;
+pub use session::{Heard, Session};
+pub use storage::{Storage, Surroundings, Tables, UsualPlace};
+pub use tally::AgentCoverage;
+pub(crate) use tool::ToolCall;
+pub(crate) use wrappers::own_words;
 
 /// A longer line is skipped.
 pub const MAX_LINE_BYTES: usize = 32 << 20;

@@ -1,33 +1,21 @@
 //! The state of one transcript, and the signals that each further line gives.
 
+use std::path::{Path, PathBuf};
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::FileKind;
-use super::format::{Happening, Line, Record};
+use super::format::{Driver, Happening, Line, Record};
 use super::formats::Formats;
-use crate::extract::{read_message, read_prompt};
+use super::gauge::{Fill, Gauge};
+use super::listener::{Listener, Said};
+use super::tally::Tally;
+use super::wrappers::own_words;
+use super::{FileKind, Surroundings, ToolCall};
+use crate::extract::read_message;
 use crate::signal::{Kind, Lines, Signal};
-use crate::text::{clean, clean_line, shorten};
+use crate::text::{READER_MARK, clean, clean_line, shorten, without_private};
 use crate::{Rules, Settings};
-
-const USUAL_WINDOW: u64 = 200_000;
-const LARGE_WINDOW: u64 = 1_000_000;
-const CONTEXT_CHARS: usize = 300;
-
-/// How full a context window is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Fill {
-    /// The tokens in the context.
-    pub used: u64,
-    /// The most that it can hold.
-    pub window: u64,
-    /// The first as a share of the second.
-    pub percent: f64,
-    /// Neither the transcript nor the settings state the window.
-    pub estimated: bool,
-}
 
 /// What a line gave.
 #[derive(Debug, Default)]
@@ -42,8 +30,13 @@ pub struct Heard {
     pub(crate) dated: Option<jiff::civil::Date>,
     /// Names the record, so that a fork's copy counts once.
     pub(crate) identity: String,
+    pub(crate) said: Option<Said>,
+    /// The signals of an earlier record, with its identity, now that the agent has answered it.
+    pub(crate) answered: Vec<(String, Signal)>,
     pub(crate) replies: Vec<String>,
-    pub(crate) opened: Vec<String>,
+    pub(crate) calls: Vec<ToolCall>,
+    /// The identities of the prompts that it takes back.
+    pub(crate) withdrawn: Vec<String>,
 }
 
 /// The state of one transcript.
@@ -70,11 +63,10 @@ pub struct Session {
     pub barren_lines: usize,
     /// Some line came from the main thread, so this is no subagent's file.
     pub is_main: bool,
-    used: u64,
-    peak: u64,
-    stated_window: Option<u64>,
-    has_crossed: bool,
-    last_reply: String,
+    driver: Driver,
+    pub(super) tally: Tally,
+    gauge: Gauge,
+    listener: Listener,
     formats: Formats,
 }
 
@@ -84,26 +76,52 @@ impl Session {
         Self { id: clean_line(name), ..Self::default() }
     }
 
-    pub(crate) fn fill(&self, settings: &Settings) -> Fill {
-        let model = self.model.as_deref().unwrap_or("").to_lowercase();
-        let windows = &settings.sessions.windows;
-        let by_model = windows
-            .iter()
-            .filter(|(name, _)| model.contains(&name.to_lowercase()))
-            .max_by_key(|(name, _)| name.len());
-        let configured =
-            by_model.map(|(_, size)| size).or(windows.get("*")).copied().filter(|size| self.peak <= *size);
-        let known = self.stated_window.or(configured);
-        let window = known.unwrap_or(if self.peak > USUAL_WINDOW {
-            LARGE_WINDOW.max(self.peak)
-        } else {
-            USUAL_WINDOW
-        });
-        let percent = (1000.0 * self.used as f64 / window as f64).round() / 10.0;
-        Fill { used: self.used, window, percent, estimated: known.is_none() }
+    /// The session of the file at `path`, with what its place and its neighbours say.
+    pub fn at(path: &Path, around: &dyn Surroundings) -> Self {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        // Plain logs in two folders often share a name.
+        let folder = path
+            .parent()
+            .and_then(Path::file_name)
+            .filter(|_| FileKind::of(path).is_some_and(FileKind::is_prose));
+        let mut session = Self::named(
+            &folder.map_or_else(|| stem.to_string(), |folder| format!("{}/{stem}", folder.display())),
+        );
+        session.formats.introduce(path, around).iter_mut().for_each(|record| session.describe(record));
+        session
     }
 
-    pub(crate) fn last_active(&self) -> Option<Timestamp> {
+    pub(crate) fn fill(&self, settings: &Settings) -> Fill {
+        self.gauge.fill(self.model.as_deref(), settings)
+    }
+
+    /// Whether it works in one of `projects`, or there are none; `None` until it has said where it works.
+    pub fn is_in(&self, projects: &[PathBuf]) -> Option<bool> {
+        if projects.is_empty() {
+            return Some(true);
+        }
+        self.project
+            .as_ref()
+            .map(|folder| projects.iter().any(|project| Path::new(folder).starts_with(project)))
+    }
+
+    /// The agent and its version, if it has answered a human whose prompts were not understood.
+    pub fn deaf_agent(&self) -> Option<String> {
+        (self.driver == Driver::Human && self.tally.is_deaf()).then(|| self.agent()).flatten()
+    }
+
+    pub(crate) fn agent_name(&self) -> &str {
+        self.tally.agent.as_deref().unwrap_or("")
+    }
+
+    /// The agent, with its version where the transcript has it.
+    pub fn agent(&self) -> Option<String> {
+        let version = self.tally.version.as_deref().unwrap_or("(of unknown version)");
+        Some(format!("{} {version}", self.tally.agent.as_ref()?))
+    }
+
+    /// When somebody last did something in it.
+    pub fn last_active(&self) -> Option<Timestamp> {
         self.last_at.max(self.grew_at)
     }
 
@@ -127,10 +145,14 @@ impl Session {
         self.lines += 1;
         self.is_main |= kind.is_prose();
         let line = Line::new(line);
-        let Some(record) = self.formats.read(kind.extension, &line) else {
+        let Some((agent, record)) = self.formats.read(kind.extension, &line) else {
             self.unknown_lines += usize::from(!line.text.is_empty());
+            self.tally.unknown_records += usize::from(!line.text.is_empty());
             return Heard::default();
         };
+        self.tally.agent.get_or_insert_with(|| agent.to_owned());
+        // A plain log need not have turns.
+        self.tally.was_prompted |= kind.is_prose();
         self.unknown_lines = 0;
         self.barren_lines = if record.happenings.is_empty() {
             self.barren_lines + usize::from(record.at.is_some())
@@ -140,93 +162,107 @@ impl Session {
         self.take_record(record, rules, settings)
     }
 
-    fn take_record(&mut self, record: Record, rules: &Rules, settings: &Settings) -> Heard {
-        if let Some(id) = record.session.filter(|id| *id != self.id) {
-            self.id = shorten(&clean_line(&id), 100);
-        }
-        self.project = self.project.take().or(record.project.as_deref().map(clean_line));
-        self.model = record.model.as_deref().map(clean_line).or(self.model.take());
+    /// Takes what a record says about the session itself.
+    fn describe(&mut self, record: &mut Record) {
+        let name = |text: String| shorten(&clean_line(&text), 100);
+        self.id = record
+            .session
+            .take()
+            .filter(|id| *id != self.id)
+            .map_or_else(|| std::mem::take(&mut self.id), name);
+        self.project = self.project.take().or_else(|| record.project.as_deref().map(clean_line));
+        self.model = record.model.take().map(name).or(self.model.take());
+        self.driver = record.driver.unwrap_or(self.driver);
+        self.gauge.likely_window = record.likely_window.or(self.gauge.likely_window);
+        record.version.take().into_iter().for_each(|version| self.tally.take_version(name(version)));
         self.last_at = record.at.max(self.last_at);
         self.context_since = self.context_since.or(record.at);
-        self.is_main |= !record.happenings.is_empty();
-        let identity = record
-            .identity
-            .or(record.at.map(|at| at.to_string()))
+        self.is_main |= !record.happenings.is_empty() && self.driver != Driver::Agent;
+    }
+
+    fn take_record(&mut self, mut record: Record, rules: &Rules, settings: &Settings) -> Heard {
+        self.describe(&mut record);
+        let identity = (record.identity.or(record.at.map(|at| at.to_string())))
             .unwrap_or_else(|| format!("{} {}", self.id, self.lines));
         let mut heard = Heard {
             dated: record.dated,
             is_activity: !record.happenings.is_empty(),
             at: record.at,
-            identity,
+            identity: self.listener.unspent(identity),
             ..Heard::default()
         };
-        let lines = Lines(self.lines, self.lines);
         for happening in record.happenings {
-            match happening {
-                Happening::Typed(prompt) => {
-                    let context = Some(self.last_reply.clone()).filter(|reply| !reply.is_empty());
-                    let signals = read_prompt(rules, &clean(&prompt), lines);
-                    heard.signals.extend(
-                        signals.into_iter().map(|signal| Signal { context: context.clone(), ..signal }),
-                    );
-                }
-                Happening::Replied(reply) if !reply.trim().is_empty() => {
-                    let reply = clean(&reply);
-                    let start = reply.char_indices().rev().nth(CONTEXT_CHARS - 1).map_or(0, |(at, _)| at);
-                    self.last_reply = shorten(&reply[start..], CONTEXT_CHARS);
-                    heard.replies.push(reply);
-                }
-                Happening::Replied(_) => {}
-                Happening::Noted { text, is_in_turn } => {
-                    let noted = read_message(rules, &clean(&text)).unwrap_or_default().into_iter();
-                    let counted = noted.filter(|signal| !is_in_turn || !signal.kind.is_durable());
-                    heard.signals.extend(counted.map(|signal| Signal { lines, ..signal }));
-                }
-                Happening::Opened(path) => heard.opened.push(path),
-                Happening::Used { tokens, window, evidence } => {
-                    self.used = tokens;
-                    self.peak = self.peak.max(tokens);
-                    self.stated_window = window.or(self.stated_window);
-                    heard.signals.extend(self.crossing(settings, &evidence, lines));
-                }
-                Happening::Compacted { evidence } => {
-                    self.used = 0;
-                    self.has_crossed = false;
-                    self.context_since = record.at.or(self.last_at);
-                    self.compactions += 1;
-                    let title = format!("Session {} was compacted", self.label());
-                    heard.signals.push(Signal::new(
-                        Kind::Compression,
-                        &title,
-                        &evidence,
-                        lines,
-                        0.95,
-                        "session.compaction",
-                    ));
-                }
-            }
+            self.take_happening(happening, &mut heard, rules, settings);
         }
         heard
     }
 
-    fn crossing(&mut self, settings: &Settings, evidence: &str, lines: Lines) -> Option<Signal> {
-        let fill = self.fill(settings);
-        // A guessed window that has just proved larger was never crossed.
-        if fill.estimated
-            && fill.window > USUAL_WINDOW
-            && self.used > USUAL_WINDOW
-            && fill.percent < settings.sessions.threshold
-        {
-            self.has_crossed = false;
+    fn take_happening(
+        &mut self,
+        happening: Happening,
+        heard: &mut Heard,
+        rules: &Rules,
+        settings: &Settings,
+    ) {
+        let lines = Lines(self.lines, self.lines);
+        match happening {
+            Happening::Typed(prompt) if prompt.contains(READER_MARK) => self.driver = Driver::Script,
+            Happening::Typed(prompt) if self.driver == Driver::Human => {
+                let words = own_words(&prompt);
+                self.tally.was_prompted = true;
+                if !words.is_empty() {
+                    self.tally.prompts += 1;
+                    let (mut said, signals) =
+                        self.listener.hear_prompt(&words, &heard.identity, lines, rules);
+                    said.text =
+                        heard.said.take().map(|first| format!("{}\n\n", first.text)).unwrap_or_default()
+                            + &said.text;
+                    heard.said = Some(said);
+                    heard.signals.extend(signals);
+                }
+            }
+            Happening::Replied(reply) if !reply.trim().is_empty() => {
+                self.tally.replies += 1;
+                let (reply, answered) = self.listener.hear_reply(&reply, rules);
+                heard.replies.push(reply);
+                heard.answered.extend(answered);
+            }
+            Happening::Typed(_) | Happening::Replied(_) => {}
+            Happening::Interrupted => self.listener.hear_interruption(),
+            Happening::Withdrawn(prompts) => {
+                heard.withdrawn.extend(prompts.into_iter().map(|identity| self.listener.withdraw(identity)))
+            }
+            Happening::Noted { text, is_in_turn } => {
+                let noted =
+                    read_message(rules, &clean(&without_private(&text))).unwrap_or_default().into_iter();
+                let counted = noted.filter(|signal| !is_in_turn || !signal.kind.is_durable());
+                heard.signals.extend(counted.map(|signal| Signal { lines, ..signal }));
+            }
+            Happening::Called(call) => heard.calls.push(call),
+            Happening::Used { tokens, window, evidence } => {
+                let crossed = self.gauge.take(tokens, window, self.model.as_deref(), settings);
+                heard.signals.extend(crossed.filter(|_| self.is_main).map(|fill| {
+                    let (window, confidence) =
+                        if fill.estimated { ("a guessed window", 0.65) } else { ("its window", 0.9) };
+                    let title = format!("Session {} reached {:.0}% of {window}", self.label(), fill.percent);
+                    Signal::new(Kind::Compression, &title, &evidence, lines, confidence, "session.threshold")
+                }));
+            }
+            Happening::Cleared => self.begin_context(heard.at),
+            Happening::Compacted { evidence } => {
+                self.begin_context(heard.at);
+                self.compactions += 1;
+                let title = format!("Session {} was compacted", self.label());
+                let signal =
+                    Signal::new(Kind::Compression, &title, &evidence, lines, 0.95, "session.compaction");
+                heard.signals.extend(self.is_main.then_some(signal));
+            }
         }
-        if self.has_crossed || fill.percent < settings.sessions.threshold {
-            return None;
-        }
-        self.has_crossed = true;
-        let (window, confidence) =
-            if fill.estimated { ("a guessed window", 0.65) } else { ("its window", 0.9) };
-        let title = format!("Session {} reached {:.0}% of {window}", self.label(), fill.percent);
-        Some(Signal::new(Kind::Compression, &title, evidence, lines, confidence, "session.threshold"))
+    }
+
+    fn begin_context(&mut self, at: Option<Timestamp>) {
+        self.gauge.empty();
+        self.context_since = at.or(self.last_at);
     }
 
     /// Enough of the id to tell sessions apart by eye.

@@ -4,6 +4,7 @@ use cartographer_core::alert::{Alert, AlertKind, some_of};
 use cartographer_core::discovery::why_nothing_was_read;
 use cartographer_core::fleet::{Coverage, IndexCoverage};
 use cartographer_core::text::count;
+use cartographer_core::transcript::AgentCoverage;
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Outlook};
 
 use crate::faults::Faults;
@@ -64,6 +65,7 @@ impl Parts<'_> {
         coverage.documents = documents().count();
         coverage.documents_unread = documents().filter(|facts| facts.unread.is_some()).count();
         coverage.transcripts = outlook.atlas.sessions.values().len();
+        coverage.agents = AgentCoverage::of(outlook.atlas.sessions.values());
         coverage.last_scan = self.history.last_scan(repo.is_some(), outlook.now);
         coverage.indexes.clone_from(&self.search);
         coverage.indexes.push(IndexCoverage::new(

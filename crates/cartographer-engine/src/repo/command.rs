@@ -96,7 +96,7 @@ impl Git {
     }
 }
 
-fn contents(file: &mut File) -> std::io::Result<Vec<u8>> {
+pub(crate) fn contents(file: &mut File) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes)?;

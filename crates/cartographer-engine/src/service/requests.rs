@@ -3,12 +3,13 @@
 use std::time::{Duration, Instant};
 
 use cartographer_core::alert::Alert;
-use cartographer_core::atlas::{Event, Use};
+use cartographer_core::atlas::{Echoes, Event, Use};
 use cartographer_core::briefing::{Check, DEFAULT_BUDGET, Skip, Story};
-use cartographer_core::cards::{CardDetail, CardView, Filter};
+use cartographer_core::cards::{CardDetail, CardView, Filter, RepeatView};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
+use cartographer_core::sift::{Answer, Batch, Finding, Receipt, Sifter};
 use cartographer_core::text::count;
 use cartographer_core::{DocumentView, Error, Id, Result};
 use jiff::Timestamp;
@@ -223,12 +224,66 @@ impl Handler for Service {
         Ok(self.brief(&crew, None, |briefing| briefing.sheet()))
     }
 
+    fn repeats(&mut self) -> Result<Vec<RepeatView>> {
+        Ok(self.outlook().repeats())
+    }
+
+    fn next_batch(&mut self, agents: Vec<String>) -> Result<Batch> {
+        Ok(self.outlook().next_batch(&agents))
+    }
+
+    fn take_answer(&mut self, answer: Answer) -> Result<Receipt> {
+        let cards = queries::anchors(&self.outlook(), answer.references());
+        let rules = self.configuration.rules()?;
+        let receipt = Sifter::new(&mut self.catalog.atlas, rules, self.verdicts.watchlist(), cards)
+            .take_answer(&answer)?;
+        self.note(Change::Signals);
+        self.save().map(|()| receipt)
+    }
+
+    fn propose(&mut self, finding: Finding, station: String) -> Result<CardView> {
+        let cards = queries::anchors(&self.outlook(), finding.same_as.as_deref().into_iter());
+        let rules = self.configuration.rules()?;
+        let id = queries::stage_finding(
+            &finding,
+            &mut self.catalog.atlas,
+            rules,
+            self.verdicts.watchlist(),
+            cards,
+            &station,
+        )?;
+        self.note(Change::Signals);
+        self.save()?;
+        queries::added(&self.outlook(), id)
+    }
+
+    fn reader_ran(&mut self, failure: Option<String>) -> Result<()> {
+        self.catalog.atlas.record(Event::Read { ran: crate::clock::now(), failure });
+        self.note(Change::Status);
+        self.save()
+    }
+
+    fn reader_runs_today(&mut self) -> Result<usize> {
+        Ok(self.catalog.atlas.reader_runs_on(crate::clock::now()))
+    }
+
+    fn notice_repeat(&mut self, call: HookCall) -> Result<Option<String>> {
+        let mut echoes =
+            Echoes::new(&mut self.catalog.atlas, self.configuration.rules()?, self.verdicts.watchlist());
+        let Some(earlier) = call.repeated(&mut echoes) else { return Ok(None) };
+        self.note(Change::Signals);
+        self.save_or_alert();
+        Ok(crate::hook::repeat_notice(&self.outlook(), earlier))
+    }
+
     fn hook(&mut self, call: HookCall) -> Result<Option<String>> {
         call.note_session(&self.configuration.home.settings, &mut self.catalog.atlas);
         let said = match (call.event(), call.transcript()) {
             (HookEvent::SessionStart, _) => {
                 let crew = call.crew_on_record(&self.outlook(), &self.home().settings);
-                Some(self.story(crew.unwrap_or_default(), call.cwd.clone(), DEFAULT_BUDGET, None)?.text)
+                let story = self.story(crew.unwrap_or_default(), call.cwd.clone(), DEFAULT_BUDGET, None)?;
+                call.note_told(story.facts, &mut self.catalog.atlas);
+                Some(story.text)
             }
             (HookEvent::Prompt, Some(path)) => {
                 self.transcripts.queue(&self.configuration.home, path.to_owned());

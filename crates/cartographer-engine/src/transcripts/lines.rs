@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use cartographer_core::text::{is_utf16, unicode};
-use cartographer_core::transcript::MAX_LINE_BYTES;
+use cartographer_core::transcript::{FileKind, MAX_LINE_BYTES, Storage};
 
 use crate::files;
 
@@ -23,9 +23,36 @@ pub(super) struct Line {
 
 pub(crate) struct Lines(BufReader<Box<dyn Source>>);
 
+/// Writes out all the zstd frames of `compressed`.
+pub(super) fn decompress(mut compressed: impl BufRead, out: &mut impl io::Write) -> io::Result<()> {
+    while !compressed.fill_buf()?.is_empty() {
+        io::copy(
+            &mut ruzstd::decoding::StreamingDecoder::new(&mut compressed).map_err(io::Error::other)?,
+            out,
+        )?;
+    }
+    Ok(())
+}
+
 impl Lines {
-    /// UTF-16 has no single-byte line ends, so such a file is decoded whole, and offsets count in the result.
+    /// Offsets count in the lines that the file stands for.
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
+        match FileKind::of(path).map(FileKind::storage) {
+            Some(Storage::Compressed) => {
+                let mut plain = tempfile::tempfile()?;
+                decompress(BufReader::new(File::open(path)?), &mut plain)?;
+                plain.rewind().map(|()| Self::of(plain))
+            }
+            Some(Storage::OneObject) => {
+                let lines = FileKind::unfold(&unicode(&std::fs::read(path)?).map_err(io::Error::other)?);
+                lines.map(Self::of_text).ok_or_else(|| io::Error::other("its JSON is damaged or cut off"))
+            }
+            _ => Self::open_text(path),
+        }
+    }
+
+    /// UTF-16 has no single-byte line ends, so such a file is decoded whole.
+    fn open_text(path: &Path) -> io::Result<Self> {
         let mut lines = Self::of(File::open(path)?);
         if is_utf16(lines.0.fill_buf()?) {
             let bytes = files::read_limited(path).map_err(io::Error::other)?;

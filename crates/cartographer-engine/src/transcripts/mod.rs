@@ -3,30 +3,37 @@
 //! Owns the offsets and the queue of files that have grown. Reads those files and writes none: it
 //! puts sessions, signals and relapses into the atlas.
 
+mod database;
 mod lines;
+mod listing;
+mod machine;
 mod reader;
 mod tail;
+mod trouble;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use cartographer_core::Result;
-use cartographer_core::alert::{Alert, AlertKind};
+use cartographer_core::alert::Alert;
 use cartographer_core::atlas::{Atlas, Table};
+use cartographer_core::extract::EXTRACTOR;
 use cartographer_core::relapse::Watchlist;
 use cartographer_core::text::clean_line;
-use cartographer_core::time::{DAY, age};
-use cartographer_core::transcript::{FileKind, Session};
+use cartographer_core::transcript::{FileKind, Session, Storage};
+use cartographer_core::{Id, Result};
 
+pub(crate) use database::Database;
 pub(crate) use lines::Lines;
+use listing::{Listing, is_transcript};
+pub(crate) use machine::Machine;
+pub use machine::usual_places;
 pub(crate) use reader::{Position, Reader};
-use tail::{Tail, session_for};
+use tail::{Tail, Turn};
 
 use crate::configuration::Configuration;
 use crate::home::Home;
 use crate::store::{NamedTable, OneRow};
-use crate::{clock, files};
 
 /// The end of a transcript in which to look for its last token count.
 const LOOK_BACK_BYTES: u64 = 4 << 20;
@@ -51,8 +58,8 @@ pub(crate) struct SessionState {
 
 pub(crate) struct Transcripts {
     tails: Table<String, Tail>,
-    /// The setting `projects` that the tails were read under.
-    projects: OneRow<Vec<PathBuf>>,
+    /// The extractor and the settings that the tails were read under.
+    recipe: OneRow<Id>,
     queue: VecDeque<PathBuf>,
     must_list: bool,
     /// Why some folders could not be listed.
@@ -63,7 +70,7 @@ impl Transcripts {
     pub(crate) fn new() -> Self {
         Self {
             tails: Table::default(),
-            projects: OneRow::default(),
+            recipe: OneRow::default(),
             queue: VecDeque::new(),
             must_list: true,
             unlisted: Vec::new(),
@@ -71,7 +78,7 @@ impl Transcripts {
     }
 
     pub(crate) fn tables(&mut self) -> [NamedTable<'_>; 2] {
-        [("tail", &mut self.tails), ("projects", &mut self.projects)]
+        [("tail", &mut self.tails), ("hearing", &mut self.recipe)]
     }
 
     pub(crate) fn left(&self) -> usize {
@@ -83,6 +90,8 @@ impl Transcripts {
     }
 
     pub(crate) fn queue(&mut self, home: &Home, path: PathBuf) {
+        let path =
+            path.to_str().and_then(|path| path.strip_suffix("-wal")).map_or(path.clone(), PathBuf::from);
         if path.is_dir() {
             self.list_again();
         } else if is_transcript(home, &path) && !self.queue.contains(&path) {
@@ -106,20 +115,25 @@ impl Transcripts {
             let rules = configuration.rules()?;
             let key = key(&path);
             let mut tail = self.tails.remove(&key).unwrap_or_default();
-            let mut session = atlas.sessions.remove(&key).unwrap_or_else(|| session_for(&path));
-            let has_reached_end =
-                tail.follow(&path, &mut session, rules, &home.settings, deadline, |session, heard, at| {
-                    read.signals += heard.signals.len();
-                    atlas.take_heard(rules, watchlist, &key, session, heard, at);
-                });
+            let settings = &home.settings;
+            let signals = &mut read.signals;
+            let has_reached_end = tail.follow(&mut Turn {
+                path: &path,
+                key: &key,
+                rules,
+                settings,
+                watchlist,
+                atlas,
+                deadline,
+                signals,
+            });
             read.files += 1;
             if has_reached_end.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound) {
+                atlas.sessions.remove(&key);
                 continue;
             }
             tail.problem = has_reached_end.as_ref().err().map(ToString::to_string);
-            if !tail.is_excluded {
-                atlas.sessions.insert(key.clone(), session);
-            }
+
             self.tails.insert(key, tail);
             if matches!(has_reached_end, Ok(false)) {
                 self.queue.push_back(path);
@@ -132,37 +146,28 @@ impl Transcripts {
     }
 
     fn list(&mut self, home: &Home, atlas: &mut Atlas) {
-        let settings = &home.settings.sessions;
-        if *self.projects != settings.projects {
-            self.projects.clone_from(&settings.projects);
+        let projects = format!("{:?}", home.settings.sessions.projects);
+        let recipe = Id::of("hearing", &[&EXTRACTOR.to_string(), &home.settings.hearing_recipe(), &projects]);
+        if *self.recipe != recipe {
+            *self.recipe = recipe;
             self.tails.retain(|_, _| false);
             atlas.sessions.retain(|_, _| false);
+            atlas.keep_prompts_of(|_| false);
         }
-        let mut present = BTreeSet::new();
-        let mut changed = Vec::new();
-        self.unlisted.clear();
-        for entry in settings.paths.iter().flat_map(|folder| walkdir::WalkDir::new(folder).max_depth(8)) {
-            match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-                Ok((metadata, path)) if metadata.is_file() && is_transcript(home, &path) => {
-                    let modified = clock::modified(&metadata);
-                    present.insert(key(&path));
-                    if self
-                        .tails
-                        .get(&key(&path))
-                        .is_none_or(|tail| !tail.is_excluded && tail.seen != Some((metadata.len(), modified)))
-                    {
-                        changed.push((modified, path));
-                    }
-                }
-                Ok(_) => {}
-                Err(error) => self.unlisted.push(clean_line(&error.to_string())),
-            }
-        }
+        let Listing { mut files, problems } = Listing::of(home);
+        self.unlisted = problems;
+        let present: BTreeSet<String> = files.iter().map(|(path, _)| key(path)).collect();
         self.tails.retain(|path, _| present.contains(path));
-        atlas.sessions.retain(|path, _| present.contains(path));
+        atlas.keep_prompts_of(|path| present.contains(path));
+        atlas.sessions.retain(|key, _| {
+            present.contains(key) || key.rsplit_once('#').is_some_and(|(path, _)| present.contains(path))
+        });
+        files.retain(|(path, stamp)| {
+            self.tails.get(&key(path)).is_none_or(|tail| !tail.is_excluded && tail.seen != Some(*stamp))
+        });
         // Live sessions first.
-        changed.sort();
-        self.queue = changed.into_iter().rev().map(|(_, path)| path).collect();
+        files.sort_by_key(|(_, (_, modified))| std::cmp::Reverse(*modified));
+        self.queue = files.into_iter().map(|(path, _)| path).collect();
     }
 
     /// The session at `path`. Of one that is not tailed, or not yet to its end, only the end is read, and nothing is kept.
@@ -178,7 +183,7 @@ impl Transcripts {
             return Ok(SessionState { session: session.clone(), is_whole: true });
         }
         let rules = configuration.rules()?;
-        let mut session = Session::default();
+        let mut session = Session::at(path, &Machine::Whole);
         let mut read_end = |kind| -> std::io::Result<()> {
             let mut lines = Lines::open(path)?;
             let offset = lines.length()?.saturating_sub(LOOK_BACK_BYTES);
@@ -196,64 +201,15 @@ impl Transcripts {
             Ok(())
         };
         // A transcript that cannot be read has no fill, and the agent goes on.
-        let _ = FileKind::of(path).filter(|_| path.is_file()).map(&mut read_end);
+        let _ = FileKind::of(path)
+            .filter(|kind| kind.storage() == Storage::Lines && path.is_file())
+            .map(&mut read_end);
         Ok(SessionState { session, is_whole: false })
     }
 
     pub(crate) fn alerts(&self, sessions: &Table<String, Session>) -> impl Iterator<Item = Alert> {
-        let recent = |fits: &dyn Fn(&String, &Tail) -> bool| -> Vec<String> {
-            let is_recent =
-                |tail: &Tail| tail.seen.is_none_or(|(_, modified)| age(modified, clock::now()) < 7 * DAY);
-            self.tails
-                .iter()
-                .filter(|(path, tail)| is_recent(tail) && fits(path, tail))
-                .map(|(path, _)| path.clone())
-                .collect()
-        };
-        let yields_nothing = |session: &Session| {
-            (!session.is_main && session.unknown_lines >= 10)
-                || session.unknown_lines.max(session.barren_lines) >= 200
-        };
-        let unreadable =
-            self.tails.iter().filter_map(|(path, tail)| Some(format!("{path} ({})", tail.problem.as_ref()?)));
-        let causes = [
-            (
-                self.unlisted.iter().cloned().chain(unreadable).collect(),
-                "cannot be read",
-                "mend `[sessions] paths`, or the permissions",
-            ),
-            (
-                recent(&|_, tail| tail.long_lines > 0),
-                "had a line above the limit of 32 MiB skipped",
-                "the other lines were read; `automap ack` this alert",
-            ),
-            (
-                recent(&|_, tail| tail.undecodable_lines > 0),
-                "had lines that are not valid UTF-8 skipped",
-                "save it as UTF-8, and it is read again",
-            ),
-            (
-                recent(&|path, _| sessions.get(path).is_some_and(yields_nothing)),
-                "grew and yielded nothing",
-                "the format may have changed: upgrade automap, or narrow `[sessions] paths`",
-            ),
-        ];
-        causes.into_iter().filter_map(|(paths, what, remedy): (Vec<String>, _, _)| {
-            Alert::gathering(AlertKind::Transcript, "transcript", what, &paths, remedy)
-        })
+        trouble::of_files(&self.tails, &self.unlisted)
+            .into_iter()
+            .chain(trouble::of_formats(sessions, &self.tails))
     }
-}
-
-fn is_transcript(home: &Home, path: &Path) -> bool {
-    let Some(inside) = home.settings.sessions.paths.iter().find_map(|folder| path.strip_prefix(folder).ok())
-    else {
-        return false;
-    };
-    let is_apart = inside
-        .iter()
-        .any(|part| part == ".." || part == ".git" || FileKind::is_side_file(&part.to_string_lossy()));
-    let is_render = path.starts_with(&home.state)
-        || path.starts_with(home.bridge.join("MEMORY"))
-        || files::name(path).starts_with("AUTOMAP.");
-    !is_apart && !is_render && FileKind::of(path).is_some()
 }

@@ -4,84 +4,78 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::id::{frozen_option, frozen_string};
-use crate::transcript::format::{Format, Happening, Line, Record, text_at, text_blocks};
+use crate::transcript::UsualPlace;
+use crate::transcript::format::{
+    Driver, Format, Happening, Line, Record, items, owned_at, parse_json, text_at, text_blocks, time_of,
+};
+use crate::transcript::tool::{Edit, ToolCall};
+use crate::transcript::trail::Trail;
 
-/// What the first `session_meta` says about the lines after it.
+const KINDS: [&str; 7] = [
+    "token_usage_record",
+    "session_meta",
+    "turn_context",
+    "event_msg",
+    "response_item",
+    "compacted",
+    "world_state",
+];
+const SESSIONS: UsualPlace = UsualPlace { variable: "CODEX_HOME", folder: ".codex", inside: "sessions" };
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Codex {
-    started: bool,
+    /// From the first `session_meta`.
+    id: Option<String>,
+    is_fork: bool,
+    /// The earliest ancestor that the file names, or else the session itself.
+    lineage: String,
     /// Earlier ordinals replay the parent's history.
     first_own_ordinal: u64,
-    /// Its prompts come from another agent.
-    is_subagent: bool,
-    /// The session that it was forked from, or else itself.
-    lineage: String,
+    is_in_copied_turn: bool,
+    /// It records what ran, which is better than what the model asked for.
+    has_items: bool,
     compactions: u32,
+    trail: Trail,
 }
 
 impl Format for Codex {
     const NAME: &str = "Codex";
     const EXTENSIONS: &[&str] = &["jsonl"];
+    const PLACES: &[UsualPlace] = &[SESSIONS, UsualPlace { inside: "archived_sessions", ..SESSIONS }];
 
     fn recognises(&self, line: &Line<'_>) -> bool {
-        let kind = line.json()["type"].as_str();
-        let is_known = matches!(
-            kind,
-            Some("session_meta" | "turn_context" | "event_msg" | "response_item" | "compacted")
-        );
+        let is_known = line.json()["type"].as_str().is_some_and(|kind| KINDS.contains(&kind));
         line.json().get("payload").is_some() && (is_known || self.is_replayed(line.json()))
     }
 
     fn read(&mut self, line: &Line<'_>) -> Record {
         let value = line.json();
         let payload = &value["payload"];
-        let owned = |pointer| text_at(payload, pointer).map(str::to_owned);
-        let mut record = Record {
-            at: text_at(value, "/timestamp").and_then(|time| time.parse().ok()),
-            ..Record::default()
-        };
-        let kind = value["type"].as_str().unwrap_or("");
-        if kind == "session_meta" && !self.started {
-            self.started = true;
-            self.lineage = owned("/forked_from_id").or_else(|| owned("/id")).unwrap_or_default();
-            self.first_own_ordinal = payload["subagent_history_start_ordinal"].as_u64().unwrap_or(0);
-            self.is_subagent = payload.pointer("/source/subagent").is_some();
-            return Record { session: owned("/id"), project: owned("/cwd"), ..record };
+        let at = time_of(&value["timestamp"]);
+        if value["type"] == "session_meta" {
+            return Record { at, ..self.read_meta(payload) };
         }
-        self.compactions += u32::from(kind == "compacted");
-        if self.is_replayed(value) {
-            return Record::default();
+        self.compactions += u32::from(value["type"] == "compacted");
+        // Both are UUIDv7, which sort by their time.
+        let is_timed = |id: &&str| id.len() == 36 && id.as_bytes()[14] == b'7';
+        if let Some((turn, own)) =
+            text_at(payload, "/turn_id").filter(is_timed).zip(self.id.as_deref().filter(is_timed))
+        {
+            self.is_in_copied_turn = self.is_fork && turn < own;
         }
-        let item_text = || text_blocks(&payload["item"]["content"]).join("\n\n");
-        let happening = match (kind, payload["type"].as_str(), text_at(payload, "/item/type")) {
-            ("event_msg", Some("user_message"), _) => owned("/message").map(Happening::Typed),
-            ("event_msg", Some("item_completed"), Some("UserMessage")) => Some(Happening::Typed(item_text())),
-            ("event_msg", Some("agent_message"), _) => owned("/message").map(Happening::Replied),
-            ("event_msg", Some("item_completed"), Some("AgentMessage")) => {
-                Some(Happening::Replied(item_text()))
-            }
-            ("event_msg", Some("token_count"), _) => {
-                payload.pointer("/info/last_token_usage/total_tokens").and_then(Value::as_u64).map(|tokens| {
-                    let window =
-                        payload["info"]["model_context_window"].as_u64().filter(|window| *window > 0);
-                    Happening::Used { tokens, window, evidence: line.excerpt("last_token_usage") }
-                })
-            }
-            ("compacted", ..) => Some(Happening::Compacted { evidence: "\"compacted\"".into() }),
-            ("turn_context", ..) => {
-                record.model = owned("/model");
-                None
-            }
-            _ => None,
-        };
+        if self.is_replayed(value) || self.is_in_copied_turn {
+            return Record { happenings: vec![Happening::Typed(String::new())], ..Record::default() };
+        }
+        let happening = self.happening(line);
         // A fork replays its parent under new times, and a prompt may be recorded twice.
-        record.identity = happening.as_ref().and_then(frozen_spelling).map(|spelling| {
+        let identity = happening.as_ref().and_then(frozen_spelling).map(|spelling| {
             crate::Id::of("codex", &[&self.lineage, &self.compactions.to_string(), &spelling]).to_string()
         });
-        record.happenings.extend(
-            happening.filter(|happening| !(self.is_subagent && matches!(happening, Happening::Typed(_)))),
-        );
-        record
+        if let Some((Happening::Typed(_), identity)) = happening.as_ref().zip(identity.as_ref()) {
+            self.trail.note_prompt(identity);
+        }
+        let model = owned_at(payload, "/model").filter(|_| value["type"] == "turn_context");
+        Record { at, identity, model, ..Record::default() }.with(happening)
     }
 }
 
@@ -89,6 +83,83 @@ impl Codex {
     fn is_replayed(&self, value: &Value) -> bool {
         value["ordinal"].as_u64().is_some_and(|ordinal| ordinal < self.first_own_ordinal)
     }
+
+    /// An older fork copies the `session_meta` of each ancestor after its own.
+    fn read_meta(&mut self, meta: &Value) -> Record {
+        if self.id.is_none() || self.is_fork {
+            self.lineage =
+                owned_at(meta, "/forked_from_id").or_else(|| owned_at(meta, "/id")).unwrap_or_default();
+        }
+        if self.id.is_some() {
+            return Record::default();
+        }
+        self.id = Some(owned_at(meta, "/id").unwrap_or_default());
+        self.is_fork = meta["forked_from_id"].is_string();
+        self.first_own_ordinal = meta["subagent_history_start_ordinal"].as_u64().unwrap_or(0);
+        let driver = match &meta["source"] {
+            source if source.get("subagent").is_some() => Driver::Agent,
+            source if source == "exec" || source == "mcp" => Driver::Script,
+            _ => Driver::Human,
+        };
+        Record {
+            session: owned_at(meta, "/id"),
+            project: owned_at(meta, "/cwd"),
+            version: owned_at(meta, "/cli_version"),
+            driver: Some(driver),
+            ..Record::default()
+        }
+    }
+
+    fn happening(&mut self, line: &Line<'_>) -> Option<Happening> {
+        let payload = &line.json()["payload"];
+        let name = payload["name"].as_str().unwrap_or("");
+        match (line.json()["type"].as_str()?, payload["type"].as_str().unwrap_or("")) {
+            ("event_msg", "user_message") => owned_at(payload, "/message").map(Happening::Typed),
+            ("event_msg", "agent_message") => owned_at(payload, "/message").map(Happening::Replied),
+            ("event_msg", "item_completed") => {
+                self.has_items = true;
+                completed(&payload["item"])
+            }
+            ("event_msg", "token_count") => Some(Happening::Used {
+                tokens: payload.pointer("/info/last_token_usage/total_tokens")?.as_u64()?,
+                window: payload["info"]["model_context_window"].as_u64().filter(|window| *window > 0),
+                evidence: line.excerpt("last_token_usage"),
+            }),
+            ("event_msg", "turn_aborted") => Some(Happening::Interrupted),
+            ("event_msg", "thread_rolled_back") => {
+                Some(Happening::Withdrawn(self.trail.take_last(payload["num_turns"].as_u64()? as usize)))
+            }
+            ("response_item", "function_call") if !self.has_items => {
+                Some(Happening::Called(ToolCall::of(name, &parse_json(payload["arguments"].as_str()?))))
+            }
+            ("response_item", "custom_tool_call") if !self.has_items => {
+                Some(Happening::Called(ToolCall::of(name, &payload["input"])))
+            }
+            ("compacted", _) => Some(Happening::Compacted { evidence: "\"compacted\"".into() }),
+            _ => None,
+        }
+    }
+}
+
+fn completed(item: &Value) -> Option<Happening> {
+    let text = || text_blocks(&item["content"]).join("\n\n");
+    let edit = |(path, change): (&String, &Value)| {
+        let mut edit = Edit { path: path.clone(), ..Edit::default() };
+        edit.added = owned_at(change, "/content").filter(|_| change["type"] != "delete").unwrap_or_default();
+        change["unified_diff"].as_str().unwrap_or("").lines().for_each(|line| edit.take_diff_line(line));
+        edit
+    };
+    Some(match item["type"].as_str()? {
+        "UserMessage" => Happening::Typed(text()),
+        "AgentMessage" => Happening::Replied(text()),
+        "CommandExecution" => {
+            Happening::Called(ToolCall::Shell(items(&item["command"]).last()?.as_str()?.to_owned()))
+        }
+        "FileChange" => {
+            Happening::Called(ToolCall::Edit(item["changes"].as_object()?.iter().map(edit).collect()))
+        }
+        _ => return None,
+    })
 }
 
 /// Stored ids hash this text, so it stays the same whatever the variants and fields are called.
@@ -96,11 +167,11 @@ fn frozen_spelling(happening: &Happening) -> Option<String> {
     Some(match happening {
         Happening::Typed(text) => format!("Typed({})", frozen_string(text)),
         Happening::Replied(text) => format!("Replied({})", frozen_string(text)),
-        Happening::Opened(_) | Happening::Noted { .. } => return None,
         Happening::Used { tokens, window, evidence } => {
             let window = frozen_option(*window);
             format!("Used {{ tokens: {tokens}, window: {window}, evidence: {} }}", frozen_string(evidence))
         }
         Happening::Compacted { evidence } => format!("Compacted {{ evidence: {} }}", frozen_string(evidence)),
+        _ => return None,
     })
 }

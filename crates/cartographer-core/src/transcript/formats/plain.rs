@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::document::dates;
-use crate::text::{is_pasted_line, speaker};
+use crate::text::{is_pasted_line, speaker, without_private};
 use crate::transcript::format::{Format, Happening, Line, Record};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -12,6 +12,8 @@ pub(super) struct PlainLog {
     human_speaks: Option<bool>,
     /// How many more lines may belong to a briefing that was pasted in.
     pasted_lines: usize,
+    is_in_fence: bool,
+    is_in_private: bool,
 }
 
 impl Format for PlainLog {
@@ -24,10 +26,17 @@ impl Format for PlainLog {
     }
 
     fn read(&mut self, line: &Line<'_>) -> Record {
-        let named = speaker(line.text);
+        let opened = if self.is_in_private { "<private>" } else { "" };
+        let text = format!("{opened}{}", line.text);
+        // A mark after the line shows whether a private passage runs on.
+        self.is_in_private = !without_private(&format!("{text}\0")).ends_with('\0');
+        let text = without_private(&text);
+        let named = speaker(&text).filter(|_| !self.is_in_fence);
         self.human_speaks = named.map(|(is_human, _)| is_human).or(self.human_speaks);
-        let said = named.map_or(line.text, |(_, said)| said).trim();
-        if is_pasted_line(said, &mut self.pasted_lines) || said.is_empty() {
+        let said = named.map_or(&*text, |(_, said)| said).trim();
+        let is_code = self.is_in_fence;
+        self.is_in_fence ^= said.matches("```").count() % 2 == 1;
+        if is_pasted_line(said, &mut self.pasted_lines) || said.is_empty() || is_code {
             return Record::default();
         }
         let turn = if self.human_speaks == Some(true) { Happening::Typed } else { Happening::Replied };

@@ -1,0 +1,89 @@
+//! The product's own failures: a fact that had to be said again, and a reader that does not answer.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use crate::Id;
+use crate::Settings;
+use crate::alert::{Alert, AlertKind};
+use crate::atlas::{Atlas, Repeat};
+use crate::cards::Cards;
+use crate::ledger::Kept;
+use crate::sift::ReaderCommand;
+use crate::text::count;
+use crate::time::{DAY, age};
+
+const LASTS: i64 = 14 * DAY;
+
+/// One for each fact.
+pub(super) fn of_facts(cards: Cards<'_>, now: Timestamp) -> Vec<Alert> {
+    let mut by_fact: BTreeMap<Id, Vec<(&Id, &Repeat)>> = BTreeMap::new();
+    let is_withdrawn =
+        |id: &Id| cards.atlas.prompts.get(id).is_some_and(|prompt| cards.atlas.is_withdrawn(&prompt.source));
+    for (id, repeat) in
+        cards.atlas.repeats.iter().filter(|(id, repeat)| age(repeat.said, now) < LASTS && !is_withdrawn(id))
+    {
+        by_fact.entry(repeat.fact).or_default().push((id, repeat));
+    }
+    let alert = |(fact, repeats): (Id, Vec<_>)| {
+        let kept = cards.ledger.fact(fact).filter(|kept| cards.deck.has_in_force(kept, now))?;
+        alert_for(kept, &repeats, cards.atlas)
+    };
+    by_fact.into_iter().filter_map(alert).collect()
+}
+
+fn alert_for(kept: &Kept, repeats: &[(&Id, &Repeat)], atlas: &Atlas) -> Option<Alert> {
+    let fact = &kept.fact;
+    let (_, last) = repeats.iter().max_by_key(|(_, repeat)| repeat.said)?;
+    let id = fact.id.short();
+    let had_hook = atlas.bindings.get(&last.session).is_some_and(|binding| !binding.told.is_empty());
+    let (told, remedy) = match () {
+        () if last.was_told => (
+            "The agent had been told",
+            format!(
+                "make its wording plainer with `automap promote {id} --edit`, or guard it with `automap promote {id} --retire PHRASE`"
+            ),
+        ),
+        () if fact.project.is_some() || fact.crew.is_some() => (
+            "The agent had not been told",
+            format!(
+                "its scope is {}: change that with `automap promote {id} --for-project NAME` or `--for-crew NAME`",
+                fact.scope()
+            ),
+        ),
+        () if had_hook => (
+            "The agent had not been told",
+            format!("it was not in that briefing: `automap memory pin {id}` keeps it there"),
+        ),
+        () => {
+            ("The agent had not been told", "no hook briefed that session: `automap hook install`".to_owned())
+        }
+    };
+    let message =
+        format!("You had to say fact {id} again, {}: {}. {told}", count(repeats.len(), "time"), fact.title);
+    let causes: Vec<String> = repeats.iter().map(|(prompt, _)| prompt.to_string()).collect();
+    let remedy = format!("{remedy}; then `automap ack` this alert");
+    Some(
+        Alert::new(AlertKind::Repeat, &fact.id.to_string(), message, remedy)
+            .at(&fact.path())
+            .caused_by(&causes),
+    )
+}
+
+pub(super) fn of_reader(atlas: &Atlas, settings: &Settings) -> Option<Alert> {
+    let failure = atlas
+        .reader_days
+        .values()
+        .next_back()?
+        .failure
+        .as_ref()
+        .filter(|_| !ReaderCommand::all(&settings.reader).is_empty())?;
+    let message = format!("The reader failed, and its prompts stay unread: {failure}");
+    Some(Alert::new(
+        AlertKind::Reader,
+        failure,
+        message,
+        "`automap sift` tries again and shows what it says; or mend `[reader]` in your settings",
+    ))
+}

@@ -1,0 +1,196 @@
+//! Takes a reader's answer, which is untrusted: each finding is checked, and refused alone.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::batch::prompts_of;
+use crate::atlas::{Atlas, Echoes, Event, Suggestion};
+use crate::extract::prompt_signal;
+use crate::relapse::Watchlist;
+use crate::signal::Kind;
+use crate::text::{clean_line, shorten};
+use crate::time::{DAY, age};
+use crate::{Error, Id, Result, Rules};
+
+const RULE: &str = "reader";
+const CONFIDENCE: f64 = 0.9;
+const LONGEST_WORDING: usize = 300;
+/// How many opening braces of a rambling answer are tried.
+const MOST_TRIES: usize = 2000;
+
+/// What a reader says about a batch.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The batch's name.
+    #[serde(default)]
+    pub batch: String,
+    /// Each is read as a [`Finding`].
+    signals: Vec<Value>,
+}
+
+/// One thing that lasts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The prompt's id.
+    pub prompt: String,
+    /// With none, a decision.
+    pub kind: Option<Kind>,
+    /// The operator's words, exactly.
+    pub quote: String,
+    /// One sentence that makes sense alone.
+    pub wording: Option<String>,
+    /// Another prompt, or a known card, that makes the same point.
+    pub same_as: Option<String>,
+    guard: Value,
+}
+
+/// What came of an answer.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Receipt {
+    /// How many prompts are now read.
+    pub prompts: usize,
+    /// The sightings that were taken. Each id names its card.
+    pub accepted: Vec<Id>,
+    /// Why the others were not.
+    pub refused: Vec<String>,
+}
+
+impl Answer {
+    /// The last answer in `output`, whatever a model has written around it.
+    pub fn find_in(output: &str) -> Result<Self> {
+        let parse = |(at, _): (usize, &str)| {
+            serde_json::Deserializer::from_str(&output[at..]).into_iter::<Self>().next()?.ok()
+        };
+        output.rmatch_indices('{').take(MOST_TRIES).find_map(parse).ok_or_else(|| {
+            Error::new(
+                "the answer holds no JSON object with `signals`",
+                "answer as the batch's `instructions` say",
+            )
+        })
+    }
+
+    /// The ids that its findings give as `same_as`.
+    pub fn references(&self) -> impl Iterator<Item = &str> {
+        self.signals.iter().filter_map(|signal| signal["same_as"].as_str())
+    }
+}
+
+/// Takes findings into an atlas.
+pub struct Sifter<'a> {
+    atlas: &'a mut Atlas,
+    rules: &'a Rules,
+    watchlist: &'a Watchlist,
+    /// For each `same_as` that names a card: its fact, or else one of its sightings.
+    cards: BTreeMap<String, Id>,
+}
+
+impl<'a> Sifter<'a> {
+    /// `cards` has, for each `same_as` that names a card, its fact or else one of its sightings.
+    pub fn new(
+        atlas: &'a mut Atlas,
+        rules: &'a Rules,
+        watchlist: &'a Watchlist,
+        cards: BTreeMap<String, Id>,
+    ) -> Self {
+        Self { atlas, rules, watchlist, cards }
+    }
+
+    /// Takes the answer to a batch. An error changes nothing.
+    pub fn take_answer(&mut self, answer: &Answer) -> Result<Receipt> {
+        let prompts = prompts_of(self.atlas, &answer.batch)?;
+        let mut receipt = Receipt { prompts: prompts.len(), ..Receipt::default() };
+        let mut named = Vec::new();
+        let mut links = Vec::new();
+        for (number, signal) in (1..).zip(&answer.signals) {
+            let prompt = prompts.iter().copied().find(|id| {
+                signal["prompt"].as_str().is_some_and(|name| name.len() >= 8 && id.has_prefix(name))
+            });
+            // A prompt whose finding is refused has not been passed over, so the rules' card for it stays.
+            named.extend(prompt);
+            let finding = Finding::deserialize(signal).map_err(|_| "it does not have the shape of a signal");
+            match finding.and_then(|finding| {
+                Ok((self.take(&finding, prompt.ok_or("its prompt is not in the batch")?)?, finding))
+            }) {
+                Ok((id, finding)) => {
+                    receipt.accepted.push(id);
+                    links.extend(
+                        finding.same_as.and_then(|other| other.parse::<Id>().ok()).map(|other| (id, other)),
+                    );
+                }
+                Err(reason) => receipt.refused.push(format!("signal {number}: {reason}")),
+            }
+        }
+        for (id, other) in links {
+            let sighting = self.atlas.prompts.get(&other).and_then(|prompt| prompt.sightings.last().copied());
+            self.atlas.join(id, sighting);
+        }
+        let (lasting, passing) = prompts.into_iter().partition(|id| named.contains(id));
+        self.atlas.record(Event::Sifted { lasting, passing });
+        Ok(receipt)
+    }
+
+    /// Takes what an agent proposes in a live session. `None` if no prompt of the last day holds its quote.
+    pub fn take_proposal(&mut self, finding: &Finding, now: Timestamp) -> Option<Id> {
+        let holds = |text: &str| text.contains(finding.quote.trim());
+        let recent = self
+            .atlas
+            .prompts
+            .iter()
+            .filter(|(_, prompt)| age(prompt.source.at, now) < DAY && holds(&prompt.said.text));
+        let (prompt, _) = recent.max_by_key(|(_, prompt)| prompt.source.at)?;
+        let prompt = *prompt;
+        let id = self.take(finding, prompt).ok()?;
+        self.atlas.record(Event::Sifted { lasting: vec![prompt], passing: Vec::new() });
+        Some(id)
+    }
+
+    /// Keeps a finding's wording and guard as suggestions for the sighting `id`.
+    pub fn suggest(&mut self, id: Id, finding: &Finding) {
+        let line =
+            |text: &str| Some(shorten(&clean_line(text), LONGEST_WORDING)).filter(|text| !text.is_empty());
+        let suggestion = Suggestion {
+            wording: finding.wording.as_deref().and_then(line),
+            retire: finding.guard["retire"].as_str().and_then(line),
+        };
+        if suggestion != Suggestion::default() {
+            self.atlas.record(Event::Suggested { id, suggestion: Box::new(suggestion) });
+        }
+    }
+
+    fn take(&mut self, finding: &Finding, prompt: Id) -> Result<Id, &'static str> {
+        let kind = Some(finding.kind.unwrap_or(Kind::Decision))
+            .filter(|kind| kind.is_durable())
+            .ok_or("its kind is not one that lasts")?;
+        let quote = finding.quote.trim();
+        let typed = self
+            .atlas
+            .prompts
+            .get(&prompt)
+            .filter(|typed| quote.contains(char::is_alphanumeric) && typed.said.text.contains(quote));
+        let typed = typed.ok_or("its quote is not in the prompt")?;
+        let signal = typed.said.around(prompt_signal(
+            kind,
+            quote,
+            typed.source.lines,
+            CONFIDENCE.max(self.rules.threshold),
+            RULE,
+            self.rules,
+        ));
+        let source = typed.source.clone();
+        let sibling = self.atlas.sighting_in_prompt(prompt, quote);
+        let known = finding.same_as.as_ref().and_then(|name| self.cards.get(name)).copied();
+        let id = Echoes::new(self.atlas, self.rules, self.watchlist).take_signal_like(signal, source, known);
+        if let Some(sibling) = sibling {
+            self.atlas.join(sibling, Some(id));
+        }
+        self.suggest(id, finding);
+        Ok(id)
+    }
+}
