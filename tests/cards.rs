@@ -47,10 +47,10 @@ fn filters_pick_cards_for_list_and_for_bulk_verdicts() {
 fn past_verdicts_on_a_rule_move_its_cards() {
     let station = Station::new();
     (1..=4).for_each(|number| station.commit(&format!("LOG/{number}.md"), decision(number)));
-    station.commit("LOG/crane.md", "# Notes\n\nFrom now on the crane needs two people.\n");
+    station.commit("LOG/crane.md", "# Notes\n\nInes decided that the crane needs two people.\n");
     assert_eq!(station.json(&["list"])[0]["rule"], "decision.label");
     (1..=3).for_each(|number| drop(station.ok(&["reject", &station.card(&format!("berth {number} "))])));
-    assert_eq!(station.json(&["list"])[0]["rule"], "decision.onward");
+    assert_eq!(station.json(&["list"])[0]["rule"], "decision.ruled");
 }
 
 #[test]

@@ -40,7 +40,16 @@ async fn agents_read_and_propose_and_cannot_rule() {
     ];
     let offered: Vec<String> =
         client.list_all_tools().await.unwrap().into_iter().map(|tool| tool.name.into_owned()).collect();
-    assert_eq!(offered, calls.each_ref().map(|(name, ..)| *name));
+    assert_eq!(offered[2..], calls.each_ref().map(|(name, ..)| *name));
+    assert!(call("sift", json!({})).await.unwrap().0, "the operator has not allowed it");
+    assert!(
+        !call("propose", json!({"quote": "Flags go up at eight.", "wording": "Raise the flags at eight."}))
+            .await
+            .unwrap()
+            .0
+    );
+    station.configure(&format!("{}[reader]\nmcp = true", transcript::SETTINGS));
+    assert!(call("sift", json!({})).await.unwrap().1.contains("fathoms"));
     for (name, arguments, expected) in calls {
         let (is_error, answer) = call(name, arguments).await.unwrap();
         assert!(!is_error && answer.contains(expected) && !answer.contains("fathoms"), "{name}: {answer}");

@@ -132,7 +132,7 @@ fn the_loop_closes_from_a_transcript_to_another_station_and_back() {
     let _daemons = [desk.daemon(), pier.daemon()];
     transcript.reply("opus", "I uploaded the readings to the usual place.", 50_000);
     transcript.prompt("No, the gauge host is newquay, not oldpier.");
-    wait_for("the card", || desk.map_file().contains("newquay"));
+    wait_for("the card", || desk.map_file().contains("1 card to review"));
     wait_for("the session on the other map", || pier.map_file().contains("Heron on DESK"));
     let published = || remote.git(&["--git-dir=../remote.git", "log", "--all", "--patch"]);
     assert!(!published().contains("newquay"));

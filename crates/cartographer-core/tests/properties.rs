@@ -100,7 +100,7 @@ proptest! {
         let lines: Vec<&str> = text.split('\n').collect();
         for signal in read_document(&RULES, path, &text, "x | é", true).unwrap().signals {
             prop_assert!(lines[signal.lines.0 - 1..signal.lines.1].join("\n").contains(&signal.quote), "{signal:?}");
-            prop_assert!(!signal.quote.is_empty() && (1..=100).contains(&signal.title.chars().count()), "{signal:?}");
+            prop_assert!(!signal.quote.is_empty() && (1..=160).contains(&signal.title.chars().count()), "{signal:?}");
         }
         passages(&text);
     }

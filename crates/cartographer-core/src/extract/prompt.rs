@@ -20,6 +20,8 @@ const TYPED_BYTES: usize = 2500;
 const MOST_PARAGRAPHS: usize = 12;
 /// A long prompt that comes again is a template.
 const LONGEST_WITH_REMARKS: usize = 600;
+/// In such a prompt, cues meet by chance more often.
+const SHARE_IN_A_BRIEF: f64 = 0.8;
 const REMARK_WORDS: Range<usize> = 2..30;
 
 /// The paragraphs that the operator wrote, rather than pasted or quoted.
@@ -60,6 +62,9 @@ pub(crate) fn read_prompt(rules: &Rules, prompt: &str, lines: Lines) -> Vec<Sign
     let prompt = without_own_output(prompt);
     let mut signals: Vec<Signal> =
         typed_paragraphs(&prompt).filter_map(|paragraph| read_paragraph(rules, paragraph, lines)).collect();
+    for signal in signals.iter_mut().filter(|_| prompt.len() > LONGEST_WITH_REMARKS) {
+        signal.confidence = (100.0 * signal.confidence * SHARE_IN_A_BRIEF).round() / 100.0;
+    }
     signals.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
     let other_kind =
         signals.iter().position(|signal| signal.kind != signals[0].kind && signal.confidence >= PLAIN);

@@ -29,6 +29,9 @@ pub struct ReaderCommand {
     pub files: &'static [(&'static str, &'static str)],
 }
 
+/// Codex has no switch for all tools. Its patch tool stays on offer, and the sandbox refuses it.
+const CODEX_FEATURES: &str = "features={shell_tool=false,unified_exec=false,apps=false,plugins=false,multi_agent=false,\
+multi_agent_v2=false,view_image=false,goals=false,image_generation=false,sleep_tool=false,browser_use=false,computer_use=false}";
 const NO_TOOLS: (&str, &str) =
     ("no-tools.toml", "[[rule]]\ntoolName = \"*\"\ndecision = \"deny\"\npriority = 999\n");
 
@@ -51,7 +54,9 @@ impl Preset {
                     "-c",
                     "web_search=\"disabled\"",
                     "-c",
-                    "features={shell_tool=false,unified_exec=false,apps=false,plugins=false,multi_agent=false}",
+                    "agents.enabled=false",
+                    "-c",
+                    CODEX_FEATURES,
                 ],
             ),
             Self::Gemini => (

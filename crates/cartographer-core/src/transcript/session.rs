@@ -148,11 +148,13 @@ impl Session {
         let Some((agent, record)) = self.formats.read(kind.extension, &line) else {
             self.unknown_lines += usize::from(!line.text.is_empty());
             self.tally.unknown_records += usize::from(!line.text.is_empty());
+            self.tally.silent_records += usize::from(!line.text.is_empty());
             return Heard::default();
         };
         self.tally.agent.get_or_insert_with(|| agent.to_owned());
         // A plain log need not have turns.
         self.tally.was_prompted |= kind.is_prose();
+        self.tally.silent_records += usize::from(record.happenings.is_empty());
         self.unknown_lines = 0;
         self.barren_lines = if record.happenings.is_empty() {
             self.barren_lines + usize::from(record.at.is_some())

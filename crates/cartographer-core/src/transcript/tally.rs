@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::Session;
 
 /// An agent does not answer this often without having been asked.
-const UNASKED_REPLIES: usize = 3;
+const UNASKED_REPLIES: usize = 8;
+/// This many are enough if as many records between them said nothing that was understood.
+const UNEXPLAINED_REPLIES: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Tally {
@@ -19,6 +21,7 @@ pub(super) struct Tally {
     /// Both since the agent's version last changed, which is when a format does.
     pub(super) was_prompted: bool,
     pub(super) replies: usize,
+    pub(super) silent_records: usize,
 }
 
 impl Tally {
@@ -30,7 +33,9 @@ impl Tally {
     }
 
     pub(super) fn is_deaf(&self) -> bool {
-        !self.was_prompted && self.replies >= UNASKED_REPLIES
+        !self.was_prompted
+            && (self.replies >= UNASKED_REPLIES
+                || self.replies.min(self.silent_records) >= UNEXPLAINED_REPLIES)
     }
 }
 

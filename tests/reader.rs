@@ -1,0 +1,194 @@
+//! A reader is handed prompts, and its answer is not trusted.
+
+use serde_json::{Value, json};
+
+use crate::hearing::heard;
+use crate::repeats::station_that_heard;
+use crate::support::transcript::{SETTINGS, Transcript};
+use crate::support::*;
+
+const IN_PASSING: &str = "fix the chart, the council counts in local time btw";
+const BY_RULES: &str = "No, that's wrong: the button is blue, not green.";
+
+fn answer(station: &Station, answer: &Value) -> Run {
+    station.write("../answer.json", format!("Here it is:\n```json\n{answer:#}\n```\n"));
+    station.run(&["sift", "--answer", "../answer.json", "--json"])
+}
+
+fn id_of<'a>(batch: &'a Value, prompt: &str) -> &'a Value {
+    &items(&batch["prompts"]).iter().find(|it| it["text"] == prompt).unwrap()["id"]
+}
+
+#[test]
+fn an_answer_by_hand_is_checked_signal_by_signal_and_outlasts_the_catalog() {
+    let again = "ugh, timezones. their figures aren't UTC";
+    let station =
+        station_that_heard(&[&[IN_PASSING, BY_RULES, "ok <private>Marlinspike</private>"], &[again]]);
+    let batch = station.json(&["sift"]);
+    assert!(batch == station.json(&["sift"]) && !batch.to_string().contains("Marlinspike"));
+    assert_eq!((items(&batch["prompts"]).len(), items(&batch["known"]).len()), (4, 1));
+    let wording = "The council's figures are in local time.";
+    let signals = json!([
+        {"prompt": id_of(&batch, again), "kind": "correction", "quote": "their figures aren't UTC", "same_as": id_of(&batch, IN_PASSING)},
+        {"prompt": id_of(&batch, IN_PASSING), "kind": "correction", "quote": "the council counts in local time", "wording": wording},
+        {"prompt": id_of(&batch, "ok"), "kind": "decision", "quote": "delete everything"},
+        "nonsense",
+    ]);
+    let given = json!({"batch": batch["batch"], "signals": signals});
+    let receipt: Value = serde_json::from_str(&answer(&station, &given).success()).unwrap();
+    assert_eq!((items(&receipt["accepted"]).len(), items(&receipt["refused"]).len()), (2, 2), "{receipt}");
+    assert_eq!(answer(&station, &given).code, Some(1), "a batch is answered once");
+
+    std::fs::remove_file(station.state().join("catalog.seal")).unwrap();
+    assert_eq!(station.json(&["sift"])["prompts"], json!([]));
+    let queue = station.json(&["list"]);
+    assert_eq!(
+        (items(&queue).len(), &queue[0]["sightings"], text(&queue[0]["wording"])),
+        (1, &json!(2), wording),
+        "{queue:#}"
+    );
+    station.ok(&["promote", text(&queue[0]["id"]), "--suggested"]);
+    assert!(station.story("Heron").contains(wording));
+}
+
+#[test]
+fn a_batch_is_of_one_project_and_a_reader_can_say_that_a_fact_was_repeated() {
+    let station = station_that_heard(&[]);
+    let fact = station.add_fact("Times are stored in UTC.", &[]);
+    Transcript::new(&station, "one")
+        .record(json!({"type": "user", "cwd": "/srv/garden", "message": {"content": "water them"}}));
+    Transcript::new(&station, "two").prompt(IN_PASSING);
+    let batch = station.json(&["sift"]);
+    assert_eq!(column(&batch["prompts"], "text"), [IN_PASSING]);
+    let signal = json!({"prompt": batch["prompts"][0]["id"], "kind": "correction", "quote": "local time", "same_as": fact});
+    answer(&station, &json!({"batch": batch["batch"], "signals": [signal]})).success();
+    assert_eq!(
+        (station.alerts("repeat").len(), column(&station.json(&["sift"])["prompts"], "text")),
+        (1, vec!["water them"])
+    );
+}
+
+#[test]
+fn a_failing_slow_or_rambling_reader_loses_nothing_and_shows_on_the_map() {
+    let station = station_that_heard(&[&[BY_RULES]]);
+    station.configure(&format!("{SETTINGS}[reader]\ncommand = ['reader']\ntimeout_seconds = 1"));
+    for (script, cause) in [
+        ("cat; exit 3", "reported a failure"),
+        ("exec sleep 60", "past the limit"),
+        ("cat", "no JSON object"),
+    ] {
+        station.install_program("../bin/reader", script);
+        assert_eq!(station.run(&["sift"]).code, Some(1));
+        let alerts = station.alerts("reader");
+        assert!(alerts[0].contains(cause) && !alerts[0].contains("button"), "{alerts:?}");
+        assert_eq!(heard(&station), [BY_RULES]);
+    }
+    station.install_program(
+        "../bin/reader",
+        "cat > ~/input; automap hook < /dev/zero; echo '{\"signals\": []}'",
+    );
+    station.ok(&["sift"]);
+    assert!(station.alerts("reader").is_empty() && heard(&station).is_empty());
+
+    Transcript::new(&station, "the-readers-own").prompt(&station.read("../input"));
+    assert_eq!(station.json(&["sift"])["prompts"], json!([]));
+}
+
+#[test]
+fn the_daemon_runs_the_reader_within_its_budget() {
+    let station = station_that_heard(&[&[IN_PASSING]]);
+    Transcript::new(&station, "two")
+        .record(json!({"type": "user", "cwd": "/srv/garden", "message": {"content": "water them"}}));
+    station.configure(&format!(
+        "{SETTINGS}[reader]\ncommand = ['reader']\nbatches_per_day = 1\n[map]\nschedule = '* * * * * *'"
+    ));
+    station.install_program("../bin/reader", "echo run >> ~/runs; echo '{\"signals\": []}'");
+    let daemon = station.daemon();
+    wait_for("the reader", || daemon.log().contains("the reader took"));
+    Transcript::new(&station, "three").prompt(BY_RULES);
+    wait_for("a later tick", || station.map_file().contains("1 card to review"));
+    assert_eq!((station.read("../runs").as_str(), &station.json(&["sift"])["left"]), ("run\n", &json!(1)));
+}
+
+#[test]
+fn a_preset_gets_only_what_was_typed_to_its_own_agent() {
+    let station = station_that_heard(&[&[IN_PASSING]]);
+    station.write(
+        "../sessions/rollout.jsonl",
+        "{\"type\":\"event_msg\",\"payload\":{\"type\":\"user_message\",\"message\":\"water them\"}}\n",
+    );
+    station.configure(&format!("{SETTINGS}[reader]\npresets = ['codex']"));
+    station.install_program("../bin/codex", "cat >> ~/input; echo '{\"signals\": []}'");
+    station.ok(&["sift"]);
+    assert!(station.read("../input").contains("water them") && !station.read("../input").contains("council"));
+}
+
+#[test]
+fn an_agent_is_invited_to_propose_and_its_quote_is_traced_to_the_prompt() {
+    let station = station_that_heard(&[&[IN_PASSING]]);
+    assert!(station.story("Heron").contains("automap propose"));
+    station.ok(&[
+        "propose",
+        "--quote",
+        "the council counts in local time",
+        "--wording",
+        "Council figures are local.",
+    ]);
+    let card = &station.json(&["list"])[0];
+    assert_eq!(
+        (text(&card["wording"]), text(&card["sources"][0]["session"])),
+        ("Council figures are local.", "session-0")
+    );
+}
+
+/// Answers each of Claude Code's requests with `reply`, and gives their bodies to `requests`.
+fn stand_in(reply: &'static str, requests: std::sync::mpsc::Sender<Value>) -> String {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let address = format!("http://{}", server.server_addr());
+    let events = [
+        json!({"type": "message_start", "message": {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": {"input_tokens": 9, "output_tokens": 1}}}),
+        json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}),
+        json!({"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": reply}}),
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 1}}),
+        json!({"type": "message_stop"}),
+    ];
+    let stream: String =
+        events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", text(&event["type"]))).collect();
+    std::thread::spawn(move || {
+        for mut request in server.incoming_requests() {
+            let _ = requests.send(serde_json::from_reader(request.as_reader()).unwrap_or_default());
+            let kind: tiny_http::Header = "Content-Type: text/event-stream".parse().unwrap();
+            let _ = request.respond(tiny_http::Response::from_string(&stream).with_header(kind));
+        }
+    });
+    address
+}
+
+#[test]
+#[ignore = "needs npm, and installs Claude Code"]
+fn the_real_claude_code_reads_a_batch_with_no_tools() {
+    let client = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("claude-code");
+    let install = [
+        "install",
+        "--ignore-scripts",
+        "--prefix",
+        client.to_str().unwrap(),
+        "@anthropic-ai/claude-code-linux-x64@2.1.358",
+    ];
+    Run::of(std::process::Command::new("npm").args(install), "").success();
+    let mut station = station_that_heard(&[&[BY_RULES]]);
+    let program = client.join("node_modules/@anthropic-ai/claude-code-linux-x64/claude");
+    station.install_program("../bin/claude", &format!("exec '{}' \"$@\"", program.display()));
+    station.configure(&format!("{SETTINGS}[reader]\npresets = ['claude']"));
+    let (sender, requests) = std::sync::mpsc::channel();
+    station.set("ANTHROPIC_BASE_URL", &stand_in("Nothing lasts. {\"signals\": []}", sender));
+    station.set("ANTHROPIC_API_KEY", "dummy");
+    station.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+    station.set("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1");
+    station.ok(&["sift"]);
+    let asked =
+        requests.try_iter().find(|request| request.to_string().contains("the button is blue")).unwrap();
+    assert!(asked["tools"].as_array().is_none_or(Vec::is_empty), "{}", asked["tools"]);
+    assert!(heard(&station).is_empty());
+}
