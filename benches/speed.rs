@@ -1,9 +1,10 @@
-//! `cargo bench` prints the speed figures. Sizes and `soak` may be given: `cargo bench -- 1000 soak`.
+//! `cargo bench` prints the speed figures. Sizes, `prompts` and `soak` may be given: `cargo bench -- 1000 soak`.
 //! `brief` shortens the idle window.
 
 mod bridge;
 mod daily;
 mod probe;
+mod prompts;
 mod soak;
 #[expect(dead_code, reason = "shared with the tests, which use all of it")]
 #[path = "../tests/support/mod.rs"]
@@ -42,7 +43,7 @@ fn main() {
     let mut wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     if wanted.is_empty() {
-        wanted = ["1000", "10000", "100000", "soak"].map(String::from).to_vec();
+        wanted = ["1000", "10000", "100000", "prompts", "soak"].map(String::from).to_vec();
     }
     let is_wanted = |word: &str| wanted.iter().any(|given| given == word);
     for commits in wanted.iter().filter_map(|size| size.parse::<usize>().ok()) {
@@ -51,6 +52,9 @@ fn main() {
         if commits == 10_000 {
             daily::run(&mut station, if is_wanted("brief") { IDLE_WINDOW / 60 } else { IDLE_WINDOW });
         }
+    }
+    if is_wanted("prompts") {
+        prompts::run();
     }
     if is_wanted("soak") {
         soak::run();

@@ -107,7 +107,10 @@ fn the_daemon_runs_the_reader_within_its_budget() {
     wait_for("the reader", || daemon.log().contains("the reader took"));
     Transcript::new(&station, "three").prompt(BY_RULES);
     wait_for("a later tick", || station.map_file().contains("1 card to review"));
-    assert_eq!((station.read("../runs").as_str(), &station.json(&["sift"])["left"]), ("run\n", &json!(1)));
+    assert_eq!(
+        (station.read("../runs").as_str(), items(&station.json(&["sift"])["prompts"]).len()),
+        ("run\n", 2)
+    );
 }
 
 #[test]

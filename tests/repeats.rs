@@ -38,10 +38,10 @@ fn the_agents_admission_makes_a_card_that_quotes_the_rule_and_keeps_the_exchange
     let station = station_that_heard(&[]);
     let transcript = Transcript::new(&station, "one");
     transcript.reply("opus", "I have put the depths in fathoms.", 100);
-    transcript.prompt("Ugh, are you kidding me?! Depths should be in metres on every chart.");
+    transcript.prompt("Ugh, are you kidding me?! Depths should be in metres on these charts.");
     assert!(heard(&station).is_empty());
     transcript.reply("opus", "You're right, I will convert them.", 200);
-    assert_eq!(heard(&station), ["Depths should be in metres on every chart."]);
+    assert_eq!(heard(&station), ["Depths should be in metres on these charts."]);
     let shown = station.ok(&["show", &station.card("Depths")]);
     assert!(
         ["in fathoms", "are you kidding", "I will convert"].iter().all(|part| shown.contains(part)),

@@ -61,14 +61,14 @@ impl Subject {
         &self.words
     }
 
-    /// `None` unless they share nearly all the words of the shorter, and half of the longer one's.
+    /// `None` unless they share two thirds of the shorter one's words, and two fifths of the longer one's.
     pub(crate) fn stance_to(&self, other: &Self) -> Option<Stance> {
         let shared = || self.words.iter().filter(|word| other.words.binary_search(word).is_ok());
         let count = shared().count();
         let (short, long) =
             (self.words.len().min(other.words.len()), self.words.len().max(other.words.len()));
         let swaps_one = short == long && count + 1 == short;
-        let is_close = count >= long.clamp(1, 2) && 2 * count >= long && (3 * count >= 2 * short);
+        let is_close = count >= long.clamp(1, 2) && 5 * count >= 2 * long && 3 * count >= 2 * short;
         if !is_close || self.label.zip(other.label).is_some_and(|(ours, theirs)| ours != theirs) {
             return None;
         }
@@ -77,7 +77,7 @@ impl Subject {
         let is_reversed = shared().any(|word| self.denied.contains(word) != other.denied.contains(word));
         match () {
             () if is_reversed || has_other_numbers || swaps_one => Some(Stance::Opposed),
-            () => (4 * count >= 3 * short).then_some(Stance::Same),
+            () => Some(Stance::Same),
         }
     }
 }

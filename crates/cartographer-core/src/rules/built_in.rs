@@ -45,7 +45,7 @@ impl LayoutRule {
     /// The agent answered that the operator is right.
     pub(crate) const ADMISSION: Self = Self { id: "prompt.admission", kind: Kind::Correction, weight: 0.52 };
     /// The agent answered that it has taken note.
-    pub(crate) const ASSENT: Self = Self { id: "prompt.assent", kind: Kind::Decision, weight: 0.28 };
+    pub(crate) const ASSENT: Self = Self { id: "prompt.assent", kind: Kind::Decision, weight: 0.22 };
     /// The same point was made in another session.
     pub(crate) const REPEAT: Self = Self { id: "prompt.repeat", kind: Kind::Correction, weight: 0.75 };
     pub(super) const ALL: [Self; 10] = [

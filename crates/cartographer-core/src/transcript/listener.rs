@@ -8,7 +8,7 @@ use super::trail::{mark, remember};
 use crate::Rules;
 use crate::extract::read_prompt;
 use crate::rules::LayoutRule;
-use crate::signal::{Lines, Signal};
+use crate::signal::{Kind, Lines, Signal};
 use crate::text::{clean, shorten, without_private};
 
 const CONTEXT_CHARS: usize = 300;
@@ -84,9 +84,11 @@ impl Listener {
         for (_, signal) in &mut answered {
             let answer = shorten(&reply, CONTEXT_CHARS);
             let tokens = rules.tokens(&answer);
-            if rules.opens("admission", &tokens) {
+            // An agent admits to a slip in the task as readily as to a broken rule.
+            let is_general = signal.kind == Kind::Decision || signal.is_rule;
+            if rules.opens("admission", &tokens) && is_general {
                 strengthen(signal, LayoutRule::ADMISSION, rules);
-            } else if rules.opens("assent", &tokens) {
+            } else if ["admission", "assent"].iter().any(|term| rules.opens(term, &tokens)) {
                 strengthen(signal, LayoutRule::ASSENT, rules);
             }
             signal.answer = Some(answer);
