@@ -89,8 +89,8 @@ fn a_damaged_catalog_is_noticed_and_rebuilt_with_what_no_source_has_any_more() {
     let (station, id) = Station::with_correction();
     station.configure(SETTINGS);
     let transcript = Transcript::new(&station, "one");
-    transcript.prompt("Wrong port, use 1.");
-    transcript.prompt("Wrong port, use 2.");
+    transcript.prompt("For the port, always use 1.");
+    transcript.prompt("For the port, always use 2.");
     station.commit("LOG/1.md", decision(1));
     station.ok(&["reject", &station.card("use 1")]);
     station.promote(&id, &[]);

@@ -51,7 +51,15 @@ fn the_agents_admission_makes_a_card_that_quotes_the_rule_and_keeps_the_exchange
 
 #[test]
 fn a_weak_point_made_in_three_sessions_is_one_card_at_the_top_and_chores_are_none() {
-    let chores = ["continue", "run the tests", "commit and push", "the build is still failing"];
+    let chores = [
+        "continue",
+        "run the tests",
+        "commit and push",
+        "the build is still failing",
+        "The branch is merged.",
+        "Don't deploy yet.",
+        "Do not edit anything, only describe the module.",
+    ];
     let wordings = [
         "the gauge database is on the newquay host",
         "Hmm. The gauge database is on newquay",
@@ -113,6 +121,8 @@ fn a_correction_that_contradicts_a_fact_offers_to_supersede_it() {
     let old = station.add_fact("We always use pnpm, not npm.", &[]);
     let offer = format!("--supersedes {}", &old[..8]);
     assert!(station.ok(&["show", &station.card("From now on")]).contains(&offer));
+    let unrelated = station.add_fact("We always use metres, not fathoms.", &[]);
+    assert!(!station.ok(&["show", &station.card("From now on")]).contains(&unrelated[..8]));
     assert!(station.alerts("repeat").is_empty());
 }
 

@@ -66,7 +66,7 @@ fn half_lines_forks_truncation_and_replacement_are_coped_with() {
     assert_eq!(station.cards()[0]["sightings"], 1);
     for (kept, number) in [(0, 1), (0, 1_000_000_000)] {
         std::fs::File::options().write(true).open(&transcript.path).unwrap().set_len(kept).unwrap();
-        transcript.prompt(&format!("Wrong port, use {number}."));
+        transcript.prompt(&format!("For the port, always use {number}."));
         station.card(&format!("use {number}."));
     }
     assert_eq!(station.statuses().len(), 3);
@@ -139,13 +139,13 @@ fn codex_rollouts_and_plain_logs_are_read() {
     let (station, rollout) = listening();
     let records = [
         json!({"type": "session_meta", "payload": {"id": "codex-1", "cwd": "/srv/harbour"}}),
-        json!({"type": "event_msg", "payload": {"type": "user_message", "message": "Wrong port, use 1."}}),
-        json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": [{"text": "Wrong port, use 2."}]}}),
-        json!({"type": "event_msg", "payload": {"type": "item_completed", "item": {"type": "UserMessage", "content": [{"text": "Wrong port, use 3."}]}}}),
+        json!({"type": "event_msg", "payload": {"type": "user_message", "message": "For the port, always use 1."}}),
+        json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": [{"text": "For the port, always use 2."}]}}),
+        json!({"type": "event_msg", "payload": {"type": "item_completed", "item": {"type": "UserMessage", "content": [{"text": "For the port, always use 3."}]}}}),
         json!({"type": "event_msg", "payload": {"type": "token_count", "info": {"total_token_usage": {"total_tokens": 900_000}, "last_token_usage": {"total_tokens": 50_000}, "model_context_window": 250_000}}}),
     ];
     records.iter().for_each(|record| rollout.append(&format!("{record}\n")));
-    station.write("../sessions/chat.md", "**User:** Wrong port, use 4.\n**Assistant:** Wrong port, use 5.\nUser: here it is\n[automap:begin] Story\n- Wrong port, use 6.\n[automap:end]\n");
+    station.write("../sessions/chat.md", "**User:** For the port, always use 4.\n**Assistant:** For the port, always use 5.\nUser: here it is\n[automap:begin] Story\n- For the port, always use 6.\n[automap:end]\n");
     let fork = Transcript::new(&station, "fork");
     fork.append(&format!(
         "{}\n{}\n",
@@ -154,7 +154,10 @@ fn codex_rollouts_and_plain_logs_are_read() {
     ));
     let mut titles: Vec<String> = column(&station.cards(), "title").into_iter().map(String::from).collect();
     titles.sort();
-    assert_eq!(titles, ["Wrong port, use 1", "Wrong port, use 3", "Wrong port, use 4"]);
+    assert_eq!(
+        titles,
+        ["For the port, always use 1", "For the port, always use 3", "For the port, always use 4"]
+    );
     assert!(items(&station.cards()).iter().all(|card| card["sightings"] == 1));
     let map = station.json(&["map"]);
     assert_eq!(

@@ -132,6 +132,17 @@ impl Statement {
         self.denied.iter().map(|position| self.words[*position].as_str()).filter(|word| is_telling(word))
     }
 
+    /// The telling words of what it ranks or schedules second, as "tests" in "migrations before tests".
+    pub(crate) fn later_words(&self) -> impl Iterator<Item = &str> {
+        let position = |pivots: &[&str]| self.words.iter().position(|word| pivots.contains(&word.as_str()));
+        let later = match (position(&["befor", "over"]), position(&["after"])) {
+            (Some(pivot), _) => &self.words[pivot + 1..],
+            (None, Some(pivot)) => &self.words[..pivot],
+            (None, None) => &[],
+        };
+        later.iter().map(String::as_str).filter(|word| is_telling(word))
+    }
+
     pub(crate) fn sketch(&self) -> Sketch {
         let mut bits = [0; 4];
         for word in &self.words {
@@ -164,10 +175,10 @@ impl Statement {
         is_contained && self.fixed == other.fixed && has_names(self, other) && has_names(other, self)
     }
 
-    /// The share of the shorter statement's words that the other has too.
+    /// The share of the shorter statement's telling words that the other has too.
     pub(crate) fn overlap(&self, other: &Self) -> f64 {
-        let ours: FxHashSet<&String> = self.words.iter().collect();
-        let theirs: FxHashSet<&String> = other.words.iter().collect();
+        let ours: FxHashSet<&str> = self.telling_words().collect();
+        let theirs: FxHashSet<&str> = other.telling_words().collect();
         let shared = ours.intersection(&theirs).count();
         if shared < 2 { 0.0 } else { shared as f64 / ours.len().min(theirs.len()).max(3) as f64 }
     }
@@ -190,7 +201,7 @@ impl Statement {
 fn is_telling(word: &str) -> bool {
     const WORDING: &str = "not to on with from or if when but here there use using used want need make mak sure can could would me \
         stop avoid instead rather than quit wrong nope yes yeah hey wait actually time tim many how what why forgot keep mind ever \
-        get let up out into about any some only prefer ensur seriously am don tool told ask say before befor";
+        get let up out into about any some only prefer ensur seriously am don tool told ask say before befor after over";
     static SKIPPED: LazyLock<FxHashSet<&str>> = LazyLock::new(|| word_set(WORDING));
     !SKIPPED.contains(word) && word != "us"
 }

@@ -28,6 +28,9 @@ pub(crate) struct Subject {
     denied: Box<[u32]>,
     #[serde(default, skip_serializing_if = "<[u32]>::is_empty")]
     numbers: Box<[u32]>,
+    /// Those of its words that it puts second.
+    #[serde(default, skip_serializing_if = "<[u32]>::is_empty")]
+    later: Box<[u32]>,
 }
 
 /// How two statements on one subject stand to each other.
@@ -54,6 +57,7 @@ impl Subject {
             label: label.map(hash),
             denied: statement.denied_words().map(hash).collect(),
             numbers: numbers.map(hash).collect(),
+            later: statement.later_words().map(hash).collect(),
         }
     }
 
@@ -75,8 +79,11 @@ impl Subject {
         let has_other_numbers =
             !self.numbers.is_empty() && !other.numbers.is_empty() && self.numbers != other.numbers;
         let is_reversed = shared().any(|word| self.denied.contains(word) != other.denied.contains(word));
+        let only_delays =
+            |a: &Self, b: &Self| shared().any(|word| a.later.contains(word) && !b.later.contains(word));
+        let is_reordered = only_delays(self, other) && only_delays(other, self);
         match () {
-            () if is_reversed || has_other_numbers || swaps_one => Some(Stance::Opposed),
+            () if is_reversed || is_reordered || has_other_numbers || swaps_one => Some(Stance::Opposed),
             () => Some(Stance::Same),
         }
     }
@@ -191,6 +198,11 @@ mod tests {
             Some(Stance::Opposed)
         );
         assert_eq!(stance("Never push to main", "Never delete the logs"), None);
+        let order = "Sound the channel before dredging";
+        assert_eq!(stance(order, "Dredging comes before you sound the channel"), Some(Stance::Opposed));
+        assert_eq!(stance(order, "Sound the channel after dredging"), Some(Stance::Opposed));
+        assert_eq!(stance(order, "Before dredging, sound the channel"), Some(Stance::Same));
+        assert_eq!(stance("Prefer rope over chain", "Prefer chain over rope"), Some(Stance::Opposed));
     }
 
     #[test]

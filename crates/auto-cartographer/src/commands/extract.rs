@@ -12,7 +12,7 @@ use crate::output::{Exit, Output, remark, report_error, say};
 
 #[derive(Args)]
 pub(crate) struct ExtractArgs {
-    /// Documents, or Claude Code and Codex transcripts
+    /// Documents, or agents' transcripts
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Say why each block passed or failed

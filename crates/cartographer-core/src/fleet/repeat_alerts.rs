@@ -39,7 +39,7 @@ fn alert_for(kept: &Kept, repeats: &[(&Id, &Repeat)], atlas: &Atlas) -> Option<A
     let id = fact.id.short();
     let had_hook = atlas.bindings.get(&last.session).is_some_and(|binding| !binding.told.is_empty());
     let (told, remedy) = match () {
-        () if last.was_told => (
+        () if repeats.iter().any(|(_, repeat)| repeat.was_told) => (
             "The agent had been told",
             format!(
                 "make its wording plainer with `automap promote {id} --edit`, or guard it with `automap promote {id} --retire PHRASE`"

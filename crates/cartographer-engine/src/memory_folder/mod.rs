@@ -1,7 +1,8 @@
 //! Keeps the memory folder in step with the ledger, and notices what changes it otherwise.
 //!
 //! Owns the record of what was drawn, the commits that tampered, and the breaches. Writes
-//! `MEMORY/permanent/`, and in a repair the ledger's files, the outbox and `set-aside/`. It never commits.
+//! `MEMORY/permanent/`, its ignore rules and `memory-folder.json`, and in a repair the ledger's files,
+//! the outbox and `set-aside/`. It never commits.
 
 mod audit;
 mod breach;
