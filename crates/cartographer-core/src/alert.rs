@@ -21,10 +21,6 @@ word_enum! {
         Context = "context",
         /// A retired phrase is in use.
         Relapse = "relapse",
-        /// The operator had to say a fact again.
-        Repeat = "repeat",
-        /// The reader's command failed.
-        Reader = "reader",
         /// Stations disagree about a card.
         Contested = "contested",
         /// A commit touched a protected path.
@@ -65,6 +61,10 @@ word_enum! {
         Drift = "drift",
         /// A crew member keeps working on one folder.
         Loop = "loop",
+        /// The operator had to say a fact again.
+        Repeat = "repeat",
+        /// The reader's command failed.
+        Reader = "reader",
     }
 }
 

@@ -29,6 +29,7 @@ word_enum! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
 #[non_exhaustive]
+#[repr(u8)]
 pub enum Event {
     /// A signal was seen somewhere.
     Signal {
@@ -126,7 +127,7 @@ pub enum Event {
     Withdrawn {
         /// The identity of its record.
         prompt: String,
-    },
+    } = 12,
     /// A sighting makes the same point as an earlier one, or as a fact.
     Same {
         /// The sighting's id.
@@ -172,8 +173,9 @@ pub enum Event {
         failure: Option<String>,
     },
     /// Written by a later version.
+    // serde wants it last, and it keeps the number that it was released with.
     #[serde(other)]
-    Unknown,
+    Unknown = 11,
 }
 
 /// One line of the session log.
