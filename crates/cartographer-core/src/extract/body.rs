@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::approval::Approval;
 use super::evidence::{Case, Clue, Evidence, Explanation};
-use super::identity::{Approval, Identity};
+use super::identity::Identity;
 use super::outline::{FEWEST_WORDS, Outline};
 use super::pair::{Pair, pair_title};
 use super::parts::Parts;

@@ -1,5 +1,6 @@
 //! What sort of document this is, and whether it has been ruled on.
 
+use super::approval::Approval;
 use super::evidence::Clue;
 use super::parts::Parts;
 use crate::document::{Document, field, names};
@@ -8,44 +9,6 @@ use crate::signal::Kind;
 
 /// A document that is one signal shows its form within this many sections.
 const MOST_SECTIONS: usize = 12;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Approval {
-    #[default]
-    InForce,
-    Proposed,
-    Withdrawn,
-}
-
-impl Approval {
-    /// What a free-text status says, if anything.
-    pub(super) fn of(status: &str, rules: &Rules) -> Option<Self> {
-        let status = rules.tokens(status);
-        [
-            ("withdrawn", Self::Withdrawn),
-            ("promoted", Self::InForce),
-            ("proposal", Self::Proposed),
-            ("settled", Self::InForce),
-        ]
-        .into_iter()
-        .find_map(|(term, approval)| rules.has(term, &status).then_some(approval))
-    }
-
-    /// What a block says if it is an entry's status line.
-    pub(super) fn stated_in(block: &str, kind: Kind, rules: &Rules) -> Option<Self> {
-        let is_emphasised = block.len() < 40 && block.starts_with(['*', '_']) && block.ends_with(['*', '_']);
-        let status = match field(block) {
-            Some((key, value)) => Some(value).filter(|_| key == "status"),
-            None => is_emphasised.then(|| block.replace(['*', '_'], "")),
-        }?;
-        Self::of_entry(&status, kind, rules)
-    }
-
-    /// A correction that is "pending" or "open" waits for its repair, not for a ruling.
-    fn of_entry(status: &str, kind: Kind, rules: &Rules) -> Option<Self> {
-        Self::of(status, rules).filter(|_| kind != Kind::Correction || !rules.says("unrepaired", status))
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Identity<'a> {

@@ -1,5 +1,6 @@
 //! Reads a document for its signals and for what the map needs to know of it.
 
+mod approval;
 mod body;
 mod evidence;
 mod identity;
@@ -14,10 +15,11 @@ mod wording;
 
 use serde::{Deserialize, Serialize};
 
+use approval::Approval;
 use body::{Findings, Reader};
 pub use evidence::Explanation;
 use evidence::{Case, Clue, Evidence};
-use identity::{Approval, Identity};
+use identity::Identity;
 use parts::Parts;
 pub(crate) use prompt::{prompt_signal, read_prompt, remarks};
 pub(crate) use resume::Resume;

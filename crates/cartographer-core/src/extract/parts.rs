@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::identity::Approval;
+use super::approval::Approval;
 use super::pair::Side;
 use super::wording::{self, as_sentence};
 use crate::document::{Document, field};

@@ -1,7 +1,7 @@
 //! What a table's columns say about its rows.
 
+use super::approval::Approval;
 use super::evidence::Clue;
-use super::identity::Approval;
 use super::pair::Side;
 use super::wording::{self, as_sentence};
 use crate::rules::{LayoutRule, Rules};
