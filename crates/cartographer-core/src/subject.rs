@@ -31,6 +31,8 @@ pub(crate) struct Subject {
     /// Those of its words that it puts second.
     #[serde(default, skip_serializing_if = "<[u32]>::is_empty")]
     later: Box<[u32]>,
+    /// Its first telling word, which mostly names the thing that is meant.
+    lead: Option<u32>,
 }
 
 /// How two statements on one subject stand to each other.
@@ -57,6 +59,7 @@ impl Subject {
             label: label.map(hash),
             denied: statement.denied_words().map(hash).collect(),
             numbers: numbers.map(hash).collect(),
+            lead: statement.telling_words().next().map(hash),
             later: statement.later_words().map(hash).collect(),
         }
     }
@@ -82,8 +85,10 @@ impl Subject {
         let only_delays =
             |a: &Self, b: &Self| shared().any(|word| a.later.contains(word) && !b.later.contains(word));
         let is_reordered = only_delays(self, other) && only_delays(other, self);
+        let leads_apart = |a: &Self, b: &Self| a.lead.is_some_and(|word| !b.words.contains(&word));
         match () {
             () if is_reversed || is_reordered || has_other_numbers || swaps_one => Some(Stance::Opposed),
+            () if leads_apart(self, other) && leads_apart(other, self) => None,
             () => Some(Stance::Same),
         }
     }
@@ -198,6 +203,8 @@ mod tests {
             Some(Stance::Opposed)
         );
         assert_eq!(stance("Never push to main", "Never delete the logs"), None);
+        let north = "The north gauge reports by radio every hour";
+        assert_eq!(stance(north, "The pier gauge reports by radio every hour in winter"), None);
         let order = "Sound the channel before dredging";
         assert_eq!(stance(order, "Dredging comes before you sound the channel"), Some(Stance::Opposed));
         assert_eq!(stance(order, "Sound the channel after dredging"), Some(Stance::Opposed));
