@@ -31,15 +31,21 @@ async fn agents_read_and_propose_and_cannot_rule() {
         ("map", json!({}), "# Fleet map"),
         ("story", json!({"crew": "Otter"}), "host is newquay"),
         ("lace", json!({"crew": "Otter"}), "own last session"),
-        ("search", json!({"query": "gauge"}), "MEMORY/permanent/"),
+        ("search", json!({"query": "gauge", "limit": " 5"}), "MEMORY/permanent/"),
         ("read_memory", json!({"id": id}), "**Why:**"),
         ("mark_useful", json!({"id": id}), "Marked useful"),
         ("check", json!({"text": "ssh oldpier"}), "\"phrase\":\"oldpier\""),
         ("sheet", json!({"crew": "Otter"}), "WAKE LINE"),
         ("propose_card", json!({"text": "The crane needs two people."}), "is staged"),
     ];
-    let offered: Vec<String> =
-        client.list_all_tools().await.unwrap().into_iter().map(|tool| tool.name.into_owned()).collect();
+    let tools = client.list_all_tools().await.unwrap();
+    let offered: Vec<&str> = tools.iter().map(|tool| &*tool.name).collect();
+    let writers = tools.iter().filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint != Some(true));
+    assert_eq!(
+        writers.map(|tool| &*tool.name).collect::<Vec<_>>(),
+        ["propose", "sift", "mark_useful", "propose_card"]
+    );
+    assert!(call("search", json!({"query": "gauge", "limit": "few"})).await.unwrap().0);
     assert_eq!(offered[2..], calls.each_ref().map(|(name, ..)| *name));
     assert!(call("sift", json!({})).await.unwrap().0, "the operator has not allowed it");
     assert!(

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::hearing::heard;
 use crate::repeats::station_that_heard;
+use crate::support::stand_in::StandIn;
 use crate::support::transcript::{SETTINGS, Transcript};
 use crate::support::*;
 
@@ -144,54 +145,16 @@ fn an_agent_is_invited_to_propose_and_its_quote_is_traced_to_the_prompt() {
     );
 }
 
-/// Answers each of Claude Code's requests with `reply`, and gives their bodies to `requests`.
-fn stand_in(reply: &'static str, requests: std::sync::mpsc::Sender<Value>) -> String {
-    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", server.server_addr());
-    let events = [
-        json!({"type": "message_start", "message": {"id": "m", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": {"input_tokens": 9, "output_tokens": 1}}}),
-        json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}),
-        json!({"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": reply}}),
-        json!({"type": "content_block_stop", "index": 0}),
-        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": 1}}),
-        json!({"type": "message_stop"}),
-    ];
-    let stream: String =
-        events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", text(&event["type"]))).collect();
-    std::thread::spawn(move || {
-        for mut request in server.incoming_requests() {
-            let _ = requests.send(serde_json::from_reader(request.as_reader()).unwrap_or_default());
-            let kind: tiny_http::Header = "Content-Type: text/event-stream".parse().unwrap();
-            let _ = request.respond(tiny_http::Response::from_string(&stream).with_header(kind));
-        }
-    });
-    address
-}
-
 #[test]
 #[ignore = "needs npm, and installs Claude Code"]
 fn the_real_claude_code_reads_a_batch_with_no_tools() {
-    let client = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("claude-code");
-    let install = [
-        "install",
-        "--ignore-scripts",
-        "--prefix",
-        client.to_str().unwrap(),
-        "@anthropic-ai/claude-code-linux-x64@2.1.358",
-    ];
-    Run::of(std::process::Command::new("npm").args(install), "").success();
     let mut station = station_that_heard(&[&[BY_RULES]]);
-    let program = client.join("node_modules/@anthropic-ai/claude-code-linux-x64/claude");
-    station.install_program("../bin/claude", &format!("exec '{}' \"$@\"", program.display()));
+    let model = StandIn::start(&[], "Nothing lasts. {\"signals\": []}");
+    model.serve(&mut station, "claude");
     station.configure(&format!("{SETTINGS}[reader]\npresets = ['claude']"));
-    let (sender, requests) = std::sync::mpsc::channel();
-    station.set("ANTHROPIC_BASE_URL", &stand_in("Nothing lasts. {\"signals\": []}", sender));
-    station.set("ANTHROPIC_API_KEY", "dummy");
-    station.set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-    station.set("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1");
+
     station.ok(&["sift"]);
-    let asked =
-        requests.try_iter().find(|request| request.to_string().contains("the button is blue")).unwrap();
+    let asked = model.request_with("the button is blue").unwrap();
     assert!(asked["tools"].as_array().is_none_or(Vec::is_empty), "{}", asked["tools"]);
     assert!(heard(&station).is_empty());
 }

@@ -70,6 +70,22 @@ fn each_key_rules_and_the_whole_review_is_one_commit() {
 
 #[test]
 #[ignore = "needs tmux"]
+fn a_prompts_card_is_offered_for_its_own_project_and_with_its_guard() {
+    let station = Station::new();
+    station.configure(transcript::SETTINGS);
+    let mut session = transcript::Transcript::new(&station, "one");
+    session.folder = station.project("tides");
+    session.call("Bash", serde_json::json!({"command": "yarn add rope"}));
+    session.prompt("No, always use bun, not yarn.");
+    let terminal = Terminal::open(&station);
+    terminal.press(&["p"], "Enter: only in tides");
+    terminal.press(&["Enter"], "yarn add rope");
+    terminal.press(&["y", "q"], "Committed as");
+    assert!(station.ok(&["memory", "list"]).contains("[all crew in project tides] [never run `yarn`]"));
+}
+
+#[test]
+#[ignore = "needs tmux"]
 fn a_signal_restores_the_terminal_and_keeps_the_verdicts() {
     let (station, id) = Station::with_correction();
     let terminal = Terminal::open(&station);

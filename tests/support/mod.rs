@@ -1,6 +1,8 @@
 //! One station for a test: its own home, git identity, bridge and clock.
 
+mod hooked;
 mod import;
+pub(crate) mod stand_in;
 mod station;
 pub(crate) mod transcript;
 

@@ -14,6 +14,7 @@ pub(crate) const SETTINGS: &str =
 pub(crate) struct Transcript {
     pub(crate) path: PathBuf,
     session: String,
+    pub(crate) folder: PathBuf,
 }
 
 impl Transcript {
@@ -22,6 +23,7 @@ impl Transcript {
         Self {
             path: station.home.join(format!("sessions/harbour/{session}.jsonl")),
             session: session.to_owned(),
+            folder: "/srv/harbour".into(),
         }
     }
 
@@ -38,7 +40,7 @@ impl Transcript {
     /// A record's line, with the fields that every record has unless `fields` sets them.
     pub(crate) fn line(&self, fields: Value) -> String {
         static NEXT: AtomicUsize = AtomicUsize::new(0);
-        let mut record = json!({"sessionId": self.session, "uuid": format!("u{}", NEXT.fetch_add(1, Ordering::Relaxed)), "cwd": "/srv/harbour", "timestamp": jiff::Timestamp::now()});
+        let mut record = json!({"sessionId": self.session, "uuid": format!("u{}", NEXT.fetch_add(1, Ordering::Relaxed)), "cwd": self.folder, "timestamp": jiff::Timestamp::now()});
         record.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
         format!("{record}\n")
     }
@@ -54,6 +56,15 @@ impl Transcript {
     pub(crate) fn reply(&self, model: &str, text: &str, tokens: u64) {
         let usage = json!({"input_tokens": 10, "cache_read_input_tokens": tokens - 10});
         self.record(json!({"type": "assistant", "message": {"model": model, "content": [{"type": "text", "text": text}], "usage": usage}}));
+    }
+
+    pub(crate) fn call(&self, tool: &str, input: Value) {
+        self.record(json!({"type": "assistant", "message": {"content": [{"type": "tool_use", "name": tool, "input": input}]}}));
+    }
+
+    pub(crate) fn compact_to(&self, summary: &str) {
+        self.compact();
+        self.record(json!({"type": "user", "isCompactSummary": true, "message": {"content": summary}}));
     }
 
     pub(crate) fn compact(&self) {

@@ -8,10 +8,12 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, Parser, Subcommand};
 
 use crate::agents::hook::HookArgs;
-use crate::commands::{briefings, cards, check, extract, log, memory, rules, search, verdicts};
+use crate::commands::{
+    briefings, cards, check, export, extract, log, memory, promote, rules, search, verdicts,
+};
 use crate::filters::FilterArgs;
 use crate::manual;
-use crate::setup::{demo, init};
+use crate::setup::{demo, init, wizard};
 
 /// Turns an agent fleet's corrections into permanent memory, briefings and a live map.
 #[derive(Parser)]
@@ -103,6 +105,8 @@ impl Place {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Find your agents, hook them up, and read what you have told them
+    Setup(wizard::SetupArgs),
     /// Build a sample fleet in a scratch folder, and run the daemon on it
     Demo(demo::DemoArgs),
     /// Write the settings, scan, and optionally install the user service
@@ -117,7 +121,7 @@ pub(crate) enum Command {
         ids: Vec<String>,
     },
     /// Keep cards as facts in permanent memory
-    Promote(Box<verdicts::PromoteArgs>),
+    Promote(Box<promote::PromoteArgs>),
     /// Take cards out of the queue, on every station
     Reject(verdicts::Choice),
     /// Put cards, or a topic, on the skip list until a time
@@ -185,7 +189,9 @@ pub(crate) enum Command {
     Sheet(briefings::SheetArgs),
     /// Find retired phrases in use; exit 1 on a relapse
     Check(check::CheckArgs),
-    /// Handle a Claude Code hook event, or install the hooks
+    /// Keep the facts in one marked block of AGENTS.md, CLAUDE.md or GEMINI.md
+    Export(export::ExportArgs),
+    /// Answer an agent's hook event, or install the hooks
     Hook(HookArgs),
     /// Serve the agents' tools over MCP, on standard input and output
     Mcp,

@@ -57,6 +57,7 @@ pub(crate) fn particulars(detail: &CardDetail) -> Vec<(&'static str, String)> {
     ];
     let mut lines: Vec<_> =
         optional.into_iter().filter_map(|(label, text)| Some((label, text.clone()?))).collect();
+    lines.extend(detail.suggested_guards.iter().map(|guard| ("Could guard", guard.flag())));
     lines.extend(card.sources.iter().take(SHOWN_SOURCES).map(|source| ("Source", source_line(source))));
     lines.extend(
         (card.sources.len() > SHOWN_SOURCES)

@@ -7,18 +7,21 @@ use clap::CommandFactory;
 
 use crate::args::{Automap, Automapd, Command};
 use crate::commands::{
-    briefings, cards, check, extract, fleet, log, memory, rules, search, settings, sift, verdicts,
+    briefings, cards, check, export, extract, fleet, log, memory, promote, rules, search, settings, sift,
+    verdicts,
 };
 use crate::connect::with_client;
 use crate::filters::when;
 use crate::output::{Exit, Output};
-use crate::setup::{demo, doctor, init};
+use crate::setup::{demo, doctor, init, wizard};
 use crate::{agents, daemon, manual, review};
 
 pub(crate) fn run(Automap { command, place, json }: Automap) -> Result<Exit> {
     let options = &place.options();
     let out = Output { json };
     match command {
+        Command::Setup(args) => wizard::run(options, &args, out),
+        Command::Export(args) => with_client(options, |client| export::run(client, &args, out)),
         Command::Demo(args) => demo::run(&args),
         Command::Init(args) => init::run(options, &args, out),
         Command::Doctor => Ok(doctor::run(options, out)),
@@ -36,7 +39,7 @@ pub(crate) fn run(Automap { command, place, json }: Automap) -> Result<Exit> {
         Command::List(args) => with_client(options, |client| cards::list(client, &args, out)),
         Command::Show { ids } => with_client(options, |client| cards::show(client, ids, out)),
         Command::Add(args) => with_client(options, |client| cards::add(client, args, out)),
-        Command::Promote(args) => with_client(options, |client| verdicts::promote(client, &args, out)),
+        Command::Promote(args) => with_client(options, |client| promote::run(client, &args, out)),
         Command::Reject(choice) => with_client(options, |client| verdicts::reject(client, &choice, out)),
         Command::Skip(args) => with_client(options, |client| verdicts::skip(client, args, out)),
         Command::Undo { id } => {

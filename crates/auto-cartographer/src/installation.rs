@@ -28,10 +28,6 @@ pub(crate) fn folder(variable: &str, default: &str) -> PathBuf {
         .map_or_else(|| std::env::home_dir().unwrap_or_default().join(default), PathBuf::from)
 }
 
-pub(crate) fn claude_folder() -> PathBuf {
-    folder("CLAUDE_CONFIG_DIR", ".claude")
-}
-
 /// The options that lead another process, whatever its folder and environment, to the same bridge and state.
 pub(crate) fn place_arguments(home: &Home) -> Vec<String> {
     let config = home.options.config_path().ok().filter(|path| path.exists());
@@ -54,6 +50,7 @@ pub(crate) fn edit_toml(
     preamble: &str,
     change: impl FnOnce(&mut toml_edit::DocumentMut),
 ) -> Result<()> {
+    let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let text = read_settings(path)?;
     let mut document = text
         .as_deref()

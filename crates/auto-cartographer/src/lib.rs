@@ -9,24 +9,26 @@ mod daemon;
 mod dispatch;
 mod editor;
 mod filters;
+mod guards;
 mod installation;
 mod manual;
 mod output;
 mod progress;
 mod recording;
 mod review;
+mod settings_file;
 mod setup;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Runs the CLI on this process's arguments.
 pub fn automap() -> ExitCode {
     match args::Automap::read() {
         Ok(parsed) => output::finish(dispatch::run(parsed)),
         // Exit code 2 from a hook would erase the user's prompt.
-        Err(error) if error.use_stderr() && agents::hook::is_invoked() => {
+        Err(error) if error.use_stderr() && agents::hook::is_invoked(&args::Automap::command()) => {
             let _ = error.print();
             ExitCode::SUCCESS
         }

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use cartographer_core::text::{clean, inert};
 use cartographer_core::{Error, Result};
 use serde::Serialize;
+use serde_json::Value;
 
 /// How a command that ran to its end went.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,12 +57,12 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    /// Prints `value` as JSON if that was asked for, and else lets `in_words` say it.
     /// Says something on the way, where it does not spoil the JSON.
     pub(crate) fn tell(self, text: &str) {
         if self.json { remark(text) } else { _ = say!("{text}") }
     }
 
+    /// Prints `value` as JSON if that was asked for, and else lets `in_words` say it.
     pub(crate) fn report<T: Serialize + ?Sized>(self, value: &T, in_words: impl FnOnce(&T)) {
         if !self.json {
             return in_words(value);
@@ -73,6 +74,16 @@ impl Output {
         };
         print(&(json.unwrap_or_default() + "\n"));
     }
+}
+
+/// `value` with the fields of `more`.
+pub(crate) fn joined(mut value: Value, more: &Value) -> Value {
+    value
+        .as_object_mut()
+        .zip(more.as_object())
+        .into_iter()
+        .for_each(|(fields, more)| fields.extend(more.clone()));
+    value
 }
 
 pub(crate) fn has_terminal() -> bool {

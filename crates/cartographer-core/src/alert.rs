@@ -9,7 +9,7 @@ use crate::word_enum::word_enum;
 pub(crate) const EXAMPLES: usize = 3;
 
 word_enum! {
-    /// In order of rank.
+    /// What sort of thing an alert is about.
     AlertKind {
         /// Memory or the ledger changed without an operation.
         Integrity = "integrity",
@@ -65,6 +65,19 @@ word_enum! {
         Repeat = "repeat",
         /// The reader's command failed.
         Reader = "reader",
+        /// A hook failed or ran out of time, and let the agent go on.
+        Hook = "hook",
+    }
+}
+
+impl AlertKind {
+    /// Kinds rank in their order. A later one has to come last there, and so borrows an earlier one's place.
+    pub(crate) fn rank(self) -> Self {
+        match self {
+            Self::Repeat => Self::Relapse,
+            Self::Reader | Self::Hook => Self::Transcript,
+            kind => kind,
+        }
     }
 }
 

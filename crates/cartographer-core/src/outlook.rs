@@ -13,10 +13,11 @@ use crate::fleet::{Conditions, FleetMap, Queue, SessionView, Survey};
 use crate::ledger::{Intent, Kept, Ledger, Plan, Via};
 use crate::memory::{FactView, Layout, Memory, index};
 use crate::planner::Planner;
+use crate::project::Project;
 use crate::roster::Roster;
 use crate::sift::Batch;
 use crate::signal::Signal;
-use crate::story::{self, Confirmed, Skip, Story};
+use crate::story::{self, Confirmed, Occasion, Skip, Story};
 use crate::transcript::Session;
 use crate::work::{self, Work, WorkByAuthor};
 use crate::{Id, Result, Settings};
@@ -99,6 +100,7 @@ impl<'a> Outlook<'a> {
             deck: self.deck(),
             usage: &self.atlas.usage,
             relapses: &self.atlas.relapses,
+            repeats: &self.atlas.repeats,
             settings: self.settings,
             now: self.now,
         }
@@ -240,11 +242,33 @@ impl<'a> Outlook<'a> {
 
     /// The part of the story that needs the ledger alone, for when the catalog is out of reach.
     pub fn bare_story(&self, crew: &str, project: Option<&str>, budget: usize) -> Result<Story> {
-        story::from_ledger(self.confirmed(), crew, project, budget)
+        self.facts_story(crew, project.map(Project::named).as_ref(), Occasion::Start, budget)
+    }
+
+    /// [`Self::bare_story`] in a project that has been looked up, and for any occasion.
+    pub fn facts_story(
+        &self,
+        crew: &str,
+        project: Option<&Project>,
+        occasion: Occasion,
+        budget: usize,
+    ) -> Result<Story> {
+        story::from_ledger(self.confirmed(), crew, project, occasion, budget)
     }
 
     /// What has been promoted, changed or retired since the story that ended in `stamp`.
     pub fn story_since(&self, stamp: &str, crew: &str, budget: usize) -> Result<Story> {
-        story::since(self.confirmed(), stamp, crew, budget)
+        self.project_story_since(stamp, crew, None, budget)
+    }
+
+    /// The same, without the facts of other projects.
+    pub fn project_story_since(
+        &self,
+        stamp: &str,
+        crew: &str,
+        project: Option<&Project>,
+        budget: usize,
+    ) -> Result<Story> {
+        story::since(self.confirmed(), stamp, crew, project, budget)
     }
 }

@@ -4,22 +4,19 @@ use std::sync::OnceLock;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use regex::Regex;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::guard::Rulebook;
 use crate::ledger::Ledger;
+pub use crate::phrase::ALLOW_MARK;
+use crate::phrase::Phrase;
+use crate::project::{Project, ProjectId};
 use crate::subject::{Stance, Subject};
 use crate::text::without_own_output;
-use crate::text::words::Words;
+
 use crate::time::{MINUTE, age};
 use crate::{Id, Rules};
-
-/// On a line, or alone on the line above, it lets a retired phrase stand.
-pub const ALLOW_MARK: &str = "automap:allow";
-/// Stands for the phrase in the `history` term.
-const PLACEHOLDER: &str = "retiredphrase";
-const CONTEXT_BYTES: usize = 400;
-const MAX_FOUND: usize = 1000;
 
 /// A phrase whose further use is a relapse.
 #[non_exhaustive]
@@ -45,7 +42,20 @@ pub struct Retired {
     /// The correction itself may say the phrase.
     pub source_path: String,
     quote: String,
-    regex: Regex,
+    words: Phrase,
+    project: Option<(String, Option<ProjectId>)>,
+}
+
+impl Retired {
+    /// Whether it is retired in this project.
+    pub fn holds_in(&self, project: &Project) -> bool {
+        self.project.as_ref().is_none_or(|(name, id)| project.answers_to(name, id.as_ref()))
+    }
+
+    /// The same for the bridge, where the first release watched for every project's phrases.
+    pub fn holds_in_bridge<P: std::ops::Deref<Target = Project>>(&self, bridge: impl FnOnce() -> P) -> bool {
+        !matches!(self.project, Some((_, Some(_)))) || self.holds_in(&bridge())
+    }
 }
 
 /// A retired phrase in use.
@@ -68,6 +78,8 @@ pub struct Watchlist {
     wordings: Vec<(Id, Timestamp, [String; 3])>,
     /// Those as subjects, which only a new prompt needs.
     points: OnceLock<Vec<(Id, Subject)>>,
+    rulebook: Rulebook,
+    guarded_since: Option<Timestamp>,
     /// No earlier text can be a relapse or a citation.
     since: Option<Timestamp>,
 }
@@ -75,7 +87,8 @@ pub struct Watchlist {
 impl Watchlist {
     /// The phrases and ids of the facts in force at `now`.
     pub fn new(ledger: &Ledger, now: Timestamp) -> Self {
-        let mut watchlist = Self::default();
+        let rulebook = Rulebook::of(ledger, now);
+        let mut watchlist = Self { guarded_since: rulebook.guarded_since(), rulebook, ..Self::default() };
         for kept in ledger.facts().filter(|kept| kept.is_in_force(now)) {
             let fact = &kept.fact;
             watchlist.facts.insert(fact.id.short(), fact.id);
@@ -86,8 +99,7 @@ impl Watchlist {
             ));
             watchlist.since = Some(watchlist.since.map_or(kept.promoted, |since| since.min(kept.promoted)));
             for (phrase, operation) in fact.retires.iter().zip(&kept.retired_in) {
-                let Some(((operation, file), regex)) = ledger.operation(*operation).zip(phrase_regex(phrase))
-                else {
+                let Some((operation, file)) = ledger.operation(*operation) else {
                     continue;
                 };
                 watchlist.retired.push(Retired {
@@ -102,7 +114,8 @@ impl Watchlist {
                     corrected_on: fact.source.date,
                     source_path: fact.source.path.clone(),
                     quote: fact.quote.clone(),
-                    regex,
+                    words: Phrase::new(phrase),
+                    project: fact.project.clone().map(|name| (name, fact.project_id.clone())),
                 });
             }
         }
@@ -112,6 +125,14 @@ impl Watchlist {
     /// The retired phrases.
     pub fn retired(&self) -> &[Retired] {
         &self.retired
+    }
+
+    pub(crate) fn rulebook(&self) -> &Rulebook {
+        &self.rulebook
+    }
+
+    pub(crate) fn guarded_since(&self) -> Option<Timestamp> {
+        self.guarded_since
     }
 
     /// When the oldest of the facts was promoted.
@@ -124,48 +145,17 @@ impl Watchlist {
         let text = without_own_output(text);
         let old_lines = std::cell::LazyCell::new(|| old.lines().map(str::trim).collect::<FxHashSet<&str>>());
         let mut found: Vec<Found<'_>> = Vec::new();
-        for retired in &self.retired {
-            let mut line = 1;
-            let mut counted = 0;
-            for hit in retired.regex.find_iter(&text) {
-                let before = &text[..hit.start()];
-                let after = &text[hit.end()..];
-                line += before[counted..].matches('\n').count();
-                counted = hit.start();
-                let is_glued = |edge: Option<char>, own: Option<char>| {
-                    edge.zip(own).is_some_and(|(edge, own)| {
-                        edge.is_alphanumeric() && own.is_alphanumeric() && own.len_utf8() < 3
-                    })
-                };
-                let is_repeat =
-                    found.last().is_some_and(|last| last.line == line && std::ptr::eq(last.retired, retired));
-                if is_repeat
-                    || is_glued(before.chars().next_back(), hit.as_str().chars().next())
-                    || is_glued(after.chars().next(), hit.as_str().chars().next_back())
-                {
-                    continue;
-                }
-                let mut above = before.rsplit('\n');
-                let start = before.len() - above.next().unwrap_or("").len();
-                let own = text[start..].lines().next().unwrap_or("").trim();
-                let is_allowed = own.contains(ALLOW_MARK)
-                    || above
-                        .next()
-                        .is_some_and(|above| above.trim_matches(|c: char| !c.is_alphabetic()) == ALLOW_MARK);
-                // A journal that holds the correction can still relapse further down.
-                let is_correction = retired.quote.contains(own) && own.len() > retired.phrase.len() + 8
-                    || retired.source_path == path && (old.is_empty() || own.contains(&retired.quote));
-                if !is_allowed
-                    && !is_correction
-                    && !old_lines.contains(own)
-                    && !is_history(rules, before, after)
-                {
-                    found.push(Found { retired, line, text: own.to_owned() });
-                }
-                if found.len() >= MAX_FOUND {
-                    break;
-                }
-            }
+        let lower = std::cell::LazyCell::new(|| text.to_lowercase());
+        for retired in self.retired.iter().filter(|retired| Phrase::may_be_in(&retired.phrase, &lower)) {
+            // A journal that holds the correction can still relapse further down.
+            let is_correction = |own: &str| {
+                retired.quote.contains(own) && own.len() > retired.phrase.len() + 8
+                    || retired.source_path == path && (old.is_empty() || own.contains(&retired.quote))
+            };
+            let uses = retired.words.uses(&text).filter(|it| {
+                !old_lines.contains(it.text) && !is_correction(it.text) && !it.is_history(rules)
+            });
+            found.extend(uses.map(|it| Found { retired, line: it.line, text: it.text.to_owned() }));
         }
         found.sort_by_key(|found| found.line);
         found
@@ -193,83 +183,5 @@ impl Watchlist {
         cited.sort();
         cited.dedup();
         cited
-    }
-}
-
-fn phrase_regex(phrase: &str) -> Option<Regex> {
-    let words: Vec<String> = phrase.split_whitespace().map(regex::escape).collect();
-    Regex::new(&format!("(?i){}", words.join(r"[\s*_`]+"))).ok().filter(|_| !words.is_empty())
-}
-
-fn is_history(rules: &Rules, before: &str, after: &str) -> bool {
-    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(CONTEXT_BYTES))..];
-    let after = &after[..after.floor_char_boundary(CONTEXT_BYTES)];
-    // A sentence runs over a line break, but not into another item, row or paragraph.
-    let continues =
-        |line: &str| line.trim_start().starts_with(|c: char| c.is_alphabetic() || c == '`' || c == '"');
-    let (above, left) = before.rsplit_once('\n').unwrap_or(("", before));
-    let (right, below) = after.split_once('\n').unwrap_or((after, ""));
-    let above = above
-        .rsplit('\n')
-        .next()
-        .filter(|above| !above.starts_with('#') && (left.is_empty() || continues(left)))
-        .unwrap_or("");
-    let below =
-        below.lines().next().filter(|below| below.trim_start().starts_with(char::is_lowercase)).unwrap_or("");
-    if left.matches("~~").count() % 2 == 1 && right.contains("~~") {
-        return true;
-    }
-    let context =
-        format!("{above} {} {PLACEHOLDER} {right} {below}", left.trim_start_matches(['-', '*', '+', ' ']))
-            .replace(['`', '"', '“', '”'], " ");
-    let sentences = Words::read(&context, |_| ()).sentences;
-    sentences
-        .into_iter()
-        .map(|sentence| &context[sentence.bytes])
-        .any(|sentence| sentence.contains(PLACEHOLDER) && rules.says("history", sentence))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn history_is_told_from_use() {
-        let rules = Rules::new(&crate::Settings::default()).unwrap();
-        let is_past = |text: &str| {
-            text.split_once("oldpier").is_some_and(|(before, after)| is_history(&rules, before, after))
-        };
-        for text in [
-            "It is newquay (formerly `oldpier`).",
-            "Use newquay, not oldpier.",
-            "Not oldpier but newquay.",
-            "- Wrong: `ssh ops@oldpier`",
-            "We renamed oldpier last week.",
-            "~~oldpier~~ newquay",
-            "oldpier → newquay",
-            "It used to be\ncalled oldpier.",
-            "The name \"oldpier\" is retired.",
-            "We avoid the word oldpier in every report.",
-            "Do not use the term oldpier.",
-            "This page is written without using oldpier.",
-            "oldpier is to be avoided.",
-            "I removed every mention of oldpier.",
-            "Retired names: westquay, oldpier",
-            "oldpier must not be used.",
-        ] {
-            assert!(is_past(text), "{text}");
-        }
-        for text in [
-            "Copy it to oldpier tonight.",
-            "The old files are on oldpier.",
-            "oldpier was down before lunch.",
-            "It was formerly slow. Now oldpier is fast.",
-            "I replaced the disk in oldpier.",
-            "Do not forget to restart oldpier.",
-            "To avoid a clash, use oldpier.",
-            "oldpier is out of disk space.",
-        ] {
-            assert!(!is_past(text), "{text}");
-        }
     }
 }

@@ -237,6 +237,16 @@ impl Settings {
         !self.crew.is_empty()
     }
 
+    /// Whether two names are one crew member's, by the roster's aliases.
+    pub(crate) fn is_same_crew(&self, one: &str, other: &str) -> bool {
+        let is_both = |(name, member): (&String, &Member)| {
+            [one, other]
+                .iter()
+                .all(|it| member.aliases.iter().chain([name]).any(|own| own.eq_ignore_ascii_case(it)))
+        };
+        one.eq_ignore_ascii_case(other) || self.crew.iter().any(is_both)
+    }
+
     /// Whether `[rules]` adds or switches off anything.
     pub fn has_own_rules(&self) -> bool {
         self.rules != Pack::default()

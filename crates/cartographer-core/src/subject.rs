@@ -68,6 +68,17 @@ impl Subject {
         &self.words
     }
 
+    /// Whether it says `earlier` again, or takes it back. Two bans that differ in one word both stand.
+    pub(crate) fn overrides(&self, earlier: &Self) -> bool {
+        let is_reversed = |word: &u32| {
+            earlier.words.contains(word) && self.denied.contains(word) != earlier.denied.contains(word)
+        };
+        match self.stance_to(earlier) {
+            Some(Stance::Opposed) => self.words.iter().any(is_reversed) || self.numbers != earlier.numbers,
+            stance => stance.is_some(),
+        }
+    }
+
     /// `None` unless they share two thirds of the shorter one's words, and two fifths of the longer one's.
     pub(crate) fn stance_to(&self, other: &Self) -> Option<Stance> {
         let shared = || self.words.iter().filter(|word| other.words.binary_search(word).is_ok());

@@ -3,6 +3,7 @@
 //! Notes raised and cleared alerts in the atlas, and runs the user's alert command.
 
 use cartographer_core::Result;
+use cartographer_core::alert::AlertKind;
 use cartographer_core::atlas::{Atlas, Event};
 use cartographer_core::fleet::FleetMap;
 
@@ -33,7 +34,8 @@ impl Announcer {
     ) -> Option<Result<()>> {
         let alerts = || map.alerts.iter().chain(&map.silenced);
         let mut news = Vec::new();
-        for alert in alerts() {
+        // A quiet relapse may yet be stopped by its hook, and is news only once it has not been.
+        for alert in alerts().filter(|alert| !(alert.quiet && alert.kind == AlertKind::Relapse)) {
             if atlas.record(Event::Alert {
                 id: alert.id,
                 kind: alert.kind.to_string(),

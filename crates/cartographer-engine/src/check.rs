@@ -1,13 +1,14 @@
 //! `automap check`: relapses on demand, from the ledger alone.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use cartographer_core::extract::read_document;
+use cartographer_core::guard::Ground;
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
-use cartographer_core::relapse::{Found, Watchlist};
+use cartographer_core::relapse::{Found, Retired, Watchlist};
 use cartographer_core::text::{clean_line, decode, is_render, shorten, try_decode};
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Explain, Id, Result, Rules};
 use git2::Oid;
@@ -16,6 +17,7 @@ use serde::Serialize;
 use crate::clock;
 use crate::files::{self, is_under};
 use crate::home::Home;
+use crate::projects::Projects;
 use crate::repo::{Repo, work_tree};
 use crate::verdicts::Verdicts;
 
@@ -45,6 +47,7 @@ pub struct Checker<'a> {
     repo: Repo,
     rules: Rules,
     watchlist: Watchlist,
+    projects: Projects<'a>,
     blobs: RefCell<HashMap<Oid, HashSet<Oid>>>,
     unread: RefCell<Vec<Error>>,
 }
@@ -59,6 +62,7 @@ impl<'a> Checker<'a> {
             repo,
             rules: Rules::new(&home.settings)?,
             watchlist,
+            projects: Projects::new(home),
             blobs: RefCell::default(),
             unread: RefCell::default(),
         })
@@ -91,16 +95,18 @@ impl<'a> Checker<'a> {
             .iter()
             .flat_map(|change| {
                 let new = change.new.and_then(|blob| repo.document_bytes(blob)).unwrap_or_default();
-                self.find(&change.path, &self.text_of(&change.path, &new), &text(change.old))
+                let inside =
+                    Some(change.path.as_str()).filter(|_| committing.common_dir == self.home.common_dir);
+                self.find(inside, &committing.bridge, &self.text_of(&change.path, &new), &text(change.old))
                     .into_iter()
                     .map(|found| slip(&change.path, found))
             })
             .collect())
     }
 
-    /// A draft that is not in any file yet.
+    /// A draft that is not in any file yet, for the project around the current folder.
     pub fn draft(&self, text: &str) -> Vec<Slip> {
-        self.find("(text)", &cartographer_core::text::clean(text), "")
+        self.find(None, Path::new("."), &cartographer_core::text::clean(text), "")
             .into_iter()
             .map(|found| slip("(text)", found))
             .collect()
@@ -133,21 +139,8 @@ impl<'a> Checker<'a> {
                     .clone()
                     .filter(|_| paths.is_empty())
                     .unwrap_or_else(|| clean_line(&entry.path().to_string_lossy()));
-                let path = inside.as_deref().unwrap_or(&shown);
-                let text = self.text_of(&shown, &bytes);
-                // In the correction's own file, only what has been added since can be a relapse.
-                let correction =
-                    self.watchlist.retired().iter().filter(|retired| retired.source_path == path);
-                let as_corrected = correction
-                    .filter_map(|retired| {
-                        decode(&self.repo.file_at(retired.head.as_ref()?.parse().ok()?, path)?)
-                    })
-                    .next();
-                let found = self
-                    .find(path, &text, &as_corrected.unwrap_or_default())
-                    .into_iter()
-                    .filter(|found| !self.is_older(found, path, &text, inside.is_some()));
-                slips.extend(found.map(|found| slip(&shown, found)));
+                let found = self.relapses_in(inside.as_deref(), entry.path(), &self.text_of(&shown, &bytes));
+                slips.extend(found.into_iter().map(|found| slip(&shown, found)));
             }
         }
         Ok(slips)
@@ -157,12 +150,56 @@ impl<'a> Checker<'a> {
         Some(clean_line(&path.canonicalize().ok()?.strip_prefix(&self.home.bridge).ok()?.to_string_lossy()))
     }
 
-    fn find(&self, path: &str, text: &str, old: &str) -> Vec<Found<'_>> {
-        let is_own = is_under(path, LEDGER_FOLDER)
-            || is_under(path, MEMORY_FOLDER)
-            || path == BRIDGE_SETTINGS_FILE
-            || is_render(text);
-        if is_own { Vec::new() } else { self.watchlist.find(&self.rules, path, text, old) }
+    /// `inside` is the file's path in the bridge, if it is there. `place` is where it lies on this machine.
+    fn find(&self, inside: Option<&str>, place: &Path, text: &str, old: &str) -> Vec<Found<'_>> {
+        let is_own = |path| {
+            is_under(path, LEDGER_FOLDER) || is_under(path, MEMORY_FOLDER) || path == BRIDGE_SETTINGS_FILE
+        };
+        if inside.is_some_and(is_own) || is_render(text) {
+            return Vec::new();
+        }
+        let project = LazyCell::new(|| self.projects.project_of(place));
+        let mut found = self.watchlist.find(&self.rules, inside.unwrap_or(""), text, old);
+        found.retain(|it| {
+            if inside.is_some() {
+                it.retired.holds_in_bridge(|| project.clone())
+            } else {
+                it.retired.holds_in(&project)
+            }
+        });
+        found
+    }
+
+    /// A line is no relapse if it is older than its correction: by its document's own date, or failing that by history.
+    fn relapses_in(&self, inside: Option<&str>, place: &Path, text: &str) -> Vec<Found<'_>> {
+        // In the correction's own file, only what has been added since can be a relapse.
+        let correction =
+            self.watchlist.retired().iter().filter(|retired| Some(&*retired.source_path) == inside);
+        let as_corrected = correction
+            .filter_map(|retired| decode(&self.repo.file_at(retired.head.as_ref()?.parse().ok()?, inside?)?))
+            .next();
+        let mut found = self.find(inside, place, text, &as_corrected.unwrap_or_default());
+        let name = inside.map_or_else(|| files::name(place), str::to_owned);
+        let written = LazyCell::new(|| {
+            read_document(&self.rules, &name, text, "", false).ok().and_then(|reading| reading.byline.date)
+        });
+        let mut versions: HashMap<Option<String>, HashSet<String>> = HashMap::new();
+        let mut was_in = |commit: &Option<String>, line: &str| {
+            versions
+                .entry(commit.clone())
+                .or_insert_with(|| self.lines_at(commit.as_deref(), inside).unwrap_or_default())
+                .contains(line)
+        };
+        found.retain(
+            |Found { retired: Retired { corrected_on, head, baseline, .. }, text, .. }| match written
+                .zip(*corrected_on)
+            {
+                Some((written, corrected)) if inside.is_some() => written > corrected || !was_in(head, text),
+                Some((written, corrected)) => written >= corrected,
+                None => !was_in(baseline, text),
+            },
+        );
+        found
     }
 
     /// Whether `blob` stood anywhere in `commit`.
@@ -174,21 +211,12 @@ impl<'a> Checker<'a> {
         self.blobs.borrow_mut().entry(commit).or_insert_with(list).contains(&blob)
     }
 
-    /// A line is older than its correction by its document's own date, or failing that by history.
-    fn is_older(&self, found: &Found<'_>, path: &str, text: &str, is_in_bridge: bool) -> bool {
-        let was_in = |commit: &Option<String>| {
-            let Some(commit) = commit.as_ref().and_then(|commit| commit.parse().ok()) else { return false };
-            let moved = || self.repo.entry_at(self.repo.head()?, path).filter(|blob| self.had(commit, *blob));
-            let old = self.repo.entry_at(commit, path).or_else(moved).and_then(|blob| self.repo.text(blob));
-            old.is_some_and(|old| old.lines().any(|line| line.trim() == found.text))
-        };
-        let written =
-            read_document(&self.rules, path, text, "", false).ok().and_then(|reading| reading.byline.date);
-        match written.zip(found.retired.corrected_on) {
-            Some((written, corrected)) if is_in_bridge => written <= corrected && was_in(&found.retired.head),
-            Some((written, corrected)) => written < corrected,
-            None => was_in(&found.retired.baseline),
-        }
+    /// The lines that a file of the bridge had in `commit`, under this path or another.
+    fn lines_at(&self, commit: Option<&str>, path: Option<&str>) -> Option<HashSet<String>> {
+        let (commit, path) = (commit?.parse().ok()?, path?);
+        let moved = || self.repo.entry_at(self.repo.head()?, path).filter(|blob| self.had(commit, *blob));
+        let old = self.repo.text(self.repo.entry_at(commit, path).or_else(moved)?)?;
+        Some(old.lines().map(|line| line.trim().to_owned()).collect())
     }
 }
 

@@ -183,6 +183,16 @@ pub(crate) fn save(path: &Path, value: &impl Serialize) -> Result<()> {
     )
 }
 
+/// [`save`] for what can be worked out again.
+pub(crate) fn cache(root: &Path, relative: &str, value: &impl Serialize) -> Result<()> {
+    redraw(
+        root,
+        relative,
+        &serde_json::to_vec(value)
+            .explain(format!("cannot write {relative}"), "use paths that are valid UTF-8")?,
+    )
+}
+
 /// Takes a lock that ends with its process, waiting up to `patience`; `None` if it stays taken.
 pub fn lock(path: &Path, patience: Duration) -> Result<Option<File>> {
     let file = File::options()

@@ -194,6 +194,16 @@ impl Home {
         repo.tips(&self.settings.sync.branches)
     }
 
+    /// Where hooks leave word for the service.
+    pub fn spool(&self) -> PathBuf {
+        self.state.join("spool")
+    }
+
+    /// Whether it is the bridge that `setup` makes for one person.
+    pub(crate) fn is_private(&self) -> bool {
+        Options::private_bridge().is_ok_and(|path| path.canonicalize().is_ok_and(|path| path == self.bridge))
+    }
+
     /// Where the map and the memory folder go.
     pub fn render_root(&self) -> &Path {
         if self.is_bare { &self.state } else { &self.bridge }

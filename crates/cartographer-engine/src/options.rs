@@ -50,6 +50,20 @@ impl Options {
             .map_or_else(|| Ok(directories()?.config_dir().join("automap/config.toml")), Ok)
     }
 
+    /// Where `setup` makes a bridge for somebody who has none.
+    pub fn private_bridge() -> Result<PathBuf> {
+        Ok(directories()?.data_dir().join("automap/bridge"))
+    }
+
+    /// The bridge that the flags or the user's settings name.
+    pub fn named_bridge(&self) -> Result<Option<PathBuf>> {
+        Ok(self
+            .bridge
+            .as_deref()
+            .map(absolute)
+            .or(self.over(&Settings::default(), &self.user_text()?)?.bridge))
+    }
+
     pub(crate) fn user_text(&self) -> Result<String> {
         let Ok(path) = self.config_path() else { return Ok(String::new()) };
         match fs::read(&path) {

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::commit::Proposed;
-use crate::hook::HookCall;
+use crate::hook::{Briefed, HookCall};
 use crate::memory_folder::{Breach, Compaction};
 use crate::progress::Progress;
 use crate::queries::{NewCard, Selection};
@@ -91,6 +91,8 @@ macro_rules! with_requests {
             pub fn notice_repeat(call: HookCall) -> Option<String>;
             /// Takes a hook's event, and gives the text to put into the agent's context, if there is any.
             pub fn hook(call: HookCall) -> Option<String>;
+            /// The same, with what the hook needs to add its reminders.
+            pub(crate) fn brief_hook(call: HookCall) -> Briefed;
         }
     };
 }

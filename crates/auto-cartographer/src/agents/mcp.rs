@@ -8,78 +8,15 @@ use cartographer_core::{Error, Explain, Result};
 use cartographer_engine::{Checker, Client, Home, NewCard, Options, Query};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::mcp_tools;
 use crate::output::Exit;
-
-/// A parameter's name, type and description; a `?` after the name makes it optional.
-type Parameter = (&'static str, &'static str, &'static str);
-const CREW: Parameter = ("crew", "string", "Your name in the crew");
-const FACT: Parameter = ("id", "string", "The fact's id or path");
-
-const TOOLS: [(&str, &str, &[Parameter]); 11] = [
-    (
-        "propose",
-        "Offer something that the operator has just said, and that later sessions should know. It is unconfirmed until they promote it.",
-        &[
-            ("quote", "string", "Their words, exactly"),
-            ("wording", "string", "One sentence that makes sense alone"),
-            ("kind?", "string", "correction or decision"),
-            ("same_as?", "string", "The id of a fact that it says again"),
-        ],
-    ),
-    (
-        "sift",
-        "Read the operator's earlier prompts for what should last, if they have allowed that. Gives a batch with instructions.",
-        &[("answer?", "string", "The JSON answer to the last batch")],
-    ),
-    ("map", "The fleet map: who is working on what, and what needs the operator.", &[]),
-    (
-        "story",
-        "Your briefing: confirmed corrections and decisions, your last handoff, and what happened since. Read it before you work.",
-        &[
-            CREW,
-            ("budget?", "integer", "The most characters"),
-            ("since?", "string", "The stamp of an earlier story, for only what has changed"),
-        ],
-    ),
-    (
-        "lace",
-        "Fifteen checks of your past, present and future. Those in state `question` are yours to answer.",
-        &[CREW],
-    ),
-    (
-        "search",
-        "Search permanent memory, cards and the bridge's documents with plain words.",
-        &[("query", "string", "Plain words"), ("limit?", "integer", "The most hits")],
-    ),
-    ("read_memory", "Read one confirmed fact, with its reason and source.", &[FACT]),
-    ("mark_useful", "Say that a fact helped, so that it rises in briefings and search.", &[FACT]),
-    (
-        "check",
-        "Find retired phrases in a draft, or in files of the bridge.",
-        &[
-            ("text?", "string", "A draft"),
-            ("paths?", "array", "Paths in the bridge; with neither, every document"),
-        ],
-    ),
-    ("sheet", "A draft of your handoff. Fill in its wake line and commit it to WAKE/.", &[CREW]),
-    (
-        "propose_card",
-        "Propose a correction or decision. It is unconfirmed until the operator promotes it.",
-        &[
-            ("text", "string", "The fact, in a sentence or two"),
-            ("kind?", "string", "correction or decision"),
-            ("title?", "string", "A short title"),
-            ("crew?", "string", CREW.2),
-        ],
-    ),
-];
 
 #[derive(Deserialize)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
@@ -95,29 +32,6 @@ enum Call {
     Check { text: Option<String>, paths: Option<Vec<String>> },
     Sheet { crew: String },
     ProposeCard { text: String, kind: Option<Kind>, title: Option<String>, crew: Option<String> },
-}
-
-fn tool((name, description, parameters): &(&'static str, &'static str, &[Parameter])) -> Tool {
-    let property = |(name, sort, about): &Parameter| {
-        let schema = if *sort == "array" {
-            json!({"type": sort, "items": {"type": "string"}, "description": about})
-        } else {
-            json!({"type": sort, "description": about})
-        };
-        (name.trim_end_matches('?').to_owned(), schema)
-    };
-    let required: Vec<&str> =
-        parameters.iter().map(|(name, ..)| *name).filter(|name| !name.ends_with('?')).collect();
-    let schema = [
-        ("type", json!("object")),
-        ("properties", Value::Object(parameters.iter().map(property).collect())),
-        ("required", json!(required)),
-    ];
-    Tool::new(
-        *name,
-        *description,
-        schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<serde_json::Map<_, _>>(),
-    )
 }
 
 fn answer(client: &mut Client, call: Call) -> Result<String> {
@@ -141,7 +55,17 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
         }
         Call::Map {} => client.map()?.for_agents().markdown()?,
         Call::Story { crew, budget, since } => {
-            client.story(crew, None, budget.unwrap_or(DEFAULT_BUDGET), since)?.text
+            // A client starts its servers in the agent's own folder.
+            let folder =
+                std::env::current_dir().ok().filter(|folder| !folder.starts_with(&client.home().bridge));
+            client
+                .story(
+                    crew,
+                    folder.map(|folder| folder.to_string_lossy().into_owned()),
+                    budget.unwrap_or(DEFAULT_BUDGET),
+                    since,
+                )?
+                .text
         }
         Call::Lace { crew } => json!(client.lace(crew)?).to_string(),
         Call::Search { query: words, limit } => {
@@ -197,7 +121,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(tool).collect()))
+        Ok(ListToolsResult::with_all_items(mcp_tools::all()))
     }
 
     async fn call_tool(
@@ -205,12 +129,10 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if TOOLS.iter().all(|(name, ..)| *name != request.name) {
-            return Err(ErrorData::invalid_params("there is no such tool", None));
-        }
+        let call = mcp_tools::call(&request.name, request.arguments.unwrap_or_default())
+            .ok_or_else(|| ErrorData::invalid_params("there is no such tool", None))?;
         let options = self.0.clone();
         let work = move || {
-            let call = json!({"name": request.name, "arguments": request.arguments.unwrap_or_default()});
             let call = serde_json::from_value(call).explain("bad arguments", "see the tool's schema")?;
             let mut client = Client::new(Home::find(&options)?, |_| {});
             let text = answer(&mut client, call);

@@ -1,5 +1,8 @@
 //! The ways to reach an agent without its having to remember: hooks and MCP.
 
+pub(crate) mod dialects;
 pub(crate) mod hook;
-mod hook_settings;
+pub(crate) mod hook_install;
 pub(crate) mod mcp;
+mod mcp_tools;
+pub(crate) mod wiring;

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use cartographer_core::briefing::{DEFAULT_BUDGET, Knot};
 use cartographer_core::{Error, Explain, Result};
-use cartographer_engine::{Client, Home, files};
+use cartographer_engine::{Client, Home, Projects, files};
 use clap::Args;
 use serde_json::json;
 
@@ -31,8 +31,8 @@ pub(crate) struct StoryArgs {
     /// The most characters
     #[arg(long, value_name = "N", default_value_t = DEFAULT_BUDGET)]
     budget: usize,
-    /// Leave out the facts of projects other than this one
-    #[arg(long, value_name = "NAME")]
+    /// Leave out the facts of projects other than the one with this path or name
+    #[arg(long, value_name = "PATH")]
     project: Option<String>,
     /// Say only what was promoted or retired since the story with this stamp
     #[arg(long, value_name = "STAMP")]
@@ -49,10 +49,13 @@ pub(crate) struct SheetArgs {
 }
 
 pub(crate) fn story(client: &mut Client, args: StoryArgs, out: Output) -> Result<Exit> {
-    out.report(
-        &client.story(args.crew.unwrap_or_default(), args.project, args.budget, args.since)?,
-        |story| _ = print(&story.text),
-    );
+    // The daemon stands in another folder.
+    let project = args
+        .project
+        .map(|word| Projects::path_in(&word).map_or(word, |path| path.to_string_lossy().into_owned()));
+    out.report(&client.story(args.crew.unwrap_or_default(), project, args.budget, args.since)?, |story| {
+        _ = print(&story.text)
+    });
     Ok(Exit::Success)
 }
 

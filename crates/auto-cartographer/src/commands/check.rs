@@ -20,14 +20,13 @@ pub(crate) struct CheckArgs {
 }
 
 pub(crate) fn run(options: &Options, args: &CheckArgs, out: Output) -> Result<Exit> {
-    // A pre-commit hook is about the repository that it runs in, whichever bridge is configured.
+    // What is staged is that of the repository around this folder, whichever bridge has the facts.
     let mut here = options.clone();
-    here.bridge = here
-        .bridge
-        .or_else(|| (args.staged && std::env::var_os("GIT_INDEX_FILE").is_some()).then(|| ".".into()));
+    here.bridge = Some(".".into());
     let home = Home::find(options)?;
-    let committing = Home::find(&here)?;
-    let checker = Checker::new(if committing.has_ledger() { &committing } else { &home })?;
+    let committing = args.staged.then(|| Home::find(&here).ok()).flatten().unwrap_or_else(|| home.clone());
+    let checker =
+        Checker::new(if options.bridge.is_none() && committing.has_ledger() { &committing } else { &home })?;
     let slips = if args.staged { checker.staged(&committing)? } else { checker.files(&args.files)? };
     let unread = checker.unread();
     unread.iter().for_each(report_error);

@@ -6,9 +6,9 @@ use cartographer_core::text::clean_line;
 use cartographer_core::{Result, Rules};
 use cartographer_engine::{Extracted, Options, extract_file};
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::output::{Exit, Output, remark, report_error, say};
+use crate::output::{Exit, Output, joined, remark, report_error, say};
 
 #[derive(Args)]
 pub(crate) struct ExtractArgs {
@@ -18,16 +18,6 @@ pub(crate) struct ExtractArgs {
     /// Say why each block passed or failed
     #[arg(long)]
     explain: bool,
-}
-
-/// `value` with the fields of `more`.
-fn joined(mut value: Value, more: &Value) -> Value {
-    value
-        .as_object_mut()
-        .zip(more.as_object())
-        .into_iter()
-        .for_each(|(fields, more)| fields.extend(more.clone()));
-    value
 }
 
 fn describe(path: &str, extracted: &Extracted) {

@@ -75,8 +75,8 @@ fn fact_row(view: &FactView) -> String {
         (view.scope != "all crew").then(|| view.scope.clone()),
         view.caution.clone(),
     ];
-    let retired = fact.retires.iter().map(|phrase| format!("retires \"{phrase}\""));
-    let notes: String = notes.into_iter().flatten().chain(retired).map(|note| format!(" [{note}]")).collect();
+    let guards = fact.guards().map(|guard| guard.to_string());
+    let notes: String = notes.into_iter().flatten().chain(guards).map(|note| format!(" [{note}]")).collect();
     format!("{}  {:<9} {}  {}{notes}", fact.id.short(), fact.fact_type, day(fact.confirmed), fact.title)
 }
 
@@ -96,7 +96,9 @@ pub(crate) fn run(client: &mut Client, command: MemoryCommand, out: Output) -> R
             let facts: Vec<FactView> =
                 client.facts()?.into_iter().filter(|view| all || view.in_force).collect();
             out.report(&facts, |facts| {
-                rows(facts, "No fact is in force. `automap review` promotes cards.", fact_row)
+                rows(facts, "No fact is in force. `automap review` promotes cards.", |view| {
+                    format!("{}\n{:10}{}", fact_row(view), "", view.record)
+                })
             });
         }
         MemoryCommand::Show { id } => {

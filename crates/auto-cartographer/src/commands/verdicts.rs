@@ -1,18 +1,18 @@
-//! `promote`, `reject`, `skip` and `undo`, and `sync`.
+//! Picking cards and ruling on them: `reject`, `skip` and `undo`, and `sync`.
 
 use cartographer_core::ledger::Intent;
-use cartographer_core::memory::{FactType, Relation, Wording};
+
 use cartographer_core::text::count;
 use cartographer_core::time::Direction;
 use cartographer_core::{Error, Result, short_commit};
 use cartographer_engine::Client;
 use clap::Args;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::card_text::{FIRST_CARDS, row};
-use crate::editor;
+
 use crate::filters::{FilterArgs, when};
-use crate::output::{Exit, Output, confirm, has_terminal, indented, remark, say};
+use crate::output::{Exit, Output, confirm, has_terminal, indented, joined, say};
 use crate::recording::{commit, record};
 
 #[derive(Args)]
@@ -25,60 +25,15 @@ pub(crate) struct Choice {
     all: bool,
     /// Settle the other queued cards on its subject too, by rejecting them
     #[arg(long)]
-    subject: bool,
+    pub(super) subject: bool,
     /// Say what would happen, and do nothing
     #[arg(long)]
-    dry_run: bool,
+    pub(super) dry_run: bool,
     /// Go ahead with the cards that the filters pick, without asking
     #[arg(long, short)]
-    yes: bool,
+    pub(super) yes: bool,
     #[command(flatten)]
     filter: FilterArgs,
-}
-
-#[derive(Args)]
-pub(crate) struct PromoteArgs {
-    #[command(flatten)]
-    choice: Choice,
-    /// The fact's title
-    #[arg(long)]
-    title: Option<String>,
-    /// What the next agent is told
-    #[arg(long)]
-    text: Option<String>,
-    /// The reason that goes with it
-    #[arg(long, value_name = "TEXT")]
-    why: Option<String>,
-    /// Take the wording that the reader suggested
-    #[arg(long, conflicts_with_all = ["text", "title"])]
-    suggested: bool,
-    /// Reword the title and text in $EDITOR first
-    #[arg(long)]
-    edit: bool,
-    /// A phrase whose further use is a relapse; may be repeated
-    #[arg(long, value_name = "PHRASE")]
-    retire: Vec<String>,
-    /// An older fact to retire in its favour; may be repeated
-    #[arg(long, value_name = "ID")]
-    supersedes: Vec<String>,
-    /// user, feedback, project or reference
-    #[arg(long = "type", value_name = "TYPE")]
-    fact_type: Option<FactType>,
-    /// Brief only this crew member
-    #[arg(long, value_name = "NAME")]
-    for_crew: Option<String>,
-    /// Brief only sessions in a folder of this name
-    #[arg(long, value_name = "NAME")]
-    for_project: Option<String>,
-    /// When it stops holding: a date, or a duration such as 30d
-    #[arg(long, value_name = "WHEN")]
-    expires: Option<String>,
-    /// Keep it at the top, however little it is used
-    #[arg(long)]
-    pin: bool,
-    /// Publish your --text without the source's words
-    #[arg(long, requires = "text")]
-    no_quote: bool,
 }
 
 #[derive(Args)]
@@ -98,7 +53,7 @@ pub(crate) struct SkipArgs {
 
 impl Choice {
     /// The ids that were given, or those that the filters pick once the operator has agreed.
-    fn pick(&self, client: &mut Client, verb: &str) -> Result<Vec<String>> {
+    pub(super) fn pick(&self, client: &mut Client, verb: &str) -> Result<Vec<String>> {
         let is_filtered = self.all || self.filter != FilterArgs::default();
         if is_filtered != self.ids.is_empty() {
             return Err(Error::usage(
@@ -128,74 +83,34 @@ impl Choice {
         Ok(cards.iter().map(|card| card.id.to_string()).collect())
     }
 
-    fn carry_out(&self, client: &mut Client, intent: Intent, out: Output) -> Result<Exit> {
+    /// `more` has further fields for the JSON.
+    pub(super) fn carry_out(
+        &self,
+        client: &mut Client,
+        intent: Intent,
+        more: &Value,
+        out: Output,
+    ) -> Result<Exit> {
         if !self.dry_run {
-            return rule(client, intent, out);
+            return rule_and_report(client, intent, more, out);
         }
         let plan = record(client, intent, true)?;
-        out.report(&json!({"action": plan.action, "cards": plan.outcomes, "dry_run": true}), |_| {
-            for outcome in &plan.outcomes {
-                say!("{}  would be {}: {}", outcome.id.short(), outcome.result, outcome.title);
-                if let Some((path, text)) =
-                    outcome.path.as_ref().zip(outcome.publishes.as_ref()).filter(|_| !self.ids.is_empty())
-                {
-                    say!("  {path} would read:\n{}", indented(text, "  | "));
+        out.report(
+            &joined(json!({"action": plan.action, "cards": plan.outcomes, "dry_run": true}), more),
+            |_| {
+                for outcome in &plan.outcomes {
+                    say!("{}  would be {}: {}", outcome.id.short(), outcome.result, outcome.title);
+                    if let Some((path, text)) =
+                        outcome.path.as_ref().zip(outcome.publishes.as_ref()).filter(|_| !self.ids.is_empty())
+                    {
+                        say!("  {path} would read:\n{}", indented(text, "  | "));
+                    }
                 }
-            }
-            say!("Dry run on {}; nothing was changed.", count(plan.outcomes.len(), "card"));
-        });
+                say!("Dry run on {}; nothing was changed.", count(plan.outcomes.len(), "card"));
+            },
+        );
         Ok(Exit::Success)
     }
-}
-
-pub(crate) fn promote(client: &mut Client, args: &PromoteArgs, out: Output) -> Result<Exit> {
-    let mut wording = Wording::default();
-    wording.title = args.title.clone();
-    wording.text = args.text.clone();
-    wording.why = args.why.clone();
-    wording.retire = args.retire.clone();
-    wording.supersedes = args.supersedes.clone();
-    wording.fact_type = args.fact_type;
-    wording.crew = args.for_crew.clone();
-    wording.project = args.for_project.clone();
-    wording.pin = args.pin;
-    wording.no_quote = args.no_quote;
-    wording.settles_subject = args.choice.subject;
-    wording.expires = args.expires.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
-    args.for_crew.iter().try_for_each(|crew| crate::connect::remark_if_stranger(client, crew))?;
-    let ids = args.choice.pick(client, "promote")?;
-    let single = if let [id] = &ids[..] { Some(client.show(id.clone())?) } else { None };
-    if args.suggested {
-        let missing = || {
-            Error::new(
-                "--suggested needs one card for which a reader has suggested a wording",
-                "`automap show ID` has it, if there is one",
-            )
-        };
-        wording.text =
-            Some(single.as_ref().and_then(|detail| detail.card.wording.clone()).ok_or_else(missing)?);
-        wording.title.clone_from(&wording.text);
-    }
-    let mut reversed = single
-        .iter()
-        .flat_map(|detail| &detail.related)
-        .filter(|related| related.relation == Relation::Reversal);
-    if let Some(old) = reversed.next().filter(|_| args.supersedes.is_empty() && !out.json) {
-        remark(&format!(
-            "It seems to contradict \"{}\". To replace that: automap promote {} --supersedes {}",
-            old.title,
-            ids[0],
-            old.id.short()
-        ));
-    }
-    match &ids[..] {
-        [id] if args.edit => wording = editor::reword(client, id, wording)?,
-        _ if args.edit => {
-            return Err(Error::usage("--edit rewords one card", "name one, or use `automap review`"));
-        }
-        _ => {}
-    }
-    args.choice.carry_out(client, Intent::Promote { ids, wording: Box::new(wording) }, out)
 }
 
 pub(crate) fn reject(client: &mut Client, choice: &Choice, out: Output) -> Result<Exit> {
@@ -206,7 +121,7 @@ pub(crate) fn reject(client: &mut Client, choice: &Choice, out: Output) -> Resul
             card.newest.map_or(Ok(card), |newest| client.show(newest.to_string()).map(|it| it.card))?;
         ids.extend(newest.earlier.iter().map(|it| it.id).chain([newest.id]).map(|id| id.to_string()));
     }
-    choice.carry_out(client, Intent::Reject { ids }, out)
+    choice.carry_out(client, Intent::Reject { ids }, &Value::Null, out)
 }
 
 pub(crate) fn skip(
@@ -219,6 +134,10 @@ pub(crate) fn skip(
 
 /// Records an operation and commits it. A verdict that cannot be committed yet still counts, so that is no failure.
 pub(crate) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<Exit> {
+    rule_and_report(client, intent, &Value::Null, out)
+}
+
+fn rule_and_report(client: &mut Client, intent: Intent, more: &Value, out: Output) -> Result<Exit> {
     let plan = record(client, intent, false)?;
     let has_file = client.home().settings.curator.is_none() || client.home().is_curator();
     if !out.json {
@@ -247,7 +166,7 @@ pub(crate) fn rule(client: &mut Client, intent: Intent, out: Output) -> Result<E
         }
     }
     let committed = commit(client, out);
-    out.report(&json!({"action": plan.action, "cards": plan.outcomes, "commit": committed.commit, "waiting": committed.waiting, "refusal": committed.refusal}), |_| {});
+    out.report(&joined(json!({"action": plan.action, "cards": plan.outcomes, "commit": committed.commit, "waiting": committed.waiting, "refusal": committed.refusal}), more), |_| {});
     Ok(Exit::Success)
 }
 

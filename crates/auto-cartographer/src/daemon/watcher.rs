@@ -25,8 +25,12 @@ fn wanted(home: &Home) -> BTreeMap<PathBuf, RecursiveMode> {
         .filter(is_source);
     let memory =
         ["MEMORY", "MEMORY/ledger", "MEMORY/permanent"].map(|folder| home.render_root().join(folder));
-    let flat =
-        [&home.bridge, &home.git_dir, &home.common_dir].into_iter().cloned().chain(sources).chain(memory);
+    let flat = [&home.bridge, &home.git_dir, &home.common_dir]
+        .into_iter()
+        .cloned()
+        .chain(sources)
+        .chain(memory)
+        .chain([home.spool()]);
     // A database changes in the journal beside it.
     let databases = home.settings.sessions.paths.iter().filter(|path| path.is_file());
     let flat = flat.chain(databases.filter_map(|path| path.parent()).map(Path::to_owned));

@@ -1,5 +1,6 @@
 //! `automap review`: the terminal, and the one commit at the end.
 
+mod question;
 mod screen;
 mod state;
 

@@ -83,7 +83,9 @@ fn draw_card(frame: &mut Frame<'_>, area: Rect, review: &mut Review<'_>) {
         Layout::horizontal([Constraint::Fill(3), Constraint::Fill(if related.is_some() { 2 } else { 0 })])
             .areas(area);
     let own = if related.is_some() { own } else { area };
-    let lines = card_lines(detail, review.preview.as_deref());
+    let mut lines = card_lines(detail, review.preview.as_deref());
+    let grounds = review.questions.iter().flat_map(|questions| questions.shown().0);
+    lines.splice(1..1, grounds.map(|line| Line::from(line.yellow())));
     // Wrapping at words takes a little more room than the widths alone say.
     let height: usize = lines
         .iter()
@@ -119,6 +121,9 @@ fn draw_card(frame: &mut Frame<'_>, area: Rect, review: &mut Review<'_>) {
 }
 
 fn status_line(review: &Review<'_>) -> Line<'static> {
+    if let Some(questions) = &review.questions {
+        return Line::from(questions.shown().1.bold());
+    }
     let earlier = review.detail.as_ref().map_or(0, |detail| detail.card.earlier.len());
     let offers = [
         review

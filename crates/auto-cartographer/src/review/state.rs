@@ -10,6 +10,7 @@ use cartographer_core::{Id, Result};
 use cartographer_engine::Client;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::question::{Progress, Questions};
 use crate::card_text::FIRST_CARDS;
 use crate::editor;
 use crate::filters::when;
@@ -50,6 +51,7 @@ pub(super) struct Review<'a> {
     pub(super) preview: Option<String>,
     pub(super) scroll: u16,
     pub(super) input: Option<(Prompt, String)>,
+    pub(super) questions: Option<Box<Questions>>,
     pub(super) message: String,
     /// For each verdict given here, the cards that it ruled on. Undo goes back no further.
     pub(super) given: Vec<Vec<Id>>,
@@ -73,6 +75,7 @@ impl<'a> Review<'a> {
             preview: None,
             scroll: 0,
             input: None,
+            questions: None,
             message: String::new(),
             given: Vec::new(),
             has_recorded: false,
@@ -156,10 +159,20 @@ impl<'a> Review<'a> {
     fn promote(&mut self, change: impl FnOnce(&mut Wording)) -> Result<()> {
         let mut wording = Box::<Wording>::default();
         change(&mut wording);
-        self.rule(|mut ids| {
-            wording.settles_subject = ids.len() > 1;
-            Intent::Promote { ids: ids.split_off(ids.len() - 1), wording }
-        })
+        let Some(detail) = &self.detail else { return Ok(()) };
+        self.go_on(Questions::about(detail, wording, self.client.home())?)
+    }
+
+    fn go_on(&mut self, progress: Progress) -> Result<()> {
+        match progress {
+            Progress::Asking(questions) => self.questions = Some(questions),
+            Progress::Answered(mut wording) => self.rule(|mut ids| {
+                wording.settles_subject = ids.len() > 1;
+                Intent::Promote { ids: ids.split_off(ids.len() - 1), wording }
+            })?,
+            Progress::Cancelled => {}
+        }
+        Ok(())
     }
 
     pub(super) fn edit_and_promote(&mut self) {
@@ -217,6 +230,13 @@ impl<'a> Review<'a> {
             return if key.code == KeyCode::Char('c') { Next::Quit } else { Next::Stay };
         }
         self.message.clear();
+        if let Some((questions, detail)) = self.questions.take().zip(self.detail.as_ref()) {
+            let answered = questions
+                .answer(key.code, detail, self.client.home())
+                .and_then(|progress| self.go_on(progress));
+            answered.err().into_iter().for_each(|error| self.message = format!("{error}; {}", error.remedy));
+            return Next::Stay;
+        }
         let related = self
             .detail
             .as_ref()

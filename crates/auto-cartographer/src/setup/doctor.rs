@@ -12,6 +12,8 @@ use cartographer_engine::{Client, Contact, Home, Options, is_daemon_running, usu
 use serde::Serialize;
 
 use super::systemd;
+use crate::agents::dialects::{self, Dialect};
+use crate::agents::wiring;
 use crate::daemon::watcher::Watcher;
 use crate::output::{Exit, Output, say};
 
@@ -89,6 +91,10 @@ impl Findings {
             self.note("folders", &message, "`automap init --found-folders` adds them to `folders`");
         }
         self.service(&home);
+        dialects::ALL
+            .into_iter()
+            .filter(|dialect| dialect.is_installed())
+            .for_each(|dialect| self.hooks(dialect));
         let mut client = Client::new(home, |_| {});
         self.remote(&mut client);
         let map = client.tidy_up().and_then(|()| client.map());
@@ -153,6 +159,45 @@ impl Findings {
                 "service",
                 "no daemon is running, so the map is drawn only by commands",
                 "automap init --systemd",
+            ),
+        }
+    }
+
+    fn hooks(&mut self, dialect: &dyn Dialect) {
+        let name = dialect.name();
+        let settings = match crate::settings_file::read(&dialect.hooks_file()) {
+            Ok(settings) => settings,
+            Err(error) => return self.note("hooks", &error.message, &error.remedy),
+        };
+        let hooks = wiring::installed_hooks(&settings);
+        let gone = hooks
+            .iter()
+            .map(|(.., words)| &words[0])
+            .find(|program| program.contains('/') && !std::path::Path::new(program).exists());
+        let is_hooked = |event: &dialects::Hooked| hooks.iter().any(|(name, ..)| *name == event.name);
+        match (gone, wiring::obstacle(dialect)) {
+            _ if hooks.is_empty() => self.note(
+                "hooks",
+                &format!("{name}: its settings have no hooks of automap's"),
+                "automap setup",
+            ),
+            (Some(program), _) => self.add(
+                "hooks",
+                Health::Problem,
+                &format!("{name}: the hooks run {program}, which is gone"),
+                Some("automap setup"),
+            ),
+            (_, Some((what, remedy))) => self.note("hooks", &format!("{name}: {what}"), remedy),
+            _ if !dialect.events().iter().all(is_hooked) => self.note(
+                "hooks",
+                &format!("{name}: some hooks are missing, so guards may not be checked"),
+                "automap setup",
+            ),
+            _ => self.add(
+                "hooks",
+                Health::Ok,
+                &format!("{name}: installed in {}", dialect.hooks_file().display()),
+                None,
             ),
         }
     }
@@ -233,6 +278,7 @@ impl Findings {
                 AlertKind::Bridge | AlertKind::Unread => "repository",
                 AlertKind::Transcript => "sessions",
                 AlertKind::Watch => "watches",
+                AlertKind::Hook => "hooks",
                 AlertKind::Settings | AlertKind::Notifier => "settings",
                 _ => continue,
             };

@@ -9,14 +9,15 @@ use clap::Args;
 use toml_edit::{Array, value};
 
 use super::offers::Offers;
-use super::systemd;
+use super::service::Manager;
+use super::systemd::Systemd;
 use crate::commands::fleet;
 use crate::connect::with_client;
 use crate::installation::edit_toml;
 use crate::output::{Exit, Output, confirm};
 
 const FOLDERS: [&str; 6] = ["MAIL", "WAKE", "RELAY", "ENGINE", "STATUS", "MEMORY"];
-const PREAMBLE: &str = "# `automap settings --defaults` shows every setting.\n";
+pub(super) const PREAMBLE: &str = "# `automap settings --defaults` shows every setting.\n";
 
 #[derive(Args)]
 pub(crate) struct InitArgs {
@@ -52,6 +53,15 @@ fn find_or_create(options: &Options) -> Result<Home> {
         create_repository(&path)?;
     }
     Home::find(options)
+}
+
+/// Makes `home` the one that commands find without any flag.
+pub(super) fn name_bridge(settings: &mut toml_edit::DocumentMut, home: &Home) {
+    settings["bridge"] = value(&*home.bridge.to_string_lossy());
+    settings["station"] = value(&home.station);
+    if let Some(states) = home.state.parent().filter(|_| home.options.state_dir.is_some()) {
+        settings["state_dir"] = value(&*states.to_string_lossy());
+    }
 }
 
 pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exit> {
@@ -101,11 +111,7 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
         {
             tell(format!("This bridge replaces {old} as the default; --bridge still reaches that one."));
         }
-        settings["bridge"] = value(&*home.bridge.to_string_lossy());
-        settings["station"] = value(&home.station);
-        if let Some(states) = home.state.parent().filter(|_| options.state_dir.is_some()) {
-            settings["state_dir"] = value(&*states.to_string_lossy());
-        }
+        name_bridge(settings, &home);
         if !sessions.is_empty() {
             let paths = home
                 .settings
@@ -172,10 +178,10 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
         Ok(client.home().clone())
     })?;
     if args.systemd {
-        systemd::install(&home)?;
+        Systemd.install(&home)?;
         tell(format!(
             "The service is running: {}\nTo keep it running when you log out: loginctl enable-linger",
-            systemd::unit_path().display()
+            Systemd.file().display()
         ));
     }
     tell(format!(

@@ -1,8 +1,13 @@
-//! Getting started and staying well: `init`, the user service, `doctor` and `demo`.
+//! Getting started and staying well: `setup`, `init`, the user service, `doctor` and `demo`.
 
 pub(crate) mod demo;
 pub(crate) mod doctor;
 pub(crate) mod init;
+mod journal;
+mod launchd;
 mod offers;
+mod plan;
 mod sample;
+mod service;
 mod systemd;
+pub(crate) mod wizard;

@@ -172,6 +172,17 @@ pub enum Event {
         /// What went wrong, if anything.
         failure: Option<String>,
     },
+    /// A guard refused a tool call, or held the end of a turn.
+    Stopped {
+        /// The session's id.
+        session: String,
+        /// The guard's fact.
+        fact: Id,
+        /// A hash of the offence.
+        mark: Id,
+        /// When it was.
+        stopped: Timestamp,
+    },
     /// Written by a later version.
     // serde wants it last, and it keeps the number that it was released with.
     #[serde(other)]
@@ -237,6 +248,9 @@ impl std::fmt::Display for Entry {
                 format!("{} {}", id.short(), suggestion.wording.as_deref().unwrap_or("")),
             ),
             Event::Read { failure, .. } => ("reader".into(), failure.clone().unwrap_or("it answered".into())),
+            Event::Stopped { session, fact, .. } => {
+                ("stopped".into(), format!("{session}: {}", fact.short()))
+            }
             Event::Unknown => ("unknown".into(), "an entry from a later version".into()),
         };
         write!(out, "{}  {kind:<12} {text}", clock(self.at))

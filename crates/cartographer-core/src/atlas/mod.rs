@@ -6,10 +6,13 @@ mod event;
 mod intake;
 mod off_bridge;
 mod outdated;
+mod patrol;
 mod prompts;
 mod records;
 mod relapses;
 mod table;
+
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
@@ -19,6 +22,7 @@ pub use echoes::Echoes;
 pub use event::{Entry, Event, Use};
 pub use intake::{Change, Draft, Version};
 use outdated::Outdated;
+pub use patrol::Patrol;
 pub(crate) use prompts::Prompt;
 use prompts::{Point, Points};
 pub(crate) use records::{Binding, OpenAlert, ReaderDay, Sighting, Usage};
@@ -56,6 +60,10 @@ pub struct Atlas {
     pub(crate) bindings: Table<String, Binding>,
     pub(crate) alerts: Table<Id, OpenAlert>,
     proposals: Table<Id, ()>,
+    /// When a hook stopped each offence, by its mark.
+    stops: Table<Id, BTreeSet<Timestamp>>,
+    /// What the present turn of a session owes.
+    debts: Table<String, Vec<crate::guard::Debt>>,
     /// The identities of the prompts that were rewound.
     pub(crate) withdrawn: Table<String, ()>,
     pub(crate) prompts: Table<Id, Prompt>,
@@ -91,6 +99,8 @@ impl Atlas {
             ("binding", &mut self.bindings),
             ("alert", &mut self.alerts),
             ("proposal", &mut self.proposals),
+            ("stop", &mut self.stops),
+            ("debt", &mut self.debts),
             ("withdrawn", &mut self.withdrawn),
             ("prompt", &mut self.prompts),
             ("anchor", &mut self.anchors),
@@ -126,6 +136,12 @@ impl Atlas {
                 return self.add_sighting(*id, &signal.masked_again(), source, *gathers_on);
             }
             Event::Proposal { id, .. } if self.proposals.get(id).is_none() => self.proposals.insert(*id, ()),
+            Event::Stopped { fact, mark, stopped, .. } => return self.count_stop(*fact, *mark, *stopped),
+            Event::Relapse { relapse, .. }
+                if relapse.mark.is_some_and(|mark| self.stops.get(&mark).is_some()) =>
+            {
+                return false;
+            }
             Event::Relapse { id, relapse } if self.relapses.get(id).is_none() => {
                 self.relapses.insert(*id, (**relapse).clone())
             }
@@ -156,9 +172,7 @@ impl Atlas {
             Event::Repeat { id, repeat } if self.repeats.get(id).is_none() => {
                 self.repeats.insert(*id, (**repeat).clone())
             }
-            Event::Told { session, facts } => {
-                self.bindings.edit_or_default(session.clone()).told.extend(facts)
-            }
+            Event::Told { session, facts } => return self.count_told(session, facts),
             Event::Sifted { lasting, passing } => {
                 passing.iter().for_each(|prompt| self.sifted.insert(*prompt, false));
                 lasting.iter().for_each(|prompt| self.sifted.insert(*prompt, true));
@@ -209,6 +223,21 @@ impl Atlas {
         let tables =
             [self.sightings.revision, self.withdrawn.revision, self.anchors.revision, self.sifted.revision];
         tables.iter().sum::<u64>() + self.sessions.values().len() as u64
+    }
+
+    fn count_told(&mut self, session: &str, facts: &[Id]) -> bool {
+        let told = &mut self.bindings.edit_or_default(session.to_owned()).told;
+        let news: Vec<&Id> = facts.iter().filter(|fact| told.insert(**fact)).collect();
+        news.iter().for_each(|fact| self.usage.edit_or_default(**fact).told += 1);
+        !news.is_empty()
+    }
+
+    /// An agent writes a call into its transcript before the hook is asked, so it may have passed for a relapse.
+    fn count_stop(&mut self, fact: Id, mark: Id, stopped: Timestamp) -> bool {
+        let is_news = self.stops.edit_or_default(mark).insert(stopped);
+        self.usage.edit_or_default(fact).stopped += u32::from(is_news);
+        self.relapses.retain(|_, relapse| relapse.mark != Some(mark));
+        is_news
     }
 
     fn count_use(&mut self, fact: Id, how: Use, by: Option<Id>) -> bool {

@@ -1,19 +1,42 @@
 //! Takes in what does not come through the bridge: transcripts, hooks and cards added by hand.
 
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
 
-use super::{Atlas, Echoes, Event, Origin, Prompt, Relapse, Source, Use};
+use super::{Atlas, Echoes, Event, Origin, Patrol, Prompt, Source, Use};
 use crate::document::Byline;
+use crate::guard::Ground;
+use crate::project::Project;
 use crate::relapse::Watchlist;
 use crate::signal::{Kind, Lines, Phase, Signal};
 use crate::text::{clean, clean_line, without_private};
 use crate::transcript::{Heard, Session, ToolCall};
-use crate::{Error, Id, Result, Rules};
+use crate::{Error, Id, Result, Rules, Settings};
 
 const MAX_ADDED_BYTES: usize = 8000;
 
+/// A machine of which nothing is known but the paths in a transcript.
+struct Unseen<'a>(&'a Rules);
+
+impl Ground for Unseen<'_> {
+    fn real(&self, path: &Path) -> PathBuf {
+        path.to_owned()
+    }
+
+    fn project_of(&self, path: &Path) -> Rc<Project> {
+        Rc::new(Project::plain(path))
+    }
+
+    fn rules(&self) -> Option<&Rules> {
+        Some(self.0)
+    }
+}
+
 impl Atlas {
-    /// Takes what one line of the transcript at `path` gave. `at` stands in for a missing time.
+    /// [`Self::take_patrolled`], for a caller that cannot look at the agent's folders.
     pub fn take_heard(
         &mut self,
         rules: &Rules,
@@ -23,6 +46,28 @@ impl Atlas {
         heard: Heard,
         at: Timestamp,
     ) {
+        static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::default);
+        self.take_patrolled(
+            rules,
+            Patrol::new(watchlist, &Unseen(rules), &SETTINGS),
+            path,
+            session,
+            heard,
+            at,
+        );
+    }
+
+    /// Takes what one line of the transcript at `path` gave. `at` stands in for a missing time.
+    pub fn take_patrolled(
+        &mut self,
+        rules: &Rules,
+        patrol: Patrol<'_>,
+        path: &str,
+        session: &Session,
+        heard: Heard,
+        at: Timestamp,
+    ) {
+        let watchlist = patrol.watchlist();
         let earlier_day = heard
             .dated
             .and_then(crate::time::noon)
@@ -34,6 +79,7 @@ impl Atlas {
             project: session.project.as_deref().map(Into::into),
             ..Source::new(Origin::Session, path, Lines(session.lines, session.lines), at)
         };
+        patrol.watch(self, session, &heard, &source());
         let (typed, others): (Vec<Signal>, Vec<Signal>) =
             heard.signals.into_iter().partition(|signal| signal.kind.is_durable() && heard.said.is_some());
         for signal in others {
@@ -51,28 +97,6 @@ impl Atlas {
         }
         for prompt in heard.withdrawn {
             self.record(Event::Withdrawn { prompt });
-        }
-        let edits = heard
-            .calls
-            .iter()
-            .flat_map(|call| if let ToolCall::Edit(edits) = call { &edits[..] } else { &[] });
-        let written = edits.map(|edit| (edit.added.as_str(), edit.removed.as_str()));
-        for (text, old) in heard.replies.iter().map(|reply| (reply.as_str(), "")).chain(written) {
-            for found in
-                watchlist.find(rules, "", text, old).into_iter().filter(|found| at > found.retired.since)
-            {
-                let relapse = Relapse {
-                    fact: found.retired.fact,
-                    phrase: found.retired.phrase.clone(),
-                    text: String::new(),
-                    source: source(),
-                    mended: false,
-                };
-                self.record(Event::Relapse {
-                    id: Id::of("relapse", &[&heard.identity, &relapse.phrase]),
-                    relapse: Box::new(relapse),
-                });
-            }
         }
         let opened = heard.calls.iter().filter_map(|call| match call {
             ToolCall::Read(words) | ToolCall::Shell(words) => Some(words),

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::document::{Byline, Handoff};
 use crate::extract::{EXTRACTOR, Resume, Role};
+use crate::guard::GuardKind;
 use crate::signal::{Lines, Signal};
 use crate::statement::Sketch;
 use crate::subject::Subject;
@@ -192,7 +193,7 @@ pub struct CommitFacts {
     pub(crate) byline: Byline,
 }
 
-/// One use of a retired phrase.
+/// One use of a retired phrase, or one breach of another guard.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Relapse {
@@ -203,10 +204,32 @@ pub struct Relapse {
     pub(crate) source: Source,
     #[serde(default)]
     pub(crate) mended: bool,
+    /// The kind of guard whose pattern `phrase` is, unless it is a retired phrase.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) guard: Option<GuardKind>,
+    /// What a hook would have called the offence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) mark: Option<Id>,
+}
+
+impl Relapse {
+    /// What was done, in the past tense.
+    pub(crate) fn deed(&self) -> String {
+        let pattern = &self.phrase;
+        match self.guard.unwrap_or(GuardKind::Retire) {
+            GuardKind::Retire => format!("used the retired phrase \"{pattern}\""),
+            GuardKind::NeverRun => format!("ran `{pattern}`"),
+            GuardKind::NeverTouch => format!("wrote to `{pattern}`"),
+            GuardKind::RunBeforeDone => format!("finished without running `{pattern}`"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Usage {
+    /// To how many sessions a hook has given it.
+    pub(crate) told: u32,
+    pub(crate) stopped: u32,
     pub(crate) surfaced: u32,
     pub(crate) used: u32,
     /// The documents and records that have been counted.

@@ -9,6 +9,9 @@ use crate::text::{decode, is_render, without_own_output};
 use crate::time::{DAY, age};
 use crate::{Id, Rules};
 
+/// More would only fill the session log.
+const MOST_IN_ONE_CHANGE: usize = 1000;
+
 /// What to look for in one commit.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -30,6 +33,7 @@ impl<'a> Watch<'a> {
             .find(self.rules, path, text, old)
             .into_iter()
             .filter(move |found| (self.is_in_force)(found.retired))
+            .take(MOST_IN_ONE_CHANGE)
     }
 }
 
@@ -81,8 +85,15 @@ impl Atlas {
 
     fn note_relapse(&mut self, Found { retired, text, .. }: Found<'_>, source: Source) {
         let id = Id::of("relapse", &[&source.path, &retired.phrase, &text]);
-        let relapse =
-            Relapse { fact: retired.fact, phrase: retired.phrase.clone(), text, source, mended: false };
+        let relapse = Relapse {
+            fact: retired.fact,
+            phrase: retired.phrase.clone(),
+            text,
+            source,
+            mended: false,
+            guard: None,
+            mark: None,
+        };
         self.record(Event::Relapse { id, relapse: Box::new(relapse) });
     }
 

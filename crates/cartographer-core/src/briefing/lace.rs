@@ -88,7 +88,7 @@ fn past(position: &Position<'_>) -> [(&'static str, Finding); 5] {
         ),
         None => ask("With no handoff to say, what did you leave unfinished?"),
     };
-    let facts = confirmed.facts_for(&member.name, position.project);
+    let facts = confirmed.facts_for(&member.name, position.project.as_ref());
     let tampered = position
         .map
         .alerts
@@ -101,9 +101,8 @@ fn past(position: &Position<'_>) -> [(&'static str, Finding); 5] {
             && confirmed.cards.authors.crew_of(&relapse.source) == Some(&member.name)
             && facts.iter().any(|fact| fact.id == relapse.fact)
     });
-    let relapses = relapses.take(3).map(|relapse| {
-        format!("you used the retired \"{}\" in {}", relapse.phrase, relapse.source.public_path())
-    });
+    let relapses =
+        relapses.take(3).map(|relapse| format!("you {} in {}", relapse.deed(), relapse.source.public_path()));
     [
         ("own last session", last_session),
         (

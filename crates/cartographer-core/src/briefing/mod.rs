@@ -13,7 +13,8 @@ pub use lace::{Check, Knot};
 use position::Position;
 
 use crate::fleet::FleetMap;
-pub use crate::story::{DEFAULT_BUDGET, Skip, Story};
+use crate::project::Project;
+pub use crate::story::{DEFAULT_BUDGET, Occasion, Skip, Story};
 use crate::{Outlook, Result};
 
 /// The story, the checks and the draft handoff of one crew member.
@@ -30,6 +31,16 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
         crew: &str,
         project: Option<&'a str>,
     ) -> Self {
+        Self::in_project(outlook, map, crew, project.map(Project::named))
+    }
+
+    /// The same in a project that has been looked up.
+    pub fn in_project(
+        outlook: &'a Outlook<'atlas>,
+        map: &'a FleetMap,
+        crew: &str,
+        project: Option<Project>,
+    ) -> Self {
         Self {
             position: Position::new(outlook.confirmed(), outlook.work(), map, crew, project),
             outlook: PhantomData,
@@ -38,7 +49,12 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
 
     /// What a waking agent reads before it works, in at most `budget` characters.
     pub fn story(&self, budget: usize) -> Result<Story> {
-        waking::story(&self.position, budget)
+        self.story_on(Occasion::Start, budget)
+    }
+
+    /// The story for any occasion.
+    pub fn story_on(&self, occasion: Occasion, budget: usize) -> Result<Story> {
+        waking::story(&self.position, occasion, budget)
     }
 
     /// The fifteen checks. `map_stale_after` is that of the map on disk, if there is one.

@@ -7,6 +7,7 @@ use crate::atlas::{CommitFacts, DocumentFacts, Origin};
 use crate::cards::{Card, CardView, Status};
 use crate::extract::Role;
 use crate::fleet::{FleetMap, Member};
+use crate::project::Project;
 use crate::signal::Kind;
 use crate::story::Confirmed;
 use crate::text::{clean_line, shorten};
@@ -19,7 +20,7 @@ pub(super) struct Position<'a> {
     pub(super) map: &'a FleetMap,
     pub(super) member: Member,
     pub(super) is_known: bool,
-    pub(super) project: Option<&'a str>,
+    pub(super) project: Option<Project>,
     pub(super) handoff: Option<(&'a str, &'a DocumentFacts)>,
     pub(super) now: Timestamp,
 }
@@ -30,7 +31,7 @@ impl<'a> Position<'a> {
         work: &'a WorkByAuthor<'a>,
         map: &'a FleetMap,
         crew: &str,
-        project: Option<&'a str>,
+        project: Option<Project>,
     ) -> Self {
         let name = shorten(&clean_line(confirmed.cards.authors.roster.canonical(crew)), 64);
         let known = map.crew.iter().find(|member| member.name.eq_ignore_ascii_case(&name));
@@ -46,6 +47,11 @@ impl<'a> Position<'a> {
             handoff,
             now: confirmed.memory.now,
         }
+    }
+
+    /// Whether the bridge or the settings name any crew. One person with one agent has none.
+    pub(super) fn has_fleet(&self) -> bool {
+        !self.work.is_empty()
     }
 
     pub(super) fn closed(&self) -> Option<Timestamp> {
@@ -110,6 +116,8 @@ impl<'a> Position<'a> {
         });
         let is_for_others =
             fact.and_then(|fact| fact.crew.as_ref()).is_some_and(|crew| !crew.eq_ignore_ascii_case(name));
+        let is_elsewhere =
+            fact.zip(self.project.as_ref()).is_some_and(|(fact, project)| !fact.holds_in(project));
         let is_proposed = || {
             card.status == Status::Staged
                 && card.sources(cards.atlas).all(|(_, source)| source.origin == Origin::Agent)
@@ -119,6 +127,7 @@ impl<'a> Position<'a> {
             && matches!(card.status, Status::Promoted | Status::Staged)
             && (cards.crew_of(card).any(|crew| crew == name) || is_in_fact)
             && !is_for_others
+            && !is_elsewhere
     }
 
     /// A staged card is marked as such, and a private one is not quoted.
@@ -156,7 +165,7 @@ impl<'a> Position<'a> {
         let is_soon = |at: &Timestamp| crate::time::age(self.now, *at) <= 14 * crate::time::DAY;
         let facts = self
             .confirmed
-            .facts_for(&self.member.name, self.project)
+            .facts_for(&self.member.name, self.project.as_ref())
             .into_iter()
             .filter_map(|fact| Some((fact.expires?, format!("the fact \"{}\" expires", fact.title))));
         let skips = self

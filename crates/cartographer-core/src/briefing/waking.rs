@@ -3,14 +3,23 @@
 use super::position::Position;
 use crate::Result;
 use crate::alert::AlertKind;
-use crate::story::{self, Section, Story, YIELD};
+use crate::story::{self, Occasion, Section, Story};
 use crate::text::{count, shorten};
 use crate::time::ago;
 use crate::work::mail_for;
 
-pub(super) fn story(position: &Position<'_>, budget: usize) -> Result<Story> {
-    let mut sections = story::confirmed_sections(position.confirmed, &position.member.name, position.project);
-    sections.extend([
+pub(super) fn story(position: &Position<'_>, occasion: Occasion, budget: usize) -> Result<Story> {
+    let Position { confirmed, member, project, .. } = position;
+    let mut sections = story::confirmed_sections(*confirmed, &member.name, project.as_ref(), occasion);
+    if position.has_fleet() && occasion != Occasion::Errand {
+        sections.extend(fleet_sections(position, occasion));
+    }
+    story::tell(*confirmed, &member.name, &sections, occasion.closing(position.has_fleet()), budget)
+}
+
+fn fleet_sections(position: &Position<'_>, occasion: Occasion) -> [Section; 4] {
+    let questions = if occasion == Occasion::Start { questions(position) } else { Vec::new() };
+    [
         Section::new("Scan: where you left off", "map", 0.14, left_off(position)),
         Section::new(
             "Translate: what happened since, in the crew's own unconfirmed words",
@@ -24,9 +33,8 @@ pub(super) fn story(position: &Position<'_>, budget: usize) -> Result<Story> {
             0.07,
             differences(position),
         ),
-        Section::new("Reflect: questions to answer", "lace --crew NAME", 0.09, questions(position)),
-    ]);
-    story::tell(position.confirmed, &position.member.name, &sections, YIELD, budget)
+        Section::new("Reflect: questions to answer", "lace --crew NAME", 0.09, questions),
+    ]
 }
 
 fn left_off(position: &Position<'_>) -> Vec<String> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::related::related_facts;
 use super::{Card, Cards, Status};
 use crate::deck::occurrences;
+use crate::guard::{Guard, GuardKind, suggest};
 use crate::memory::{FactView, Memory, Related};
 use crate::signal::{Kind, Lines};
 use crate::time::{clock, day};
@@ -129,6 +130,9 @@ pub struct CardDetail {
     pub related: Vec<Related>,
     /// The verdicts on it so far, in words.
     pub verdicts: Vec<String>,
+    /// The guards that its words give, and that its fact does not have.
+    #[serde(default)]
+    pub suggested_guards: Vec<Guard>,
 }
 
 impl CardView {
@@ -236,8 +240,20 @@ impl CardDetail {
     pub(crate) fn of(card: &Card, cards: Cards<'_>, memory: Memory<'_>) -> Self {
         let lead = card.lead(cards.atlas);
         let operations = cards.ledger.operations_on(card.ruled.iter().copied());
+        let view = CardView::of(card, cards);
+        let fact = card.fact(cards.ledger).filter(|_| card.status == Status::Promoted).map(|kept| &kept.fact);
+        let mut suggested_guards =
+            suggest(fact.map_or(&view.quote, |fact| &fact.text), view.wrong.as_deref());
+        if suggested_guards.is_empty() {
+            suggested_guards = suggest(view.wording.as_deref().unwrap_or(""), None);
+            suggested_guards.extend(view.retire.iter().map(|phrase| Guard::new(GuardKind::Retire, phrase)));
+        }
+        suggested_guards.retain(|guard| {
+            card.kind.is_durable() && fact.is_none_or(|fact| fact.guards().all(|own| own != *guard))
+        });
         Self {
-            card: CardView::of(card, cards),
+            card: view,
+            suggested_guards,
             context: lead.and_then(|lead| lead.signal.context.clone()),
             prompt: lead.and_then(|lead| lead.signal.prompt.clone()),
             answer: lead.and_then(|lead| lead.signal.answer.clone()),

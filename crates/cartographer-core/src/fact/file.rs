@@ -68,7 +68,12 @@ impl Fact {
             self.retires.iter().map(|phrase| format!("\"{}\"", literal(phrase))).collect();
         let avoid =
             if retired.is_empty() { String::new() } else { format!(" Do not use {}.", retired.join(" or ")) };
-        paragraph(format!("**How to apply:** This holds for {}.{avoid}", literal(&self.scope())));
+        let checks: String = self
+            .guards()
+            .skip(self.retires.len())
+            .map(|guard| format!(" Guard: {}.", literal(&guard.to_string())))
+            .collect();
+        paragraph(format!("**How to apply:** This holds for {}.{avoid}{checks}", literal(&self.scope())));
         if let Some(caution) = self.caution(settings, now) {
             paragraph(format!("**Caution:** {caution}."));
         }

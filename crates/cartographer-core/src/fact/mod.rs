@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use file::seal;
 pub use file::{MEMORY_FOLDER, is_sealed};
 
+use crate::guard::{Guard, GuardKind};
+use crate::project::{Project, ProjectId};
 use crate::signal::{Kind, Lines, normalise};
 use crate::text::{clean, clean_line, shorten, slug};
 use crate::time::{DAY, age};
@@ -76,7 +78,7 @@ pub struct Fact {
     pub source: Provenance,
     /// The scope: with neither, all crew everywhere.
     pub crew: Option<String>,
-    /// The name of the one project's folder that it holds in.
+    /// The name of the one project that it holds in.
     pub project: Option<String>,
     /// Phrases whose further use is a relapse.
     pub retires: Vec<String>,
@@ -88,6 +90,18 @@ pub struct Fact {
     pub expires: Option<Timestamp>,
     /// It stays at the top, however little it is used.
     pub pinned: bool,
+    /// What that project is known by. A fact of the first release has only the name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project_id: Option<ProjectId>,
+    /// Commands that are refused.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub never_run: Vec<String>,
+    /// Globs of paths that may not be written.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub never_touch: Vec<String>,
+    /// Commands that have to run after a turn's last edit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub run_before_done: Vec<String>,
 }
 
 impl Fact {
@@ -109,6 +123,10 @@ impl Fact {
             confirmed: now,
             expires: None,
             pinned: false,
+            project_id: None,
+            never_run: Vec::new(),
+            never_touch: Vec::new(),
+            run_before_done: Vec::new(),
         }
     }
 
@@ -123,13 +141,51 @@ impl Fact {
         if self.agrees_with(other) {
             self.confirmed = self.confirmed.max(other.confirmed);
             self.pinned |= other.pinned;
-            other.retires.iter().for_each(|phrase| self.retire(phrase));
+            self.project_id = self.project_id.take().or_else(|| other.project_id.clone());
+            other.guards().for_each(|guard| self.guard(guard));
         }
     }
 
-    fn retire(&mut self, phrase: &str) {
-        if !self.retires.iter().any(|known| known.eq_ignore_ascii_case(phrase)) {
-            self.retires.push(phrase.to_owned());
+    /// Its guards, the retired phrases first.
+    pub fn guards(&self) -> impl Iterator<Item = Guard> {
+        let lists = [
+            (GuardKind::Retire, &self.retires),
+            (GuardKind::NeverRun, &self.never_run),
+            (GuardKind::NeverTouch, &self.never_touch),
+            (GuardKind::RunBeforeDone, &self.run_before_done),
+        ];
+        lists
+            .into_iter()
+            .flat_map(|(kind, patterns)| patterns.iter().map(move |pattern| Guard::new(kind, pattern)))
+    }
+
+    fn guard(&mut self, Guard { kind, pattern }: Guard) {
+        let patterns = match kind {
+            GuardKind::Retire => &mut self.retires,
+            GuardKind::NeverRun => &mut self.never_run,
+            GuardKind::NeverTouch => &mut self.never_touch,
+            GuardKind::RunBeforeDone => &mut self.run_before_done,
+        };
+        let is_same = |known: &String| {
+            *known == pattern || kind == GuardKind::Retire && known.eq_ignore_ascii_case(&pattern)
+        };
+        if !patterns.iter().any(is_same) {
+            patterns.push(pattern);
+        }
+    }
+
+    /// Whether its scope takes in this project.
+    pub fn holds_in(&self, project: &Project) -> bool {
+        self.project.as_ref().is_none_or(|name| project.answers_to(name, self.project_id.as_ref()))
+    }
+
+    /// Its text on one line, after its title if that says more.
+    pub(crate) fn statement(&self, limit: usize) -> String {
+        let text = shorten(&self.text, limit);
+        if normalise(&text).contains(normalise(&self.title).as_str()) {
+            text
+        } else {
+            format!("{}: {text}", self.title)
         }
     }
 
@@ -193,7 +249,7 @@ pub struct Wording {
     pub fact_type: Option<FactType>,
     /// The one crew member to brief.
     pub crew: Option<String>,
-    /// The name of the one project's folder to brief in.
+    /// The name of the one project to brief in.
     pub project: Option<String>,
     /// Phrases whose further use is a relapse.
     pub retire: Vec<String>,
@@ -208,9 +264,27 @@ pub struct Wording {
     /// Also rejects the other queued cards on its subject.
     #[serde(default)]
     pub settles_subject: bool,
+    /// What `project` is known by.
+    #[serde(default)]
+    pub project_id: Option<ProjectId>,
+    /// Guards to add, beside the retired phrases.
+    #[serde(default)]
+    pub guards: Vec<Guard>,
+    /// Drops the guards that the fact has.
+    #[serde(default)]
+    pub unguard: bool,
+    /// Drops the scope that the fact has.
+    #[serde(default)]
+    pub everywhere: bool,
 }
 
 impl Wording {
+    /// Makes the fact hold in this project alone.
+    pub fn scope_to(&mut self, project: &Project) {
+        self.project = Some(project.name().to_owned());
+        self.project_id = Some(project.id().clone());
+    }
+
     pub(crate) fn check(&self, cards: usize, now: Timestamp) -> Result<()> {
         let refuse = |message: &str, remedy: &str| Err(Error::usage(message, remedy));
         let texts = || [&self.title, &self.text, &self.why, &self.crew, &self.project].into_iter().flatten();
@@ -244,7 +318,7 @@ impl Wording {
                 "give --expires a time in the future, such as 30d",
             );
         }
-        Ok(())
+        self.guards.iter().try_for_each(Guard::check)
     }
 
     pub(crate) fn apply(&self, fact: &mut Fact) {
@@ -267,10 +341,22 @@ impl Wording {
         fact.text = block(&self.text).unwrap_or_else(|| fact.text.clone());
         fact.why = block(&self.why).unwrap_or_else(|| fact.why.clone());
         fact.fact_type = self.fact_type.unwrap_or(fact.fact_type);
+        if self.everywhere {
+            (fact.crew, fact.project, fact.project_id) = (None, None, None);
+        }
+        if self.project.is_some() {
+            fact.project_id.clone_from(&self.project_id);
+        }
         fact.crew = line(&self.crew).or(fact.crew.take());
         fact.project = line(&self.project).or(fact.project.take());
         fact.expires = self.expires.or(fact.expires);
         fact.pinned |= self.pin;
-        self.retire.iter().for_each(|phrase| fact.retire(clean_line(phrase).trim()));
+        if self.unguard {
+            [&mut fact.retires, &mut fact.never_run, &mut fact.never_touch, &mut fact.run_before_done]
+                .into_iter()
+                .for_each(Vec::clear);
+        }
+        self.retire.iter().for_each(|phrase| fact.guard(Guard::new(GuardKind::Retire, &clean_line(phrase))));
+        self.guards.iter().for_each(|guard| fact.guard(Guard::new(guard.kind, &clean_line(&guard.pattern))));
     }
 }

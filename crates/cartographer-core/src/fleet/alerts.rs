@@ -14,6 +14,8 @@ use crate::text::count;
 use crate::time::{DAY, age};
 use crate::{BRIDGE_SETTINGS_FILE, Id};
 
+const HOOK_SECONDS: i64 = 10;
+
 /// `faults` and the alerts of the catalog, ranked.
 pub(super) fn alerts(map: &FleetMap, faults: &[Alert], cards: Cards<'_>) -> Vec<Alert> {
     let atlas = cards.atlas;
@@ -34,7 +36,7 @@ pub(super) fn alerts(map: &FleetMap, faults: &[Alert], cards: Cards<'_>) -> Vec<
         alert.silenced =
             if goes_by_causes { alert.causes.iter().all(is_silent) } else { is_silent(&alert.id) };
     }
-    alerts.sort_by_key(|alert| (alert.quiet, alert.kind));
+    alerts.sort_by_key(|alert| (alert.quiet, alert.kind.rank()));
     alerts
 }
 
@@ -82,12 +84,8 @@ fn relapse_alert(fact: &RelapseCount, authors: Authors<'_>, now: Timestamp) -> O
     let places =
         some_of(&open.iter().map(|(_, relapse)| place(&relapse.source)).collect::<Vec<_>>(), EXAMPLES);
     let who = authors.crew_of(&last.source).unwrap_or("Somebody");
-    let message = format!(
-        "{who} used the retired phrase \"{}\" in {places}. The correction ({}): {}",
-        last.phrase,
-        fact.fact.short(),
-        fact.title
-    );
+    let message =
+        format!("{who} {} in {places}. The correction ({}): {}", last.deed(), fact.fact.short(), fact.title);
     let mending = match last.source.origin {
         Origin::Document => format!(
             "`automap check` lists the places; mend each or mark its line `{}`",
@@ -97,7 +95,15 @@ fn relapse_alert(fact: &RelapseCount, authors: Authors<'_>, now: Timestamp) -> O
     };
     let remedy = format!("{mending}; their next story leads with the correction");
     let causes: Vec<String> = open.iter().map(|(id, _)| id.to_string()).collect();
-    Some(Alert::new(AlertKind::Relapse, &id.to_string(), message, remedy).at(&fact.path).caused_by(&causes))
+    let alert =
+        Alert::new(AlertKind::Relapse, &id.to_string(), message, remedy).at(&fact.path).caused_by(&causes);
+    // A call stands in the transcript a moment before its hook stops it.
+    let may_be_stopped = |relapse: &crate::atlas::Relapse| {
+        let binding =
+            relapse.source.session.as_deref().and_then(|session| authors.atlas.bindings.get(session));
+        binding.is_some_and(|binding| !binding.told.is_empty()) && age(relapse.source.at, now) < HOOK_SECONDS
+    };
+    Some(Alert { quiet: open.iter().all(|(_, relapse)| may_be_stopped(relapse)), ..alert })
 }
 
 fn ledger_alerts(cards: Cards<'_>, now: Timestamp) -> Vec<Alert> {

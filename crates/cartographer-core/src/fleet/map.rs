@@ -10,6 +10,8 @@ use super::{Activity, BridgeState, Coverage, Heartbeat, Member, SessionView};
 use crate::Id;
 use crate::alert::Alert;
 use crate::cards::{CardView, Cards, Status};
+use crate::guard::Guard;
+use crate::memory::TrackRecord;
 use crate::signal::{Kind, Phase};
 
 const SHOWN_CARDS: usize = 8;
@@ -51,8 +53,10 @@ records! {
         timeline: Vec<Moment>,
         /// Who writes to whom, most often first.
         mail: Vec<Correspondence>,
-        /// How often each correction's retired phrases were used.
+        /// How often the guards of each fact were broken.
         relapses: Vec<RelapseCount>,
+        /// How each fact in force has fared, the worst first.
+        track_records: Vec<FactRecord>,
         /// How many facts are in force.
         facts: usize,
         /// The context fill, in percent, at which the SHEET is due.
@@ -99,8 +103,16 @@ records! {
         to: String,
         count: usize,
     }
-    RelapseCount {
+    FactRecord {
         fact: Id,
+        title: String,
+        path: String,
+        guards: Vec<Guard>,
+        #[serde(flatten)]
+        record: TrackRecord,
+    }
+
+    RelapseCount { fact: Id,
         title: String,
         path: String,
         phrases: Vec<String>,

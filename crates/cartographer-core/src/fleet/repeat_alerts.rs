@@ -42,7 +42,7 @@ fn alert_for(kept: &Kept, repeats: &[(&Id, &Repeat)], atlas: &Atlas) -> Option<A
         () if repeats.iter().any(|(_, repeat)| repeat.was_told) => (
             "The agent had been told",
             format!(
-                "make its wording plainer with `automap promote {id} --edit`, or guard it with `automap promote {id} --retire PHRASE`"
+                "make its wording plainer with `automap promote {id} --edit`, or give it a guard such as `--retire PHRASE` or `--never-run WORDS`"
             ),
         ),
         () if fact.project.is_some() || fact.crew.is_some() => (

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::alerts::alerts;
 use super::crew::crew;
-use super::map::{Correspondence, Moment, Proposal, RelapseCount};
+use super::map::{Correspondence, FactRecord, Moment, Proposal, RelapseCount};
 use super::stations::stations;
 use super::{Activity, Conditions, FleetMap, Queue, RECENT, SessionView};
 use crate::cards::{Cards, Status, UNSHOWN, is_said};
@@ -50,6 +50,7 @@ impl Survey<'_> {
             timeline: self.timeline(),
             mail: self.correspondence(),
             relapses: self.relapse_counts(),
+            track_records: self.track_records(),
             facts: self.memory.in_force().count(),
             threshold: authors.settings.sessions.threshold,
             coverage: conditions.coverage.clone(),
@@ -198,6 +199,21 @@ impl Survey<'_> {
         pairs
     }
 
+    fn track_records(&self) -> Vec<FactRecord> {
+        let record = |fact: &crate::memory::Fact| FactRecord {
+            fact: fact.id,
+            title: fact.title.clone(),
+            path: fact.path(),
+            guards: fact.guards().collect(),
+            record: self.memory.track_record(fact.id),
+        };
+        let mut records: Vec<FactRecord> = self.memory.in_force().map(|kept| record(&kept.fact)).collect();
+        records.sort_by_key(|FactRecord { record, guards, .. }| {
+            std::cmp::Reverse((record.repeated, record.broken, record.stopped, record.told, guards.len()))
+        });
+        records
+    }
+
     fn relapse_counts(&self) -> Vec<RelapseCount> {
         let count = |fact: &crate::memory::Fact| {
             let times: Vec<Timestamp> =
@@ -215,7 +231,7 @@ impl Survey<'_> {
             .memory
             .in_force()
             .map(|kept| &kept.fact)
-            .filter(|fact| !fact.retires.is_empty())
+            .filter(|fact| fact.guards().next().is_some())
             .map(count)
             .collect();
         counts.sort_by_key(|count| std::cmp::Reverse((count.count, count.last)));

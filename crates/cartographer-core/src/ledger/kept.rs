@@ -48,6 +48,9 @@ pub struct Kept {
     /// For each retired phrase, the operation that first retired it.
     #[serde(skip)]
     pub(crate) retired_in: Vec<Id>,
+    /// For each guard, when it was first given.
+    #[serde(skip)]
+    pub(crate) guarded_since: Vec<Timestamp>,
 }
 
 impl Kept {
@@ -117,8 +120,13 @@ impl Ledger {
                 .find(|(_, fact)| fact.retires.contains(phrase))
                 .map_or(first, |(operation, _)| operation)
         };
+        let guarded_since = |guard| {
+            let given = self.promotions(&history).find(|(_, fact)| fact.guards().any(|own| own == guard));
+            self.operations[&given.map_or(first, |(operation, _)| operation)].at
+        };
         let promotion = &self.operations[&first];
         Some(Kept {
+            guarded_since: fact.guards().map(guarded_since).collect(),
             retired_in: fact.retires.iter().map(retired_in).collect(),
             fact,
             state,

@@ -6,9 +6,9 @@ mod view;
 use jiff::Timestamp;
 
 pub use index::{INDEX_FILE, Layout};
-pub use view::{FactView, Related, Relation};
+pub use view::{FactView, Related, Relation, TrackRecord};
 
-use crate::atlas::{Relapse, Table, Usage};
+use crate::atlas::{Relapse, Repeat, Table, Usage};
 use crate::deck::Deck;
 pub use crate::fact::{Fact, FactType, MEMORY_FOLDER, Provenance, Wording, is_sealed};
 use crate::ledger::{FactState, Kept, Ledger};
@@ -24,6 +24,7 @@ pub(crate) struct Memory<'a> {
     pub(crate) deck: &'a Deck,
     pub(crate) usage: &'a Table<Id, Usage>,
     pub(crate) relapses: &'a Table<Id, Relapse>,
+    pub(crate) repeats: &'a Table<Id, Repeat>,
     pub(crate) settings: &'a Settings,
     pub(crate) now: Timestamp,
 }
@@ -53,17 +54,27 @@ impl<'a> Memory<'a> {
         self.relapses.values().filter(move |relapse| relapse.fact == fact)
     }
 
+    pub(crate) fn track_record(self, fact: Id) -> TrackRecord {
+        let usage = self.usage.get(&fact);
+        TrackRecord {
+            told: usage.map_or(0, |usage| usage.told),
+            stopped: usage.map_or(0, |usage| usage.stopped),
+            broken: self.relapses_of(fact).count(),
+            repeated: self.repeats.values().filter(|repeat| repeat.fact == fact).count(),
+        }
+    }
+
     pub(crate) fn view(self, kept: &Kept) -> FactView {
         let fact = &kept.fact;
         let usage = self.usage.get(&fact.id);
         let surfaced = usage.map_or(0, |usage| usage.surfaced);
         let used = usage.map_or(0, |usage| usage.used);
         let caution = self.caution(fact);
-        let relapses = self.relapses_of(fact.id).count();
+        let record = self.track_record(fact.id);
         let retire_hint = match () {
             () if kept.state != FactState::Current || fact.pinned => None,
             () if !kept.is_in_force(self.now) => Some("it has expired".to_owned()),
-            () if used > 0 || relapses > 0 => None,
+            () if used + record.stopped > 0 || record.broken + record.repeated > 0 => None,
             () if surfaced >= FAIR_CHANCES => Some(format!("surfaced {surfaced} times and never used")),
             () => caution.as_ref().map(|_| "old, unconfirmed and never used".to_owned()),
         };
@@ -75,7 +86,8 @@ impl<'a> Memory<'a> {
             caution,
             surfaced,
             used,
-            relapses,
+            relapses: record.broken,
+            record,
             retire_hint,
         }
     }

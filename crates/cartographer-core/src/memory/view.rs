@@ -25,10 +25,35 @@ pub struct FactView {
     pub surfaced: u32,
     /// How often one used it.
     pub used: u32,
-    /// How often its retired phrases were used.
+    /// How often its guards were broken.
     pub relapses: usize,
+    /// How it has fared here.
+    #[serde(flatten)]
+    pub record: TrackRecord,
     /// Why the operator might retire it.
     pub retire_hint: Option<String>,
+}
+
+/// How a fact has fared on this station.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct TrackRecord {
+    /// To how many sessions a hook gave it.
+    pub told: u32,
+    /// How often a guard of its stopped an agent.
+    pub stopped: u32,
+    /// How often one was broken all the same.
+    pub broken: usize,
+    /// How often the operator had to say it again.
+    pub repeated: usize,
+}
+
+impl std::fmt::Display for TrackRecord {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { told, stopped, broken, repeated } = self;
+        write!(out, "told {told}, stopped {stopped}, broken {broken}, repeated {repeated}")
+    }
 }
 
 word_enum! {

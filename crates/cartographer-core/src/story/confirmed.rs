@@ -8,7 +8,7 @@ use crate::ledger::{Resolution, Verdict};
 use crate::memory::{Fact, Memory};
 
 use crate::Id;
-use crate::text::{file_name, shorten};
+use crate::project::Project;
 use crate::time::{DAY, age};
 
 /// How long a relapse keeps its correction at the top.
@@ -36,31 +36,24 @@ pub(crate) struct Confirmed<'a> {
 }
 
 impl<'a> Confirmed<'a> {
-    /// The facts in scope, most important first. With no project known, a project's facts come last.
-    pub(crate) fn facts_for(&self, crew: &str, project: Option<&str>) -> Vec<&'a Fact> {
-        let is_here = |scope: &String| {
-            project.map(|folder| {
-                folder
-                    .split('/')
-                    .any(|part| part.eq_ignore_ascii_case(file_name(scope.trim_end_matches('/'))))
-            })
-        };
+    /// The facts in scope, most important first. A project's own come first, or last if no project is known.
+    pub(crate) fn facts_for(&self, crew: &str, project: Option<&Project>) -> Vec<&'a Fact> {
         let in_scope = |fact: &&Fact| {
             fact.crew
                 .as_ref()
                 .is_none_or(|scope| self.cards.authors.roster.canonical(scope).eq_ignore_ascii_case(crew))
-                && fact.project.as_ref().and_then(is_here) != Some(false)
+                && project.is_none_or(|project| fact.holds_in(project))
         };
         let mut facts: Vec<&Fact> = self.memory.in_force().map(|kept| &kept.fact).filter(in_scope).collect();
         facts.sort_by_cached_key(|fact| {
             let usefulness = (self.memory.usefulness(fact.id) * 10.0) as i64;
             // A document of its own, or the operator's own hand, outweighs a line in a log.
             let is_weighty = self.cards.deck.card_of(fact.id).is_some_and(|card| card.confidence >= 0.9);
-            let is_elsewhere = fact.project.is_some() && project.is_none();
+            let is_second = fact.project.is_some() != project.is_some();
             (
                 self.own_relapse(fact, crew).is_none(),
                 !fact.pinned,
-                is_elsewhere,
+                is_second,
                 -usefulness,
                 !is_weighty,
                 std::cmp::Reverse(fact.confirmed),
@@ -82,7 +75,8 @@ impl<'a> Confirmed<'a> {
         };
         let last =
             self.memory.relapses_of(fact.id).filter(is_theirs).max_by_key(|relapse| relapse.source.at)?;
-        Some(format!("you used \"{}\" again in {}", last.phrase, last.source.public_path()))
+        let deed = if last.guard.is_some() { last.deed() } else { format!("used \"{}\" again", last.phrase) };
+        Some(format!("you {deed} in {}", last.source.public_path()))
     }
 
     pub(crate) fn bracketed_caution(&self, fact: &Fact) -> String {
@@ -96,11 +90,13 @@ impl<'a> Confirmed<'a> {
             self.memory.caution(fact),
         ];
         let notes: String = notes.into_iter().flatten().map(|note| format!(" [{note}]")).collect();
-        let text = shorten(&fact.text, 400);
-        let is_titled =
-            crate::signal::normalise(&text).contains(crate::signal::normalise(&fact.title).as_str());
-        let title = if is_titled { String::new() } else { format!("{}: ", fact.title) };
-        format!("({}) {title}{text}{notes} — fact {}, from {}", fact.kind, fact.id.short(), fact.source)
+        format!(
+            "({}) {}{notes} — fact {}, from {}",
+            fact.kind,
+            fact.statement(400),
+            fact.id.short(),
+            fact.source
+        )
     }
 
     pub(crate) fn skip_list(&self) -> Vec<Skip> {

@@ -12,6 +12,7 @@ pub use confirmed::Skip;
 
 use crate::ledger::Kept;
 use crate::memory::Fact;
+use crate::project::Project;
 use crate::text::{BEGIN, END};
 use crate::time::{clock, day};
 use crate::{Error, Id, Result};
@@ -22,8 +23,27 @@ const SMALLEST_BUDGET: usize = 400;
 /// With many facts, only the first are given whole, and the rest by title.
 const FULL_FACTS: usize = 8;
 const INVITATION: &str = "When the operator says something that later sessions should know, `automap propose --quote \"their exact words\" --wording \"one sentence\"` offers it to them to keep.";
-pub(crate) const YIELD: &str =
+const YIELD: &str =
     "\n## Yield\nThe operator expects this told back in a few lines, and work to wait for their go.\n";
+
+/// Why a story is told.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Occasion {
+    /// A session begins.
+    Start,
+    /// The agent is in the middle of its work, after a compaction or a resume.
+    Return,
+    /// A subagent has been given its task, and needs only the facts.
+    Errand,
+}
+
+impl Occasion {
+    /// Only a crew has the custom of telling the story back.
+    pub(crate) fn closing(self, has_fleet: bool) -> &'static str {
+        if has_fleet && self == Self::Start { YIELD } else { "" }
+    }
+}
 
 /// What a waking agent reads before it works.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,7 +63,8 @@ pub struct Story {
 pub(crate) fn confirmed_sections(
     confirmed: Confirmed<'_>,
     crew: &str,
-    project: Option<&str>,
+    project: Option<&Project>,
+    occasion: Occasion,
 ) -> Vec<Section> {
     let facts = confirmed.facts_for(crew, project);
     let line = |(rank, fact): (usize, &&Fact)| {
@@ -62,11 +83,8 @@ pub(crate) fn confirmed_sections(
     if lines.is_empty() {
         lines.push(("None has been promoted for you yet.".into(), None));
     }
-    let retired = confirmed.memory.in_force().flat_map(|kept| {
-        kept.fact
-            .retires
-            .iter()
-            .map(|phrase| format!("\"{phrase}\" is retired (fact {})", kept.fact.id.short()))
+    let retired = facts.iter().flat_map(|fact| {
+        fact.retires.iter().map(|phrase| format!("\"{phrase}\" is retired (fact {})", fact.id.short()))
     });
     let skips = confirmed.skip_list().into_iter().map(|skip| {
         format!(
@@ -85,7 +103,12 @@ pub(crate) fn confirmed_sections(
         ),
         Section::new("Retired phrases", "memory list", 0.07, retired),
         Section::new("Skip list: decided against for now", "memory skips", 0.06, skips),
-        Section::new("What should last", "propose --help", 0.03, [INVITATION.to_owned()]),
+        Section::new(
+            "What should last",
+            "propose --help",
+            0.03,
+            (occasion != Occasion::Errand).then(|| INVITATION.to_owned()),
+        ),
     ]
 }
 
@@ -106,7 +129,7 @@ pub(crate) fn tell(
     let stamp = confirmed.memory.ledger.stamp();
     let opening = format!(
         "[{BEGIN}] Story for {}, {}\n",
-        if crew.is_empty() { "the crew" } else { crew },
+        if crew.is_empty() { "this session" } else { crew },
         clock(confirmed.memory.now)
     );
     let ending =
@@ -119,22 +142,26 @@ pub(crate) fn tell(
 pub(crate) fn from_ledger(
     confirmed: Confirmed<'_>,
     crew: &str,
-    project: Option<&str>,
+    project: Option<&Project>,
+    occasion: Occasion,
     budget: usize,
 ) -> Result<Story> {
-    let mut sections = confirmed_sections(confirmed, crew, project);
-    sections.push(Section::new(
-        "Not known",
-        "story",
-        0.1,
-        ["Your handoff, mail and the others' work could not be read in time; `automap story` has them."
-            .to_owned()],
-    ));
-    tell(confirmed, crew, &sections, YIELD, budget)
+    let mut sections = confirmed_sections(confirmed, crew, project, occasion);
+    let has_fleet = !crew.is_empty() && occasion != Occasion::Errand;
+    let unread =
+        "Your handoff, mail and the others' work could not be read in time; `automap story` has them.";
+    sections.push(Section::new("Not known", "story", 0.1, has_fleet.then(|| unread.to_owned())));
+    tell(confirmed, crew, &sections, occasion.closing(has_fleet), budget)
 }
 
 /// What has been promoted, changed or retired since the story that ended in `stamp`.
-pub(crate) fn since(confirmed: Confirmed<'_>, stamp: &str, crew: &str, budget: usize) -> Result<Story> {
+pub(crate) fn since(
+    confirmed: Confirmed<'_>,
+    stamp: &str,
+    crew: &str,
+    project: Option<&Project>,
+    budget: usize,
+) -> Result<Story> {
     let then = confirmed.memory.ledger.at_stamp(stamp)?;
     let before = |id| then.as_ref()?.fact(id).filter(|kept| kept.state == crate::ledger::FactState::Current);
     let is_unchanged = |kept: &Kept| {
@@ -142,7 +169,8 @@ pub(crate) fn since(confirmed: Confirmed<'_>, stamp: &str, crew: &str, budget: u
             .is_some_and(|old| old.fact.agrees_with(&kept.fact) && old.fact.retires == kept.fact.retires)
     };
     let is_theirs = |kept: &&Kept| {
-        crew.is_empty() || kept.fact.crew.as_ref().is_none_or(|scope| scope.eq_ignore_ascii_case(crew))
+        (crew.is_empty() || kept.fact.crew.as_ref().is_none_or(|scope| scope.eq_ignore_ascii_case(crew)))
+            && project.is_none_or(|project| kept.fact.holds_in(project))
     };
     let line = |kept: &Kept| {
         let phrases: String =

@@ -122,6 +122,8 @@ pub(super) enum Happening {
     Interrupted,
     /// The human took back the prompts with these identities.
     Withdrawn(Vec<String>),
+    /// The agent ended its turn.
+    Finished,
     /// The agent began afresh in the same session.
     Cleared,
     /// The agent's words.
@@ -141,6 +143,8 @@ pub(super) enum Happening {
     Compacted {
         evidence: String,
     },
+    /// What the agent was left with by the compaction before this.
+    Summarised(String),
     Called(ToolCall),
 }
 

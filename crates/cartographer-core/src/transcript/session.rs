@@ -10,6 +10,7 @@ use super::formats::Formats;
 use super::gauge::{Fill, Gauge};
 use super::listener::{Listener, Said};
 use super::tally::Tally;
+use super::thread::{Summary, Thread};
 use super::wrappers::own_words;
 use super::{FileKind, Surroundings, ToolCall};
 use crate::extract::read_message;
@@ -37,6 +38,29 @@ pub struct Heard {
     pub(crate) calls: Vec<ToolCall>,
     /// The identities of the prompts that it takes back.
     pub(crate) withdrawn: Vec<String>,
+    pub(crate) summary: Option<Summary>,
+    is_finished: bool,
+    is_interrupted: bool,
+    /// It is a prompt that follows a reply, and not a tool call.
+    follows_reply: bool,
+}
+
+impl Heard {
+    /// If a turn ends here, whether the agent ended it.
+    pub fn turn_end(&self) -> Option<bool> {
+        let is_finished = self.is_finished || self.follows_reply;
+        (is_finished || self.is_interrupted).then_some(!self.is_interrupted)
+    }
+
+    /// Whether the human typed it.
+    pub fn is_prompt(&self) -> bool {
+        self.said.is_some()
+    }
+
+    /// Names the record.
+    pub fn identity(&self) -> &str {
+        &self.identity
+    }
 }
 
 /// The state of one transcript.
@@ -64,7 +88,10 @@ pub struct Session {
     /// Some line came from the main thread, so this is no subagent's file.
     pub is_main: bool,
     driver: Driver,
+    /// The agent's last deed was to speak.
+    has_replied: bool,
     pub(super) tally: Tally,
+    pub(crate) thread: Thread,
     gauge: Gauge,
     listener: Listener,
     formats: Formats,
@@ -118,6 +145,17 @@ impl Session {
     pub fn agent(&self) -> Option<String> {
         let version = self.tally.version.as_deref().unwrap_or("(of unknown version)");
         Some(format!("{} {version}", self.tally.agent.as_ref()?))
+    }
+
+    /// When its context was last compacted.
+    pub fn compacted_at(&self) -> Option<Timestamp> {
+        self.context_since.filter(|_| self.compactions > 0)
+    }
+
+    /// Whether a human's session stands in the middle of a plan, or of a turn after some edits.
+    pub fn is_unfinished(&self) -> bool {
+        let is_mid_turn = !self.has_replied && !self.thread.files.is_empty();
+        self.driver == Driver::Human && (is_mid_turn || self.thread.plan.open().next().is_some())
     }
 
     /// When somebody last did something in it.
@@ -214,8 +252,10 @@ impl Session {
                 self.tally.was_prompted = true;
                 if !words.is_empty() {
                     self.tally.prompts += 1;
+                    heard.follows_reply |= std::mem::take(&mut self.has_replied);
                     let (mut said, signals) =
                         self.listener.hear_prompt(&words, &heard.identity, lines, rules);
+                    self.thread.hear_prompt(&said.text, &heard.identity, &signals);
                     said.text =
                         heard.said.take().map(|first| format!("{}\n\n", first.text)).unwrap_or_default()
                             + &said.text;
@@ -225,14 +265,20 @@ impl Session {
             }
             Happening::Replied(reply) if !reply.trim().is_empty() => {
                 self.tally.replies += 1;
+                self.has_replied = true;
                 let (reply, answered) = self.listener.hear_reply(&reply, rules);
                 heard.replies.push(reply);
                 heard.answered.extend(answered);
             }
             Happening::Typed(_) | Happening::Replied(_) => {}
-            Happening::Interrupted => self.listener.hear_interruption(),
+            Happening::Interrupted => {
+                heard.is_interrupted = true;
+                self.listener.hear_interruption();
+            }
+            Happening::Finished => heard.is_finished = true,
             Happening::Withdrawn(prompts) => {
-                heard.withdrawn.extend(prompts.into_iter().map(|identity| self.listener.withdraw(identity)))
+                heard.withdrawn.extend(prompts.into_iter().map(|identity| self.listener.withdraw(identity)));
+                self.thread.withdraw(&heard.withdrawn);
             }
             Happening::Noted { text, is_in_turn } => {
                 let noted =
@@ -240,7 +286,11 @@ impl Session {
                 let counted = noted.filter(|signal| !is_in_turn || !signal.kind.is_durable());
                 heard.signals.extend(counted.map(|signal| Signal { lines, ..signal }));
             }
-            Happening::Called(call) => heard.calls.push(call),
+            Happening::Called(call) => {
+                self.has_replied = false;
+                self.thread.hear_call(&call);
+                heard.calls.push(call);
+            }
             Happening::Used { tokens, window, evidence } => {
                 let crossed = self.gauge.take(tokens, window, self.model.as_deref(), settings);
                 heard.signals.extend(crossed.filter(|_| self.is_main).map(|fill| {
@@ -250,10 +300,17 @@ impl Session {
                     Signal::new(Kind::Compression, &title, &evidence, lines, confidence, "session.threshold")
                 }));
             }
-            Happening::Cleared => self.begin_context(heard.at),
+            Happening::Cleared => {
+                self.begin_context(heard.at);
+                self.thread = Thread::default();
+            }
+            Happening::Summarised(text) => {
+                heard.summary = (!text.trim().is_empty()).then(|| self.thread.hear_summary(&text))
+            }
             Happening::Compacted { evidence } => {
                 self.begin_context(heard.at);
                 self.compactions += 1;
+                self.thread.hear_compaction();
                 let title = format!("Session {} was compacted", self.label());
                 let signal =
                     Signal::new(Kind::Compression, &title, &evidence, lines, 0.95, "session.compaction");

@@ -2,11 +2,14 @@
 
 use serde_json::Value;
 
+use super::plan::PlanChange;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ToolCall {
     Shell(String),
     Read(String),
     Edit(Vec<Edit>),
+    Plan(PlanChange),
     Other,
 }
 
@@ -16,6 +19,8 @@ pub(crate) struct Edit {
     pub(crate) path: String,
     pub(crate) removed: String,
     pub(crate) added: String,
+    /// `added` replaces the whole file.
+    pub(crate) is_whole: bool,
 }
 
 const SHELLS: [&str; 8] = [
@@ -49,6 +54,7 @@ impl ToolCall {
         let path = || first_text(input, &["file_path", "filePath", "path", "absolute_path", "notebook_path"]);
         let edit = |change: &Value| Edit {
             path: path(),
+            is_whole: ["content", "contents", "file_text"].iter().any(|key| change[key].is_string()),
             removed: first_text(change, &["old_string", "oldString", "old_str", "oldText"]),
             added: first_text(
                 change,
@@ -65,7 +71,10 @@ impl ToolCall {
             ),
         };
         match name.as_str() {
-            name if SHELLS.contains(&name) => Self::Shell(first_text(input, &["command", "cmd"])),
+            name if SHELLS.contains(&name) => Self::Shell(match input["command"].as_array() {
+                Some(words) => shlex::try_join(words.iter().filter_map(Value::as_str)).unwrap_or_default(),
+                None => first_text(input, &["command", "cmd"]),
+            }),
             name if READERS.contains(&name) => Self::Read(path()),
             name if WRITERS.contains(&name) => Self::Edit(
                 input["edits"]
@@ -75,7 +84,7 @@ impl ToolCall {
             name if PATCHERS.contains(&name) => Self::of_patch(
                 input.as_str().unwrap_or(&first_text(input, &["patchText", "input", "patch", "command"])),
             ),
-            _ => Self::Other,
+            name => PlanChange::of_call(name, input).map_or(Self::Other, Self::Plan),
         }
     }
 
@@ -86,7 +95,11 @@ impl ToolCall {
         let mut edits: Vec<Edit> = Vec::new();
         for line in patch.lines() {
             match (HEADS.iter().find_map(|head| line.strip_prefix(head)), edits.last_mut()) {
-                (Some(path), _) => edits.push(Edit { path: path.trim().to_owned(), ..Edit::default() }),
+                (Some(path), _) => edits.push(Edit {
+                    path: path.trim().to_owned(),
+                    is_whole: line.starts_with(HEADS[0]),
+                    ..Edit::default()
+                }),
                 (None, Some(edit)) => edit.take_diff_line(line),
                 (None, None) => {}
             }

@@ -4,6 +4,7 @@
 //! service while git runs, since a hook may run `automap` itself.
 
 mod connection;
+mod hooks;
 mod push;
 
 use std::time::Duration;
@@ -22,11 +23,12 @@ use serde::Serialize;
 
 use connection::Connection;
 pub use connection::Waiting;
+pub use hooks::{answer_hook, report_hook_failure};
 
 use crate::clock;
 use crate::commit::{CommitLock, Proposed};
 use crate::home::Home;
-use crate::hook::HookCall;
+use crate::hook::{Briefed, HookCall};
 use crate::memory_folder::{Breach, Compaction};
 use crate::progress::Progress;
 use crate::protocol::{Request, with_requests};

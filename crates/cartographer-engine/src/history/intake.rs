@@ -17,6 +17,7 @@ use super::sources::Sources;
 use crate::files::is_under;
 use crate::home::Home;
 use crate::memory_folder::Audit;
+use crate::projects::Projects;
 use crate::repo::{Changed, Repo, Tips, object_id};
 
 const MAX_MISSING: usize = 1000;
@@ -92,7 +93,7 @@ impl<'a> Intake<'a> {
 
     /// Gives the commit's parents.
     pub(super) fn take(&mut self, id: Oid, mut scope: Scope<'_>) -> Result<Vec<Oid>> {
-        let Self { repo, rules, watchlist, .. } = *self;
+        let Self { home, repo, rules, watchlist, .. } = *self;
         let commit = repo.commit(id)?;
         let prepared = if let Scope::Everything(prepared) = &mut scope { prepared.take() } else { None };
         let (changes, drafts) = match prepared {
@@ -115,9 +116,10 @@ impl<'a> Intake<'a> {
         let holds = |path: &str| repo.entry_at(id, path).is_some();
         let is_in_force = |retired: &Retired| {
             let since = retired.since.as_second();
-            authored > since
+            let is_later = authored > since
                 || ((is_original || authored == since)
-                    && holds(&format!("{LEDGER_FOLDER}/{}", retired.ledger_file)))
+                    && holds(&format!("{LEDGER_FOLDER}/{}", retired.ledger_file)));
+            is_later && retired.holds_in_bridge(|| Box::new(Projects::new(home).around(&home.bridge)))
         };
         let is_watched = !matches!(scope, Scope::Only(_))
             && !facts.is_own

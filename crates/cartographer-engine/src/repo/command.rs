@@ -32,6 +32,20 @@ pub fn create_repository(path: &Path) -> Result<()> {
         .map_err(|cause| Error::new(format!("`git init` failed: {cause}"), "check that git is installed"))
 }
 
+/// Makes a repository that only this user can read, and that takes commits even if git does not know them.
+pub fn create_private_repository(path: &Path) -> Result<()> {
+    crate::files::private_folder(path)?;
+    create_repository(path)?;
+    let git = |arguments: &[&str]| Git::new(path, Duration::from_secs(30)).args(arguments).run();
+    // Nobody else reads it, so the user's signing key and their hooks have no business there.
+    let mut settings = vec![("commit.gpgsign", "false"), ("core.hooksPath", ".git/hooks")];
+    if git(&["var", "GIT_COMMITTER_IDENT"]).is_err() {
+        settings.extend([("user.name", "Operator"), ("user.email", "operator@localhost")]);
+    }
+    let set = settings.into_iter().try_for_each(|(key, value)| git(&["config", key, value]).map(drop));
+    set.map_err(|cause| Error::new(format!("`git config` failed: {cause}"), DISK_REMEDY))
+}
+
 pub(crate) struct Git {
     command: Command,
     limit: Duration,

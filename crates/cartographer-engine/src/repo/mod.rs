@@ -17,7 +17,7 @@ use git2::{ErrorCode, Oid, Repository, RepositoryState};
 
 pub(crate) use changes::{Changed, TRAILER};
 pub(crate) use command::{Git, TIMED_OUT, contents, wait_or_end};
-pub use command::{cancel_running_git, create_repository};
+pub use command::{cancel_running_git, create_private_repository, create_repository};
 pub(crate) use objects::{object_id, oid};
 pub(crate) use refs::{Tips, Upstream, namespace};
 

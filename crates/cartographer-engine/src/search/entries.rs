@@ -58,14 +58,17 @@ fn is_searchable(facts: &DocumentFacts) -> bool {
 
 /// Every entry under a key that changes whenever its text does.
 pub(super) fn all<'a>(outlook: &'a Outlook<'_>) -> impl Iterator<Item = (u64, Subject)> + 'a {
-    let facts = outlook.ledger.facts().map(|kept| &kept.fact).map(|fact| {
-        (key(&[&fact.id.to_string(), &fact.title, &fact.text, &fact.quote]), Subject::Fact(fact.id))
-    });
-    facts.chain(documents(outlook)).chain(
+    facts(outlook).chain(documents(outlook)).chain(
         outlook
             .cards_without_document()
             .map(|(card, quote)| (key(&[&card.id.to_string(), quote]), Subject::Card(card.id))),
     )
+}
+
+pub(super) fn facts<'a>(outlook: &'a Outlook<'_>) -> impl Iterator<Item = (u64, Subject)> + 'a {
+    outlook.ledger.facts().map(|kept| &kept.fact).map(|fact| {
+        (key(&[&fact.id.to_string(), &fact.title, &fact.text, &fact.quote]), Subject::Fact(fact.id))
+    })
 }
 
 pub(super) fn documents<'a>(outlook: &'a Outlook<'_>) -> impl Iterator<Item = (u64, Subject)> + 'a {

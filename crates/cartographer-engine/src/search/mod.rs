@@ -201,6 +201,15 @@ impl Search {
         indexes.find(outlook, home, query)
     }
 
+    /// How close the model finds each fact to `prompt`.
+    #[cfg(feature = "semantic")]
+    pub(crate) fn closeness(&self, outlook: &Outlook<'_>, prompt: &str) -> Vec<(cartographer_core::Id, f32)> {
+        let facts: Subjects = entries::facts(outlook).collect();
+        let fact =
+            |(key, cosine)| if let Subject::Fact(id) = facts.get(&key)? { Some((*id, cosine)) } else { None };
+        self.semantic.cosines(prompt, &facts).into_iter().filter_map(fact).collect()
+    }
+
     pub(crate) fn is_working(&self) -> bool {
         self.job.is_some() || self.ended.is_some()
     }

@@ -131,8 +131,17 @@ impl Semantic {
         })
     }
 
-    /// Entries by their best passage. Empty until there is a model and something embedded.
+    /// The closest entries, the best first.
     pub(super) fn search(&self, query: &str, subjects: &Subjects, limit: usize) -> Vec<(u64, f32)> {
+        let mut ranking = self.cosines(query, subjects);
+        ranking.retain(|(_, cosine)| *cosine >= LEAST_COSINE);
+        ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranking.truncate(limit);
+        ranking
+    }
+
+    /// Entries by their best passage. Empty until there is a model and something embedded.
+    pub(super) fn cosines(&self, query: &str, subjects: &Subjects) -> Vec<(u64, f32)> {
         let embedded: Vec<u64> =
             self.embedded().into_iter().filter(|key| subjects.contains_key(key)).collect();
         let embedder =
@@ -153,14 +162,7 @@ impl Semantic {
                 .map(cosine)
                 .reduce(f32::max)
         };
-        let mut ranking: Vec<(u64, f32)> = embedded
-            .into_iter()
-            .filter_map(|key| Some((key, best(key)?)))
-            .filter(|(_, cosine)| *cosine >= LEAST_COSINE)
-            .collect();
-        ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
-        ranking.truncate(limit);
-        ranking
+        embedded.into_iter().filter_map(|key| Some((key, best(key)?))).collect()
     }
 }
 

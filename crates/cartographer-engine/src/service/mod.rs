@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use cartographer_core::alert::{Alert, AlertKind};
 use cartographer_core::briefing::Briefing;
 use cartographer_core::fleet::FleetMap;
+use cartographer_core::project::Project;
 use cartographer_core::{Outlook, Result};
 
 use stale::{Change, Stale};
@@ -22,6 +23,7 @@ use crate::faults::Faults;
 use crate::files;
 use crate::history::{History, Sources, Step};
 use crate::home::Home;
+use crate::hook::{Letter, Spool};
 use crate::map::{MapWriter, Parts};
 use crate::memory_folder::{MemoryFolder, Surroundings};
 use crate::progress::Progress;
@@ -82,6 +84,7 @@ impl Service {
             service.incident(Alert::new(AlertKind::Catalog, "rebuilt", message, remedy));
         }
         service.catalog.catch_up_with_log()?;
+        files::private_folder(&home.spool())?;
         Ok(Some(service))
     }
 
@@ -124,9 +127,9 @@ impl Service {
     }
 
     /// On failure the work stays in memory, and the next call tries again.
-    fn save_or_alert(&mut self) {
+    fn save_or_alert(&mut self) -> bool {
         let saved = self.save();
-        self.watch_over(AlertKind::Storage, "New cards are held in memory only", saved);
+        self.watch_over(AlertKind::Storage, "New cards are held in memory only", saved).is_some()
     }
 
     /// Marks what `change` makes stale. What a part can simply forget, it forgets at once.
@@ -242,10 +245,33 @@ impl Service {
         if self.watch_over(AlertKind::Bridge, "The bridge cannot be read", history).is_none() {
             self.history.abandon_walk();
         }
+        let letters = self.read_spool();
         let transcripts = self.read_transcripts(deadline);
         self.watch_over(AlertKind::Transcript, "Transcripts cannot be read", transcripts);
-        self.save_or_alert();
+        if self.save_or_alert() {
+            letters.iter().for_each(|path| drop(files::remove(path)));
+        }
         self.progress()
+    }
+
+    /// Takes what hooks have left, and gives its files.
+    fn read_spool(&mut self) -> Vec<std::path::PathBuf> {
+        let (paths, letters): (Vec<_>, Vec<_>) = Spool::of(self.home()).letters().into_iter().unzip();
+        for letter in letters.into_iter().flatten() {
+            match letter {
+                Letter::Events(events) => {
+                    events.into_iter().for_each(|event| _ = self.catalog.atlas.record(event))
+                }
+                Letter::Trouble(cause) => self.incident(Alert::new(
+                    AlertKind::Hook,
+                    "failed",
+                    format!("A hook let an agent go on unchecked: {cause}"),
+                    "if it recurs, run `automap doctor`",
+                )),
+            }
+            self.note(Change::Status);
+        }
+        paths
     }
 
     fn read_history(&mut self, deadline: Instant) -> Result<()> {
@@ -337,6 +363,8 @@ impl Service {
             self.stale.memory = false;
             let drawn = self.with_memory(repo, MemoryFolder::draw);
             self.watch_over(AlertKind::Render, "The memory folder is not up to date", drawn);
+            let saved = self.verdicts.save_snapshot(&self.outlook(), self.home());
+            self.watch_over(AlertKind::Storage, "Hooks have to read the whole ledger", saved);
         }
     }
 
@@ -352,13 +380,18 @@ impl Service {
             faults: &self.faults,
             search: self.search.report(outlook, !self.stale.search),
         };
-        self.map.survey(outlook, &parts)
+        let mut map = self.map.survey(outlook, &parts);
+        // Nobody writes handoffs into a private bridge.
+        if self.home().is_private() {
+            map.alerts.retain(|alert| alert.kind != AlertKind::Context);
+        }
+        map
     }
 
     fn brief<T>(
         &mut self,
         crew: &str,
-        project: Option<&str>,
+        project: Option<Project>,
         tell: impl FnOnce(&Briefing<'_, '_>) -> T,
     ) -> T {
         if self.stale.memory
@@ -367,7 +400,7 @@ impl Service {
             self.with_memory(&repo, MemoryFolder::inspect_if_steady);
         }
         let outlook = self.outlook();
-        tell(&Briefing::new(&outlook, &self.survey(&outlook), crew, project))
+        tell(&Briefing::in_project(&outlook, &self.survey(&outlook), crew, project))
     }
 
     /// Redraws the memory folder and the map.

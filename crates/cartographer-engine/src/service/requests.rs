@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use cartographer_core::alert::Alert;
 use cartographer_core::atlas::{Echoes, Event, Use};
-use cartographer_core::briefing::{Check, DEFAULT_BUDGET, Skip, Story};
+use cartographer_core::briefing::{Check, Occasion, Skip, Story};
 use cartographer_core::cards::{CardDetail, CardView, Filter, RepeatView};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::ledger::{Intent, Plan, Via};
@@ -16,9 +16,10 @@ use jiff::Timestamp;
 
 use super::{Change, Service};
 use crate::commit::Proposed;
-use crate::hook::{HookCall, HookEvent};
+use crate::hook::{self, Briefed, HookCall, HookEvent};
 use crate::memory_folder::{Breach, Compaction, MemoryFolder, repair};
 use crate::progress::Progress;
+use crate::projects::Projects;
 use crate::protocol::{Circumstances, Handler};
 use crate::queries::{self, NewCard, Selection};
 use crate::remote::Contact;
@@ -204,9 +205,10 @@ impl Handler for Service {
         budget: usize,
         since: Option<String>,
     ) -> Result<Story> {
+        let project = project.map(|word| Projects::new(self.home()).meant_by(&word));
         let story = match since {
-            Some(stamp) => self.outlook().story_since(&stamp, &crew, budget),
-            None => self.brief(&crew, project.as_deref(), |briefing| briefing.story(budget)),
+            Some(stamp) => self.outlook().project_story_since(&stamp, &crew, project.as_ref(), budget),
+            None => self.brief(&crew, project, |briefing| briefing.story(budget)),
         }?;
         count_use(self, Use::Surfaced, story.facts.clone());
         Ok(story)
@@ -270,37 +272,68 @@ impl Handler for Service {
     fn notice_repeat(&mut self, call: HookCall) -> Result<Option<String>> {
         let mut echoes =
             Echoes::new(&mut self.catalog.atlas, self.configuration.rules()?, self.verdicts.watchlist());
-        let Some(earlier) = call.repeated(&mut echoes) else { return Ok(None) };
+        let Some(earlier) = call.prompt.as_deref().and_then(|prompt| echoes.foresee(prompt, &call.session()))
+        else {
+            return Ok(None);
+        };
         self.note(Change::Signals);
         self.save_or_alert();
-        Ok(crate::hook::repeat_notice(&self.outlook(), earlier))
+        Ok(hook::repeat_notice(&self.outlook(), earlier))
     }
 
     fn hook(&mut self, call: HookCall) -> Result<Option<String>> {
-        call.note_session(&self.configuration.home.settings, &mut self.catalog.atlas);
-        let said = match (call.event(), call.transcript()) {
-            (HookEvent::SessionStart, _) => {
-                let crew = call.crew_on_record(&self.outlook(), &self.home().settings);
-                let story = self.story(crew.unwrap_or_default(), call.cwd.clone(), DEFAULT_BUDGET, None)?;
-                call.note_told(story.facts, &mut self.catalog.atlas);
-                Some(story.text)
-            }
-            (HookEvent::Prompt, Some(path)) => {
-                self.transcripts.queue(&self.configuration.home, path.to_owned());
-                self.read_transcripts(Instant::now() + STEP)?;
-                let session = self.transcripts.session_at(path, &self.configuration, &self.catalog.atlas)?;
-                let (event, nudge) = call.nudge(session, &self.outlook()).unzip();
-                event.map(|event| self.catalog.atlas.record(event));
-                nudge.flatten()
-            }
-            _ => None,
-        };
-        if call.note_phase(&mut self.catalog.atlas) {
+        self.brief_hook(call).map(|briefed| briefed.text)
+    }
+
+    fn brief_hook(&mut self, call: HookCall) -> Result<Briefed> {
+        hook::note_session(&call, &self.configuration.home.settings, &mut self.catalog.atlas);
+        let mut occasion = call.occasion();
+        let mut own = None;
+        if let Some(path) = call
+            .transcript()
+            .filter(|_| call.event() == HookEvent::Prompt || occasion == Some(Occasion::Return))
+        {
+            self.transcripts.queue(&self.configuration.home, path.to_owned());
+            self.read_transcripts(Instant::now() + STEP)?;
+            own = Some(self.transcripts.session_at(path, &self.configuration, &self.catalog.atlas)?);
+        }
+        let session = own.as_ref().map(|own| &own.session);
+        if call.limits.hides_compactions
+            && session.and_then(|session| session.compacted_at()) > call.briefed_at
+        {
+            occasion = Some(Occasion::Return);
+        }
+        let mut briefed = Briefed::default();
+        if let Some(occasion) = occasion {
+            let (outlook, projects) = (self.outlook(), Projects::new(self.home()));
+            let crew = call
+                .crew(&self.home().settings)
+                .or_else(|| outlook.session_crew(&call.session(), session).map(str::to_owned))
+                .unwrap_or_default();
+            let carried = hook::work_to_carry(&call, session, &crew, &outlook, &projects);
+            let project = call.cwd.as_ref().map(|_| projects.around(call.folder()));
+            drop(outlook);
+            briefed = self.brief(&crew, project, |briefing| {
+                call.fit(carried, |budget| briefing.story_on(occasion, budget))
+            })?;
+            count_use(self, Use::Surfaced, briefed.facts.clone().unwrap_or_default());
+        } else if let Some((event, nudge)) =
+            own.filter(|_| !self.home().is_private()).and_then(|own| hook::nudge(&call, own, &self.outlook()))
+        {
+            self.catalog.atlas.record(event);
+            briefed.text = nudge;
+        }
+        // Loading the model takes longer than a hook may, so only the daemon has one at hand.
+        #[cfg(feature = "semantic")]
+        if let Some(prompt) = call.prompt.as_deref().filter(|_| self.is_daemon) {
+            briefed.closeness = self.search.closeness(&self.outlook(), prompt);
+        }
+        if hook::note_phase(&call, &mut self.catalog.atlas) {
             self.note(Change::Status);
         }
         if !self.is_daemon {
             self.save_or_alert();
         }
-        Ok(said)
+        Ok(briefed)
     }
 }

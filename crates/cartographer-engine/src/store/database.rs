@@ -12,7 +12,7 @@ use crate::files::{self, DISK_REMEDY};
 use crate::panics::contained;
 
 /// A catalog of another format is rebuilt, not migrated.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 const SEAL_FILE: &str = "catalog.seal";
 
 const ROWS_WORTH_CLOSING: usize = 500;

@@ -15,11 +15,11 @@ use crate::{clock, files};
 const DEEPEST: usize = 8;
 
 /// A file's length and time, which change when it does.
-pub(super) type Stamp = (u64, Timestamp);
+pub(crate) type Stamp = (u64, Timestamp);
 
 #[derive(Default)]
-pub(super) struct Listing {
-    pub(super) files: Vec<(PathBuf, Stamp)>,
+pub(crate) struct Listing {
+    pub(crate) files: Vec<(PathBuf, Stamp)>,
     /// Why some folders could not be listed.
     pub(super) problems: Vec<String>,
 }
@@ -39,10 +39,14 @@ pub(super) fn stamp(path: &Path) -> io::Result<Stamp> {
 }
 
 impl Listing {
-    pub(super) fn of(home: &Home) -> Self {
+    pub(crate) fn of(home: &Home) -> Self {
         let mut listing = Self::default();
         let mut real_paths = BTreeSet::new();
-        for folder in &home.settings.sessions.paths {
+        // An agent makes its folder with its first session.
+        let is_yet_to_come = |folder: &&PathBuf| {
+            !folder.exists() && agents().flat_map(usual_places).any(|place| place == **folder)
+        };
+        for folder in home.settings.sessions.paths.iter().filter(|folder| !is_yet_to_come(folder)) {
             let walk =
                 walkdir::WalkDir::new(folder).max_depth(DEEPEST).follow_links(true).sort_by_file_name();
             let is_wanted = |entry: &walkdir::DirEntry| {

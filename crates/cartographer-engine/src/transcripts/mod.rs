@@ -4,6 +4,7 @@
 //! puts sessions, signals and relapses into the atlas.
 
 mod database;
+mod glance;
 mod lines;
 mod listing;
 mod machine;
@@ -16,16 +17,18 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use cartographer_core::alert::Alert;
-use cartographer_core::atlas::{Atlas, Table};
+use cartographer_core::atlas::{Atlas, Patrol, Table};
 use cartographer_core::extract::EXTRACTOR;
 use cartographer_core::relapse::Watchlist;
 use cartographer_core::text::clean_line;
-use cartographer_core::transcript::{FileKind, Session, Storage};
+use cartographer_core::transcript::Session;
 use cartographer_core::{Id, Result};
 
 pub(crate) use database::Database;
+pub(crate) use glance::Glance;
 pub(crate) use lines::Lines;
-use listing::{Listing, is_transcript};
+pub(crate) use listing::Listing;
+use listing::is_transcript;
 pub(crate) use machine::Machine;
 pub use machine::usual_places;
 pub(crate) use reader::{Position, Reader};
@@ -33,10 +36,8 @@ use tail::{Tail, Turn};
 
 use crate::configuration::Configuration;
 use crate::home::Home;
+use crate::projects::Projects;
 use crate::store::{NamedTable, OneRow};
-
-/// The end of a transcript in which to look for its last token count.
-const LOOK_BACK_BYTES: u64 = 4 << 20;
 
 /// How the atlas knows the transcript at `path`.
 pub(crate) fn key(path: &Path) -> String {
@@ -111,8 +112,13 @@ impl Transcripts {
             self.list(home, atlas);
         }
         let mut read = Yield::default();
+        if self.queue.is_empty() {
+            return Ok(read);
+        }
+        let rules = configuration.rules()?;
+        let projects = Projects::in_hindsight(home, rules);
+        let patrol = Patrol::new(watchlist, &projects, &home.settings);
         while let Some(path) = self.queue.pop_front() {
-            let rules = configuration.rules()?;
             let key = key(&path);
             let mut tail = self.tails.remove(&key).unwrap_or_default();
             let settings = &home.settings;
@@ -122,7 +128,7 @@ impl Transcripts {
                 key: &key,
                 rules,
                 settings,
-                watchlist,
+                patrol,
                 atlas,
                 deadline,
                 signals,
@@ -182,28 +188,8 @@ impl Transcripts {
         {
             return Ok(SessionState { session: session.clone(), is_whole: true });
         }
-        let rules = configuration.rules()?;
-        let mut session = Session::at(path, &Machine::Whole);
-        let mut read_end = |kind| -> std::io::Result<()> {
-            let mut lines = Lines::open(path)?;
-            let offset = lines.length()?.saturating_sub(LOOK_BACK_BYTES);
-            lines.go_to(offset)?;
-            let position = Position { offset, is_mid_line: offset > 0 };
-            let mut reader = Reader {
-                lines,
-                kind,
-                rules,
-                settings: &configuration.home.settings,
-                position,
-                is_at_rest: true,
-            };
-            while reader.next(&mut session)?.is_some() {}
-            Ok(())
-        };
-        // A transcript that cannot be read has no fill, and the agent goes on.
-        let _ = FileKind::of(path)
-            .filter(|kind| kind.storage() == Storage::Lines && path.is_file())
-            .map(&mut read_end);
+        let session = Glance { rules: configuration.rules()?, settings: &configuration.home.settings }
+            .at_end(path, |_, _| {});
         Ok(SessionState { session, is_whole: false })
     }
 

@@ -5,8 +5,7 @@ use std::io;
 use std::path::Path;
 use std::time::Instant;
 
-use cartographer_core::atlas::Atlas;
-use cartographer_core::relapse::Watchlist;
+use cartographer_core::atlas::{Atlas, Patrol};
 use cartographer_core::time::age;
 use cartographer_core::transcript::{FileKind, Heard, Session, Storage};
 use cartographer_core::{Rules, Settings};
@@ -45,7 +44,7 @@ pub(super) struct Turn<'a> {
     pub(super) key: &'a str,
     pub(super) rules: &'a Rules,
     pub(super) settings: &'a Settings,
-    pub(super) watchlist: &'a Watchlist,
+    pub(super) patrol: Patrol<'a>,
     pub(super) atlas: &'a mut Atlas,
     pub(super) deadline: Instant,
     pub(super) signals: &'a mut usize,
@@ -70,7 +69,7 @@ impl Turn<'_> {
                 session.grew_at = Some(modified);
             }
             let logged = self.atlas.unlogged().len();
-            self.atlas.take_heard(self.rules, self.watchlist, self.key, session, heard, modified);
+            self.atlas.take_patrolled(self.rules, self.patrol, self.key, session, heard, modified);
             *self.signals += self.atlas.unlogged().len() - logged;
         }
         is_wanted != Some(false)

@@ -1,26 +1,29 @@
 //! The ledger: every operation that HEAD or the upstream has, or that this station has given or seen.
 //!
-//! Owns the outbox, which is all that it writes, and what is known of the last commit and push.
+//! Owns the outbox and the hooks' snapshot, which are all that it writes, and what is known of the last commit and push.
 //! Reads the repository. It needs neither sled nor the daemon.
 
 mod gathering;
 mod outbox;
 mod promise;
+mod snapshot;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use cartographer_core::alert::{Alert, AlertKind, some_of};
+use cartographer_core::guard::Rulebook;
 use cartographer_core::ledger::{LEDGER_FOLDER, Ledger, LedgerFile};
 use cartographer_core::relapse::Watchlist;
 use cartographer_core::text::count;
-use cartographer_core::{Error, Result};
+use cartographer_core::{Error, Id, Outlook, Result};
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
 use gathering::{Gathering, Names, Places};
 use outbox::{Outbox, Shelf, Stamp};
 pub(crate) use promise::CommitPromise;
+use snapshot::{Snapshot, edition};
 
 use crate::clock;
 use crate::home::Home;
@@ -48,11 +51,25 @@ pub(crate) struct Verdicts {
     places: Places,
     /// `None` until the ledger has been read.
     fingerprint: Option<Fingerprint>,
+    edition: Id,
     watchlist: OnceCell<Watchlist>,
     /// Operations whose command has yet to say how its commit went.
     being_committed: Names,
     promise: PathBuf,
     refusals: OneRow<Refusals>,
+}
+
+/// The facts in force, without the catalog, and mostly without the ledger.
+pub fn rulebook(home: &Home) -> Result<Rulebook> {
+    let repo = home.repo()?;
+    let edition = edition(&repo, &home.tips(&repo), &Outbox::at(&home.outbox));
+    let mut snapshot = Snapshot::load(home);
+    if snapshot.edition != edition {
+        snapshot = Snapshot::of(Verdicts::read(&repo, home).ledger(), edition, snapshot.withheld);
+        // Without it the next call is only slower.
+        let _ = home.prepare_state().and_then(|()| snapshot.save(home));
+    }
+    Ok(snapshot.rulebook)
 }
 
 impl Verdicts {
@@ -62,6 +79,7 @@ impl Verdicts {
             ledger: Ledger::default(),
             places: Places::default(),
             fingerprint: None,
+            edition: Id::default(),
             watchlist: OnceCell::new(),
             being_committed: Names::new(),
             promise: CommitPromise::path(home),
@@ -103,6 +121,7 @@ impl Verdicts {
         if self.fingerprint.as_ref() == Some(&fingerprint) {
             return None;
         }
+        self.edition = edition(repo, tips, &self.outbox);
         let mut gathering = Gathering::new(repo, tips, &self.outbox, &fingerprint.originals);
         self.ledger = gathering.ledger();
         let tidied = gathering.tidy(&self.outbox, &self.ledger);
@@ -113,6 +132,14 @@ impl Verdicts {
             self.refusals.push = None;
         }
         Some(tidied)
+    }
+
+    /// Leaves the facts that agents may be given where hooks find them.
+    pub(crate) fn save_snapshot(&self, outlook: &Outlook<'_>, home: &Home) -> Result<()> {
+        let in_force: rustc_hash::FxHashSet<Id> = outlook.facts_in_force().map(|kept| kept.fact.id).collect();
+        let rulebook = Rulebook::of(&self.ledger, outlook.now);
+        let withheld = rulebook.rules().iter().map(|rule| rule.id).filter(|id| !in_force.contains(id));
+        Snapshot::of(&self.ledger, self.edition, withheld.collect()).save(home)
     }
 
     pub(crate) fn is_loaded(&self) -> bool {

@@ -70,18 +70,23 @@ impl Outbox {
     }
 
     pub(super) fn stamps(&self) -> Vec<Stamp> {
-        let stamp = |path: PathBuf| {
-            let metadata = path.metadata().ok();
-            (path, metadata.and_then(|metadata| Some((metadata.len(), metadata.modified().ok()?))))
-        };
-        let folders = [Shelf::Sent, Shelf::Seen].map(|shelf| self.folder_of(shelf));
-        self.paths(Shelf::Waiting).into_iter().chain(folders).map(stamp).collect()
+        self.paths(Shelf::Waiting).into_iter().map(stamp).chain(self.folder_stamps()).collect()
+    }
+
+    /// Files only come and go, which changes their folder's time.
+    pub(super) fn folder_stamps(&self) -> [Stamp; 3] {
+        [Shelf::Waiting, Shelf::Sent, Shelf::Seen].map(|shelf| stamp(self.folder_of(shelf)))
     }
 
     /// Clears what a killed write left half done.
     pub(super) fn sweep(&self) {
         files::sweep(&self.folder);
     }
+}
+
+fn stamp(path: PathBuf) -> Stamp {
+    let metadata = path.metadata().ok();
+    (path, metadata.and_then(|metadata| Some((metadata.len(), metadata.modified().ok()?))))
 }
 
 /// The operation at `path`, or what is wrong with it. `None` if another work tree has just moved it on.

@@ -101,9 +101,10 @@ impl Format for ClaudeCode {
         let attachment = &value["attachment"];
         let is_queued = attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt";
         match kind {
-            "user" if value["isCompactSummary"] == true => {
-                record.happenings.push(Happening::Typed(String::new()))
-            }
+            "user" if value["isCompactSummary"] == true => record.happenings.extend([
+                Happening::Typed(String::new()),
+                Happening::Summarised(text_blocks(&value["message"]["content"]).join("\n")),
+            ]),
             "user" if is_typed => self.read_user(value, &mut record),
             "attachment" if is_typed && is_human(attachment) && is_queued => {
                 self.take_queued(words_in(&attachment["prompt"]), &mut record)
@@ -160,6 +161,10 @@ impl ClaudeCode {
             "tool_use",
             "input",
         )));
+        let has_text = !text_blocks(&message["content"]).is_empty();
+        record
+            .happenings
+            .extend((has_text && message["stop_reason"] == "end_turn").then_some(Happening::Finished));
         let usage = &message["usage"];
         let usage =
             items(&usage["iterations"]).filter(|entry| entry["type"] == "message").last().unwrap_or(usage);

@@ -8,6 +8,7 @@ use crate::transcript::UsualPlace;
 use crate::transcript::format::{
     Driver, Format, Happening, Line, Record, items, owned_at, parse_json, text_at, text_blocks, time_of,
 };
+use crate::transcript::plan::PlanChange;
 use crate::transcript::tool::{Edit, ToolCall};
 use crate::transcript::trail::Trail;
 
@@ -75,7 +76,10 @@ impl Format for Codex {
             self.trail.note_prompt(identity);
         }
         let model = owned_at(payload, "/model").filter(|_| value["type"] == "turn_context");
-        Record { at, identity, model, ..Record::default() }.with(happening)
+        let summary = owned_at(payload, "/message").filter(|_| value["type"] == "compacted");
+        Record { at, identity, model, ..Record::default() }
+            .with(happening)
+            .with(summary.map(Happening::Summarised))
     }
 }
 
@@ -125,11 +129,13 @@ impl Codex {
                 window: payload["info"]["model_context_window"].as_u64().filter(|window| *window > 0),
                 evidence: line.excerpt("last_token_usage"),
             }),
+            ("event_msg", "task_complete") => Some(Happening::Finished),
             ("event_msg", "turn_aborted") => Some(Happening::Interrupted),
             ("event_msg", "thread_rolled_back") => {
                 Some(Happening::Withdrawn(self.trail.take_last(payload["num_turns"].as_u64()? as usize)))
             }
-            ("response_item", "function_call") if !self.has_items => {
+            ("event_msg", "plan_update") => Some(Happening::Called(ToolCall::of("update_plan", payload))),
+            ("response_item", "function_call") if !self.has_items || name == "update_plan" => {
                 Some(Happening::Called(ToolCall::of(name, &parse_json(payload["arguments"].as_str()?))))
             }
             ("response_item", "custom_tool_call") if !self.has_items => {
@@ -155,6 +161,7 @@ fn completed(item: &Value) -> Option<Happening> {
         "CommandExecution" => {
             Happening::Called(ToolCall::Shell(items(&item["command"]).last()?.as_str()?.to_owned()))
         }
+        "Plan" => Happening::Called(ToolCall::Plan(PlanChange::of_prose(item["text"].as_str()?))),
         "FileChange" => {
             Happening::Called(ToolCall::Edit(item["changes"].as_object()?.iter().map(edit).collect()))
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Id;
+use crate::text::clean;
 use crate::transcript::format::{
     Driver, Format, Happening, Line, Record, items, owned_at, text_at, time_of, tokens_at,
 };
@@ -40,7 +41,7 @@ enum Summary {
     /// It got the stock reply.
     Likely(String),
     /// It has the tag that the model was asked for.
-    Tagged,
+    Tagged(String),
 }
 
 impl Format for GeminiCli {
@@ -86,8 +87,9 @@ impl Format for GeminiCli {
         }
         if let Some(history) = value.pointer("/$set/messages") {
             // Its prompts have been heard already, but for the summary.
-            let has_summary = items(history).take(3).any(|message| self.is_summary(message));
-            return self.compaction(line.excerpt("$set").split(':').next().unwrap_or(""), has_summary);
+            let summary = items(history).take(3).find(|message| self.is_summary(message));
+            summary.into_iter().for_each(|message| self.summary = Summary::Tagged(clean(&text_of(message))));
+            return self.compaction(line.excerpt("$set").split(':').next().unwrap_or(""), false);
         }
         if let Some(removed) = value.pointer("/$patch/removeIds") {
             let is_removed = |identity: &String| {
@@ -130,12 +132,14 @@ impl GeminiCli {
 
     fn compaction(&mut self, evidence: &str, is_compaction: bool) -> Record {
         let summary = std::mem::take(&mut self.summary);
-        if !is_compaction && summary != Summary::Tagged {
-            return Record::default();
+        let compacted = Happening::Compacted { evidence: evidence.to_owned() };
+        match summary {
+            Summary::Tagged(text) => Record::default().with([compacted, Happening::Summarised(text)]),
+            Summary::Likely(identity) if is_compaction => {
+                Record::default().with([Happening::Withdrawn(vec![identity]), compacted])
+            }
+            _ => Record::default(),
         }
-        let withdrawn = if let Summary::Likely(identity) = summary { vec![identity] } else { Vec::new() };
-        Record::default()
-            .with([Happening::Withdrawn(withdrawn), Happening::Compacted { evidence: evidence.to_owned() }])
     }
 
     fn rewind_to(&mut self, id: &str) -> Record {
@@ -157,7 +161,7 @@ impl GeminiCli {
         };
         let mut prompt = None;
         if self.is_summary(message) {
-            self.summary = Summary::Tagged;
+            self.summary = Summary::Tagged(clean(&text));
         } else if message["type"] == "user" && !text.contains("</state_snapshot>") {
             let words = own_words(&text);
             let identity = Id::of("gemini", &[&self.session, &words]).to_string();

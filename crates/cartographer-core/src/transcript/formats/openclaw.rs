@@ -110,7 +110,8 @@ impl Format for OpenClaw {
                 );
             }
             ("compaction", _) => {
-                record.happenings.push(Happening::Compacted { evidence: "\"compaction\"".into() })
+                record.happenings.push(Happening::Compacted { evidence: "\"compaction\"".into() });
+                record.happenings.extend(owned_at(line.json(), "/summary").map(Happening::Summarised));
             }
             ("reset", _) => record.happenings.push(Happening::Cleared),
             _ => {}

@@ -1,0 +1,163 @@
+//! `automap promote`.
+
+use cartographer_core::cards::CardDetail;
+use cartographer_core::ledger::Intent;
+use cartographer_core::memory::{FactType, Relation, Wording};
+use cartographer_core::project::Project;
+use cartographer_core::time::Direction;
+use cartographer_core::{Error, Result};
+use cartographer_engine::{Client, Projects, Trial};
+use clap::Args;
+use serde_json::json;
+
+use super::verdicts::Choice;
+use crate::editor;
+use crate::filters::when;
+use crate::guards::{GuardArgs, trial_lines, trials};
+use crate::output::{Exit, Output, confirm, remark, say};
+
+#[derive(Args)]
+pub(crate) struct PromoteArgs {
+    #[command(flatten)]
+    choice: Choice,
+    /// The fact's title
+    #[arg(long)]
+    title: Option<String>,
+    /// What the next agent is told
+    #[arg(long)]
+    text: Option<String>,
+    /// The reason that goes with it
+    #[arg(long, value_name = "TEXT")]
+    why: Option<String>,
+    /// Take the wording that the reader suggested
+    #[arg(long, conflicts_with_all = ["text", "title"])]
+    suggested: bool,
+    /// Reword the title and text in $EDITOR first
+    #[arg(long)]
+    edit: bool,
+    /// An older fact to retire in its favour; may be repeated
+    #[arg(long, value_name = "ID")]
+    supersedes: Vec<String>,
+    /// user, feedback, project or reference
+    #[arg(long = "type", value_name = "TYPE")]
+    fact_type: Option<FactType>,
+    /// Let it hold only for this crew member
+    #[arg(long, value_name = "NAME")]
+    for_crew: Option<String>,
+    /// Let it hold only in the project around this path, such as `.`, or in those with this name
+    #[arg(long, value_name = "PATH")]
+    for_project: Option<String>,
+    /// Let it hold for all crew in every project again
+    #[arg(long)]
+    everywhere: bool,
+    /// When it stops holding: a date, or a duration such as 30d
+    #[arg(long, value_name = "WHEN")]
+    expires: Option<String>,
+    /// Keep it at the top, however little it is used
+    #[arg(long)]
+    pin: bool,
+    /// Publish your --text without the source's words
+    #[arg(long, requires = "text")]
+    no_quote: bool,
+    #[command(flatten)]
+    guards: GuardArgs,
+}
+
+impl PromoteArgs {
+    fn wording(&self, project: Option<&Project>) -> Result<Wording> {
+        let mut wording = Wording::default();
+        wording.title = self.title.clone();
+        wording.text = self.text.clone();
+        wording.why = self.why.clone();
+        wording.guards = self.guards.guards();
+        wording.unguard = self.guards.unguard;
+        wording.supersedes = self.supersedes.clone();
+        wording.fact_type = self.fact_type;
+        wording.crew = self.for_crew.clone();
+        project.into_iter().for_each(|project| wording.scope_to(project));
+        wording.everywhere = self.everywhere;
+        wording.pin = self.pin;
+        wording.no_quote = self.no_quote;
+        wording.settles_subject = self.choice.subject;
+        wording.expires = self.expires.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
+        Ok(wording)
+    }
+
+    fn project(&self, client: &Client) -> Result<Option<Project>> {
+        let Some(word) = &self.for_project else { return Ok(None) };
+        if word.trim().is_empty() {
+            return Err(Error::usage("--for-project is empty", "give it a path such as `.`, or a name"));
+        }
+        let project = Projects::new(client.home()).meant_by(word);
+        if project.top().is_absolute() && !project.top().exists() {
+            remark(&format!(
+                "note: {word} does not exist here, so the fact holds only in a folder with that path"
+            ));
+        }
+        Ok(Some(project))
+    }
+}
+
+fn remark_on_reversal(detail: &CardDetail) {
+    if let Some(old) = detail.related.iter().find(|related| related.relation == Relation::Reversal) {
+        remark(&format!(
+            "It seems to contradict \"{}\". To replace that: automap promote {} --supersedes {}",
+            old.title,
+            detail.card.id.short(),
+            old.id.short()
+        ));
+    }
+}
+
+/// Shows the trials of the guards that a card's words give, and adds those that the operator accepts.
+fn offer(suggested: &[Trial], detail: &CardDetail, may_ask: bool, wording: &mut Wording) {
+    for trial in suggested {
+        say!("Its words suggest the guard {}", trial_lines(trial).collect::<Vec<_>>().join("\n"));
+        if may_ask && confirm("Add it?") {
+            wording.guards.push(trial.guard.clone());
+        } else {
+            say!("To add it: automap promote {} {}", detail.card.id.short(), trial.guard.flag());
+        }
+    }
+}
+
+pub(crate) fn run(client: &mut Client, args: &PromoteArgs, out: Output) -> Result<Exit> {
+    let project = args.project(client)?;
+    let mut wording = args.wording(project.as_ref())?;
+    args.for_crew.iter().try_for_each(|crew| crate::connect::remark_if_stranger(client, crew))?;
+    let ids = args.choice.pick(client, "promote")?;
+    let single = if let [id] = &ids[..] { Some(client.show(id.clone())?) } else { None };
+    if args.suggested {
+        let missing = || {
+            Error::new(
+                "--suggested needs one card for which a reader has suggested a wording",
+                "`automap show ID` has it, if there is one",
+            )
+        };
+        wording.text =
+            Some(single.as_ref().and_then(|detail| detail.card.wording.clone()).ok_or_else(missing)?);
+        wording.title.clone_from(&wording.text);
+    }
+    single.iter().filter(|_| args.supersedes.is_empty() && !out.json).for_each(remark_on_reversal);
+    match &ids[..] {
+        [id] if args.edit => wording = editor::reword(client, id, wording)?,
+        _ if args.edit => {
+            return Err(Error::usage("--edit rewords one card", "name one, or use `automap review`"));
+        }
+        _ => {}
+    }
+    let unguarded = single.as_ref().filter(|_| wording.guards.is_empty() && !wording.unguard);
+    let suggested =
+        trials(client.home(), unguarded.map_or(&[], |detail| &detail.suggested_guards), project.as_ref())?;
+    let tried =
+        trials(client.home(), if args.choice.dry_run { &wording.guards } else { &[] }, project.as_ref())?;
+    if !out.json {
+        tried.iter().flat_map(trial_lines).for_each(|line| _ = say!("{line}"));
+        if let Some(detail) = unguarded.filter(|_| !suggested.is_empty()) {
+            client.release();
+            offer(&suggested, detail, !args.choice.dry_run && !args.choice.yes, &mut wording);
+        }
+    }
+    let more = json!({"suggested_guards": suggested, "guards": tried});
+    args.choice.carry_out(client, Intent::Promote { ids, wording: Box::new(wording) }, &more, out)
+}

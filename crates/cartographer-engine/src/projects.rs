@@ -1,0 +1,166 @@
+//! Tells which project a folder of this machine belongs to.
+//!
+//! Reads those repositories. Writes `projects/` in the state folder, since finding a root commit is slow.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use cartographer_core::guard::Ground;
+use cartographer_core::project::{Project, normalised_remote};
+use cartographer_core::text::decode;
+use cartographer_core::{Id, Rules};
+use git2::Oid;
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::home::Home;
+use crate::options::absolute;
+use crate::repo::Repo;
+
+const FOLDER: &str = "projects";
+/// A repository with a remote is known by that, so its root is not worth a long walk.
+const LONGEST_OPTIONAL_WALK: usize = 2000;
+/// How many clones of clones are followed to their remote.
+const MOST_LOCAL_CLONES: usize = 4;
+
+#[derive(Serialize, Deserialize)]
+struct Seen {
+    top: PathBuf,
+    root: Option<String>,
+}
+
+/// The projects on this station.
+pub struct Projects<'a> {
+    home: &'a Home,
+    /// By the top of the work tree.
+    known: RefCell<HashMap<PathBuf, Project>>,
+    rules: OnceCell<Option<Rules>>,
+    /// Set for calls that were made a while ago, when files held something else.
+    past_rules: Option<&'a Rules>,
+}
+
+fn main_tree(repo: &Repo) -> PathBuf {
+    let (_, _, common) = repo.folders();
+    common.parent().filter(|_| common.ends_with(".git")).map_or(common.clone(), Path::to_owned)
+}
+
+fn remote_url(repo: &Repo) -> Option<String> {
+    let names = repo.git.remotes().ok()?;
+    let remote = repo
+        .git
+        .find_remote("origin")
+        .ok()
+        .or_else(|| repo.git.find_remote(&String::from_utf8_lossy(names.get_bytes(0)?)).ok())?;
+    Some(String::from_utf8_lossy(remote.url_bytes()).into_owned())
+}
+
+/// The first clone on this machine, and the URL that it came from.
+fn origin(repo: &Repo, clones: usize) -> (PathBuf, Option<String>) {
+    let (tree, url) = (main_tree(repo), remote_url(repo));
+    let local = url.as_deref().filter(|url| normalised_remote(url).is_none() && clones < MOST_LOCAL_CLONES);
+    let source = local.and_then(|path| Repo::open(&tree.join(path.trim_start_matches("file://"))).ok());
+    source.map_or((tree, url), |source| origin(&source, clones + 1))
+}
+
+fn root_commit(repo: &Repo, longest: usize) -> Option<Oid> {
+    let tip = ["refs/heads/main", "refs/heads/master", "HEAD"]
+        .iter()
+        .find_map(|name| repo.git.refname_to_id(name).ok());
+    let first = repo.commit(tip.filter(|_| !repo.git.is_shallow())?).ok();
+    std::iter::successors(first, |commit| commit.parent(0).ok())
+        .take(longest)
+        .find(|commit| commit.parent_count() == 0)
+        .map(|root| root.id())
+}
+
+impl<'a> Projects<'a> {
+    /// As they are now.
+    pub fn new(home: &'a Home) -> Self {
+        Self { home, known: RefCell::default(), rules: OnceCell::new(), past_rules: None }
+    }
+
+    /// For judging what a transcript holds.
+    pub(crate) fn in_hindsight(home: &'a Home, rules: &'a Rules) -> Self {
+        Self { past_rules: Some(rules), ..Self::new(home) }
+    }
+
+    /// The project around a file or folder.
+    pub fn around(&self, path: &Path) -> Project {
+        Project::clone(&self.project_of(path))
+    }
+
+    /// The project that the operator means by a path, or by a bare name.
+    pub fn meant_by(&self, word: &str) -> Project {
+        Self::path_in(word).map_or_else(|| Project::named(word), |path| self.around(&path))
+    }
+
+    /// The full path that `word` gives, unless it is a bare name.
+    pub fn path_in(word: &str) -> Option<PathBuf> {
+        (word.contains('/') || [".", "..", "~"].contains(&word)).then(|| absolute(word.as_ref()))
+    }
+
+    /// The repositories that have been looked up here, and are still there.
+    pub(crate) fn seen(&self) -> Vec<Rc<Project>> {
+        let seen = files::list(&self.home.state.join(FOLDER))
+            .into_iter()
+            .filter_map(|path| files::load::<Seen>(&path));
+        seen.filter(|seen| seen.top.is_dir()).map(|seen| self.project_of(&seen.top)).collect()
+    }
+
+    fn repository(&self, top: &Path) -> Project {
+        let Ok(repo) = Repo::open(top) else { return Project::repository(top, top, None, None) };
+        let (origin, url) = origin(&repo, 0);
+        let has_remote = url.as_deref().and_then(normalised_remote).is_some();
+        let file = format!("{FOLDER}/{}", Id::of("project", &[&repo.git.commondir().to_string_lossy()]));
+        let still_holds = |seen: &Seen| {
+            seen.root
+                .as_ref()
+                .map_or(has_remote, |root| root.parse().is_ok_and(|root| repo.commit(root).is_ok()))
+        };
+        let seen = files::load(&self.home.state.join(&file)).filter(still_holds).unwrap_or_else(|| {
+            let root = root_commit(&repo, if has_remote { LONGEST_OPTIONAL_WALK } else { usize::MAX });
+            let seen = Seen { top: main_tree(&repo), root: root.map(|root| root.to_string()) };
+            let _ = files::cache(&self.home.state, &file, &seen);
+            seen
+        });
+        Project::repository(top, &origin, url.as_deref(), seen.root)
+    }
+}
+
+impl Ground for Projects<'_> {
+    fn real(&self, path: &Path) -> PathBuf {
+        let path = absolute(path);
+        let existing = path
+            .ancestors()
+            .find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+        let Some((mut real, rest)) = existing else { return path };
+        for part in rest.components() {
+            if part == Component::ParentDir {
+                real.pop();
+            } else {
+                real.push(part);
+            }
+        }
+        real
+    }
+
+    fn project_of(&self, path: &Path) -> Rc<Project> {
+        let path = self.real(path);
+        let Some(top) = path.ancestors().find(|folder| folder.join(".git").exists()) else {
+            return Rc::new(Project::plain(&path));
+        };
+        Rc::new(
+            self.known.borrow_mut().entry(top.to_owned()).or_insert_with(|| self.repository(top)).at(&path),
+        )
+    }
+
+    fn text_of(&self, path: &Path) -> Option<String> {
+        decode(&self.past_rules.is_none().then(|| files::read_regular(path))??)
+    }
+
+    fn rules(&self) -> Option<&Rules> {
+        self.past_rules.or_else(|| self.rules.get_or_init(|| Rules::new(&self.home.settings).ok()).as_ref())
+    }
+}

@@ -1,0 +1,97 @@
+//! A project is a repository, whatever its folders are called.
+
+use std::path::Path;
+
+use crate::support::*;
+
+const FACT: &str = "Soundings are kept in the survey database.";
+
+fn is_briefed(station: &Station, folder: &Path) -> bool {
+    station.session_in(folder).start("startup").contains(FACT)
+}
+
+#[test]
+fn subfolders_work_trees_and_clones_are_one_project_and_a_namesake_is_not() {
+    let station = Station::new();
+    let (own, namesake) = (station.project("survey/api"), station.project("ferry/api"));
+    station.git(&["-C", own.to_str().unwrap(), "worktree", "add", "--quiet", "../../fix"]);
+    station.git(&["clone", "--quiet", own.to_str().unwrap(), "../copy"]);
+    station.add_fact(FACT, &["--for-project", "../survey/api/src", "--never-run", "sqlite3"]);
+    for folder in [own.join("src"), station.home.join("fix"), station.home.join("copy")] {
+        assert!(
+            is_briefed(&station, &folder) && station.session_in(&folder).refuses("sqlite3"),
+            "{folder:?}"
+        );
+    }
+    assert!(!is_briefed(&station, &namesake) && !station.session_in(&namesake).refuses("sqlite3"));
+}
+
+#[test]
+fn another_station_knows_a_project_by_its_remote_in_any_spelling() {
+    let (_remote, [desk, pier]) = Station::fleet(["DESK", "PIER"]);
+    let with_remote = |station: &Station, path: &str, url: &str| {
+        let folder = station.project(path);
+        station.git(&["-C", folder.to_str().unwrap(), "remote", "add", "origin", url]);
+        folder
+    };
+    with_remote(&desk, "survey", "git@forge.example:Harbour/survey.git");
+    desk.add_fact(FACT, &["--for-project", "../survey"]);
+    desk.ok(&["sync"]);
+    pier.git(&["pull", "--quiet"]);
+    assert!(is_briefed(&pier, &with_remote(&pier, "work", "https://ines@forge.example/harbour/survey")));
+    assert!(!is_briefed(&pier, &with_remote(&pier, "survey", "https://forge.example/ferry/survey")));
+}
+
+#[test]
+fn a_bare_name_and_a_folder_outside_git_are_scopes_too() {
+    for scope in ["survey", "../survey"] {
+        let station = Station::new();
+        station.write("../survey/notes/a.txt", "");
+        let fact = station.add_fact(FACT, &["--for-project", scope]);
+        assert!(
+            is_briefed(&station, &station.home.join("survey/notes")) && !is_briefed(&station, &station.home)
+        );
+        station.promote(&fact, &["--everywhere"]);
+        assert!(is_briefed(&station, &station.home));
+    }
+}
+
+#[test]
+fn check_judges_a_file_by_its_own_project_and_not_by_the_bridges_history() {
+    let station = Station::new();
+    station.configure("bridge = '~/bridge'");
+    station.commit("LOG/a.md", "Copy it to oldpier.\n");
+    station.commit(CORRECTION_PATH, CORRECTION);
+    station.promote(&station.card("newquay"), &["--retire", "oldpier"]);
+    let projects = [station.project("survey"), station.project("ferry")];
+    station.add_fact(FACT, &["--for-project", "../survey", "--retire", "fathoms"]);
+    let found = projects.map(|project| {
+        station
+            .write(project.join("LOG/a.md").to_str().unwrap(), "Copy it to oldpier.\nGive it in fathoms.\n");
+        station.git(&["-C", project.to_str().unwrap(), "add", "."]);
+        ["LOG/a.md", "--staged"].map(|what| {
+            Run::of(station.command("automap").current_dir(&project).args(["check", what]), "")
+                .stdout
+                .matches("is retired")
+                .count()
+        })
+    });
+    assert_eq!(found, [[2, 2], [1, 1]]);
+}
+
+#[test]
+fn only_the_hook_command_forgives_a_usage_error() {
+    let station = Station::new();
+    let code = |words: &str| station.run(&words.split(' ').collect::<Vec<_>>()).code.unwrap();
+    assert_eq!(
+        [
+            "hook --what",
+            "--station list hook --what",
+            "--what hook",
+            "show hook --what",
+            "--station hook map --what"
+        ]
+        .map(code),
+        [0, 0, 0, 2, 2]
+    );
+}

@@ -1,0 +1,144 @@
+//! The real agents, and a model on loopback that stands in for theirs.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex};
+
+use serde_json::{Value, json};
+
+use super::{Run, Station, text};
+
+const PACKAGES: [&str; 3] =
+    ["@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@google/gemini-cli@0.72.0"];
+
+static CLIENTS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("clients");
+    let mut npm = std::process::Command::new("npm");
+    Run::of(
+        npm.args(["install", "--no-audit", "--ignore-scripts", "--prefix"]).arg(&folder).args(PACKAGES),
+        "",
+    )
+    .success();
+    folder.join("node_modules")
+});
+
+/// It asks for each of its shell commands in turn, and then answers in words.
+pub(crate) struct StandIn {
+    pub(crate) address: String,
+    requests: Arc<Mutex<Vec<Value>>>,
+}
+
+fn messages(number: usize, command: Option<&str>, reply: &str) -> Vec<Value> {
+    let (block, delta, reason) = match command {
+        Some(command) => (
+            json!({"type": "tool_use", "id": format!("toolu_{number}"), "name": "Bash", "input": {}}),
+            json!({"type": "input_json_delta", "partial_json": json!({"command": command}).to_string()}),
+            "tool_use",
+        ),
+        None => {
+            (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": reply}), "end_turn")
+        }
+    };
+    let message = json!({"id": format!("m{number}"), "type": "message", "role": "assistant", "model": "m", "content": [], "usage": {"input_tokens": 9, "output_tokens": 1}});
+    vec![
+        json!({"type": "message_start", "message": message}),
+        json!({"type": "content_block_start", "index": 0, "content_block": block}),
+        json!({"type": "content_block_delta", "index": 0, "delta": delta}),
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": reason}, "usage": {"output_tokens": 1}}),
+        json!({"type": "message_stop"}),
+    ]
+}
+
+fn responses(number: usize, command: Option<&str>, reply: &str) -> Vec<Value> {
+    let item = match command {
+        Some(command) => {
+            json!({"type": "function_call", "call_id": format!("c{number}"), "name": "exec_command", "arguments": json!({"cmd": command}).to_string()})
+        }
+        None => {
+            json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply}]})
+        }
+    };
+    let response = json!({"id": format!("r{number}"), "usage": {"input_tokens": 9, "output_tokens": 1, "total_tokens": 10}});
+    vec![
+        json!({"type": "response.output_item.done", "item": item}),
+        json!({"type": "response.completed", "response": response}),
+    ]
+}
+
+fn candidates(command: Option<&str>, reply: &str) -> Vec<Value> {
+    let part = command.map_or(
+        json!({"text": reply}),
+        |command| json!({"functionCall": {"name": "run_shell_command", "args": {"command": command}}}),
+    );
+    let usage = json!({"promptTokenCount": 9, "candidatesTokenCount": 1, "totalTokenCount": 10});
+    vec![
+        json!({"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}], "usageMetadata": usage}),
+    ]
+}
+
+impl StandIn {
+    pub(crate) fn start(commands: &[&'static str], reply: &'static str) -> Self {
+        let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+        let stand_in = Self { address: format!("http://{}", server.server_addr()), requests: Arc::default() };
+        let requests = stand_in.requests.clone();
+        let mut commands: VecDeque<&str> = commands.iter().copied().collect();
+        std::thread::spawn(move || {
+            for (number, mut request) in server.incoming_requests().enumerate() {
+                let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
+                // The clients also ask for titles and the like.
+                let is_aside = !body["tools"][0].is_object()
+                    || ["/text/format/type", "/output_config/format/type"]
+                        .iter()
+                        .any(|path| body.pointer(path).is_some_and(|kind| kind == "json_schema"));
+                let command = if is_aside { None } else { commands.pop_front() };
+                let events = match request.url() {
+                    url if url.contains("/messages") => messages(number, command, reply),
+                    url if url.contains("/responses") => responses(number, command, reply),
+                    _ => candidates(command, reply),
+                };
+                let named = |event: &Value| {
+                    event.get("type").map(|name| format!("event: {}\n", text(name))).unwrap_or_default()
+                };
+                let stream: String =
+                    events.iter().map(|event| format!("{}data: {event}\n\n", named(event))).collect();
+                requests.lock().unwrap().push(body);
+                let kind: tiny_http::Header = "Content-Type: text/event-stream".parse().unwrap();
+                let _ = request.respond(tiny_http::Response::from_string(stream).with_header(kind));
+            }
+        });
+        stand_in
+    }
+
+    /// The first request that holds `words`.
+    pub(crate) fn request_with(&self, words: &str) -> Option<Value> {
+        self.requests.lock().unwrap().iter().find(|request| request.to_string().contains(words)).cloned()
+    }
+
+    /// Puts the real `client` on the station's `PATH`, and points it at this model.
+    pub(crate) fn serve(&self, station: &mut Station, client: &str) {
+        let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+        let program = if client == "claude" {
+            format!("@anthropic-ai/claude-code-linux-{architecture}/claude")
+        } else {
+            format!(".bin/{client}")
+        };
+        station.install_program(
+            &format!("../bin/{client}"),
+            &format!("exec '{}' \"$@\"", CLIENTS.join(program).display()),
+        );
+        for (name, value) in [
+            ("ANTHROPIC_BASE_URL", self.address.as_str()),
+            ("GOOGLE_GEMINI_BASE_URL", &self.address),
+            ("ANTHROPIC_API_KEY", "dummy"),
+            ("GEMINI_API_KEY", "dummy"),
+            ("STANDIN_KEY", "dummy"),
+            ("GEMINI_CLI_TRUST_WORKSPACE", "true"),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            ("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1"),
+            ("AUTOMAP_HOOK_WITHIN", "100000"),
+        ] {
+            station.set(name, value);
+        }
+    }
+}
