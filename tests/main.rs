@@ -1,8 +1,10 @@
 //! End-to-end tests: the real binaries on real repositories, each test in a home of its own.
 
+mod audit;
 mod briefings;
 mod cards;
 mod clients;
+mod continuity;
 mod crashes;
 mod daemon;
 mod delivery;
@@ -19,6 +21,7 @@ mod installation;
 mod integrity;
 mod mcp;
 mod memory;
+mod once;
 mod projects;
 mod queue;
 mod reader;

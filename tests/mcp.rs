@@ -13,7 +13,9 @@ async fn agents_read_and_propose_and_cannot_rule() {
     let (station, id) = Station::with_correction();
     station.promote(&id, &["--retire", "oldpier"]);
     station.configure(SETTINGS);
-    Transcript::new(&station, "one").prompt("No, that is wrong. Use fathoms for the gauge.");
+    let transcript = Transcript::new(&station, "one");
+    transcript.prompt("No, that is wrong. Use fathoms for the gauge.");
+    transcript.compact_to("We looked at the chart.");
     station.card("fathoms");
     let mut server = tokio::process::Command::from(station.command("automap"));
     server.arg("mcp");
@@ -37,13 +39,18 @@ async fn agents_read_and_propose_and_cannot_rule() {
         ("check", json!({"text": "ssh oldpier"}), "\"phrase\":\"oldpier\""),
         ("sheet", json!({"crew": "Otter"}), "WAKE LINE"),
         ("propose_card", json!({"text": "The crane needs two people."}), "is staged"),
+        ("identity", json!({"crew": "Otter"}), "Standing corrections"),
+        ("rotations", json!({}), "\"kind\":\"instruction\""),
+        ("once", json!({"key": "invoice"}), "\"done\":false"),
+        ("cycle", json!({"name": "watch", "crew": "Otter", "done": "look"}), "\"next\":\"log\""),
+        ("memory_audit", json!({}), "[]"),
     ];
     let tools = client.list_all_tools().await.unwrap();
     let offered: Vec<&str> = tools.iter().map(|tool| &*tool.name).collect();
     let writers = tools.iter().filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint != Some(true));
     assert_eq!(
         writers.map(|tool| &*tool.name).collect::<Vec<_>>(),
-        ["propose", "sift", "mark_useful", "propose_card"]
+        ["propose", "sift", "mark_useful", "propose_card", "cycle"]
     );
     assert!(call("search", json!({"query": "gauge", "limit": "few"})).await.unwrap().0);
     assert_eq!(offered[2..], calls.each_ref().map(|(name, ..)| *name));
@@ -54,7 +61,10 @@ async fn agents_read_and_propose_and_cannot_rule() {
             .unwrap()
             .0
     );
-    station.configure(&format!("{}[reader]\nmcp = true", transcript::SETTINGS));
+    station.configure(&format!(
+        "{}[reader]\nmcp = true\n[cycles]\nwatch = ['look', 'log']",
+        transcript::SETTINGS
+    ));
     assert!(call("sift", json!({})).await.unwrap().1.contains("fathoms"));
     for (name, arguments, expected) in calls {
         let (is_error, answer) = call(name, arguments).await.unwrap();

@@ -9,7 +9,7 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::agents::hook::HookArgs;
 use crate::commands::{
-    briefings, cards, check, export, extract, log, memory, promote, rules, search, verdicts,
+    briefings, cards, check, continuity, export, extract, log, memory, once, promote, rules, search, verdicts,
 };
 use crate::filters::FilterArgs;
 use crate::manual;
@@ -183,10 +183,18 @@ pub(crate) enum Command {
     },
     /// Brief a waking agent
     Story(briefings::StoryArgs),
-    /// Run an agent's fifteen checks; exit 1 if one fails
+    /// Run an agent's checks of its past, present and future; exit 1 if one fails
     Lace(briefings::CrewArg),
     /// Draft an agent's handoff
     Sheet(briefings::SheetArgs),
+    /// Say who a crew member is now, and what has changed
+    Identity(briefings::CrewArg),
+    /// Score what survived each compaction and handoff, and list what was lost
+    Rotations(continuity::RotationsArgs),
+    /// Run a command unless any station has done so under this key
+    Once(once::OnceArgs),
+    /// Say which phase of a routine is next, or mark it as done
+    Cycle(continuity::CycleArgs),
     /// Find retired phrases in use; exit 1 on a relapse
     Check(check::CheckArgs),
     /// Keep the facts in one marked block of AGENTS.md, CLAUDE.md or GEMINI.md

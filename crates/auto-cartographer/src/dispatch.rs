@@ -7,8 +7,8 @@ use clap::CommandFactory;
 
 use crate::args::{Automap, Automapd, Command};
 use crate::commands::{
-    briefings, cards, check, export, extract, fleet, log, memory, promote, rules, search, settings, sift,
-    verdicts,
+    briefings, cards, check, continuity, export, extract, fleet, log, memory, once, promote, rules, search,
+    settings, sift, verdicts,
 };
 use crate::connect::with_client;
 use crate::filters::when;
@@ -64,6 +64,10 @@ pub(crate) fn run(Automap { command, place, json }: Automap) -> Result<Exit> {
         }),
         Command::Documents { unread } => with_client(options, |client| fleet::documents(client, unread, out)),
         Command::Story(args) => with_client(options, |client| briefings::story(client, args, out)),
+        Command::Once(args) => once::run(options, &args, out),
+        Command::Rotations(args) => with_client(options, |client| continuity::rotations(client, args, out)),
+        Command::Cycle(args) => with_client(options, |client| continuity::cycle(client, args, out)),
+        Command::Identity(crew) => with_client(options, |client| continuity::identity(client, crew, out)),
         Command::Lace(crew) => with_client(options, |client| briefings::lace(client, crew, out)),
         Command::Sheet(args) => with_client(options, |client| briefings::sheet(client, args, out)),
     }

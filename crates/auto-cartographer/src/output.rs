@@ -13,6 +13,8 @@ use serde_json::Value;
 pub(crate) enum Exit {
     Success,
     FoundProblem,
+    /// The code of a command that was run for the user.
+    OfCommand(u8),
 }
 
 impl Exit {
@@ -44,6 +46,7 @@ pub(crate) fn finish(result: Result<Exit>) -> ExitCode {
     match result {
         Ok(Exit::Success) => ExitCode::SUCCESS,
         Ok(Exit::FoundProblem) => ExitCode::FAILURE,
+        Ok(Exit::OfCommand(code)) => ExitCode::from(code),
         Err(error) => {
             report_error(&error);
             ExitCode::from(if error.usage { 2 } else { 1 })

@@ -67,6 +67,10 @@ word_enum! {
         Reader = "reader",
         /// A hook failed or ran out of time, and let the agent go on.
         Hook = "hook",
+        /// A routine stopped between two of its phases.
+        Cycle = "cycle",
+        /// Nobody knows whether an action that is done once has happened.
+        Once = "once",
     }
 }
 
@@ -75,6 +79,7 @@ impl AlertKind {
     pub(crate) fn rank(self) -> Self {
         match self {
             Self::Repeat => Self::Relapse,
+            Self::Cycle | Self::Once => Self::Contested,
             Self::Reader | Self::Hook => Self::Transcript,
             kind => kind,
         }

@@ -6,8 +6,10 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use crate::atlas::{Atlas, DocumentFacts};
+use crate::audit::{Finding, Places};
 use crate::authors::{Authors, DocumentView};
 use crate::cards::{CardDetail, CardView, Cards, Filter, RepeatView};
+use crate::cycle::CycleView;
 use crate::deck::{Card, Deck};
 use crate::fleet::{Conditions, FleetMap, Queue, SessionView, Survey};
 use crate::ledger::{Intent, Kept, Ledger, Plan, Via};
@@ -15,9 +17,13 @@ use crate::memory::{FactView, Layout, Memory, index};
 use crate::planner::Planner;
 use crate::project::Project;
 use crate::roster::Roster;
+use crate::rotations::{Rotations, Scorer, Trend};
+use crate::shelf::Shelf;
 use crate::sift::Batch;
 use crate::signal::Signal;
 use crate::story::{self, Confirmed, Occasion, Skip, Story};
+use crate::text::{clean_line, shorten};
+use crate::time::{DAY, age};
 use crate::transcript::Session;
 use crate::work::{self, Work, WorkByAuthor};
 use crate::{Id, Result, Settings};
@@ -202,7 +208,45 @@ impl<'a> Outlook<'a> {
 
     /// The fleet map.
     pub fn survey(&self, conditions: &Conditions) -> FleetMap {
-        Survey { cards: self.all_cards(), memory: self.memory(), work: self.work(), conditions }.map()
+        self.survey_with(conditions, Shelf::EMPTY)
+    }
+
+    /// The same, with the documents at hand to tell which open items have been finished.
+    pub fn survey_with(&self, conditions: &Conditions, shelf: Shelf<'_>) -> FleetMap {
+        Survey { cards: self.all_cards(), memory: self.memory(), work: self.work(), conditions, shelf }.map()
+    }
+
+    /// The forgettings of one crew member, or of all.
+    pub fn rotations(&self, crew: Option<&str>, shelf: Shelf<'_>) -> Rotations {
+        let name = crew.map(|crew| self.authors().roster.canonical(crew));
+        let is_wanted = |whose: Option<&str>| {
+            name.is_none_or(|name| whose.is_some_and(|whose| whose.eq_ignore_ascii_case(name)))
+        };
+        Scorer { confirmed: self.confirmed(), shelf }.rotations(usize::MAX, is_wanted)
+    }
+
+    /// Each crew member's latest scores.
+    pub fn trends(&self, shelf: Shelf<'_>) -> Vec<Trend> {
+        Scorer { confirmed: self.confirmed(), shelf }.trends()
+    }
+
+    /// Where a crew member stands in a cycle.
+    pub fn cycle(&self, name: &str, crew: &str) -> Result<CycleView> {
+        let crew = shorten(&clean_line(self.authors().roster.canonical(crew)), 64);
+        CycleView::of(name, &crew, |id| self.atlas.rounds.get(id), self.settings, self.now)
+    }
+
+    /// Whether it is time for a new snapshot of a crew member's identity.
+    pub fn is_portrait_due(&self, crew: &str) -> bool {
+        let last = self.atlas.portraits.get(&crew.to_lowercase()).and_then(|kept| kept.first());
+        last.is_none_or(|last| {
+            age(last.taken, self.now) >= i64::from(self.settings.upkeep.identity_days) * DAY
+        })
+    }
+
+    /// What the operator might want to change in memory.
+    pub fn audit(&self, places: &dyn Places) -> Vec<Finding> {
+        crate::audit::findings(self.all_cards(), self.memory(), places)
     }
 
     /// How many cards wait for the operator, and the first of them.

@@ -20,6 +20,10 @@ pub struct ProjectId {
 }
 
 impl ProjectId {
+    /// The folder that is the project, for one outside git.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
     /// Two remotes settle it, since a fork or a template shares its root commit.
     fn includes(&self, other: &Self) -> bool {
         match (self.remote.as_ref().zip(other.remote.as_ref()), &self.folder, &other.folder) {

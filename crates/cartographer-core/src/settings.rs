@@ -17,7 +17,10 @@ pub const DEFAULT_SETTINGS: &str = include_str!("../config/default.toml");
 pub const BRIDGE_SETTINGS_FILE: &str = ".automap.toml";
 
 /// What the bridge's own file may set. Any agent can write it, so no command or outside path.
-const CONTENT_KEYS: [&str; 11] = [
+const CONTENT_KEYS: [&str; 14] = [
+    "boot_files",
+    "cycles",
+    "upkeep",
     "folders",
     "exclude",
     "operator",
@@ -75,11 +78,23 @@ tables! {
         pub(crate) integrity: IntegritySettings,
         /// The model for search by meaning.
         pub search: SearchSettings,
+        pub(crate) boot_files: Vec<String>,
+        pub(crate) cycles: BTreeMap<String, Vec<String>>,
+        pub(crate) upkeep: UpkeepSettings,
+    }
+    /// `[upkeep]`.
+    UpkeepSettings {
+        pub(crate) boot_bytes: u64,
+        pub(crate) boot_days: u32,
+        pub(crate) stall_minutes: u32,
+        pub(crate) identity_days: u32,
     }
     /// One entry of the roster.
     Member {
         #[serde(default)] pub(crate) aliases: Vec<String>,
         #[serde(default)] pub(crate) lanes: Vec<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")] pub(crate) role: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] pub(crate) boot_files: Vec<String>,
     }
     /// `[cards]`.
     CardSettings {
@@ -203,9 +218,18 @@ impl Settings {
         require(self.reader.timeout_seconds > 0, "`reader.timeout_seconds` must be above 0")?;
         require(self.memory.index_bytes >= 1000, "`memory.index_bytes` must be at least 1000")?;
         require(self.memory.index_lines >= 10, "`memory.index_lines` must be at least 10")?;
-        for folder in &self.folders {
-            let inside = !folder.starts_with(['/', '~']) && folder.split('/').all(|part| part != "..");
-            require(inside, &format!("`folders` has `{folder}`, which is outside the bridge"))?;
+        let boot_files = self.crew.values().flat_map(|member| &member.boot_files).chain(&self.boot_files);
+        let folders = self.folders.iter().map(|path| ("folders", path));
+        for (key, path) in folders.chain(boot_files.map(|path| ("boot_files", path))) {
+            let inside = !path.starts_with(['/', '~']) && path.split('/').all(|part| part != "..");
+            require(inside, &format!("`{key}` has `{path}`, which is outside the bridge"))?;
+        }
+        for (name, phases) in &self.cycles {
+            let is_repeated = |(at, phase): (usize, &String)| {
+                phases[..at].iter().any(|earlier| earlier.eq_ignore_ascii_case(phase))
+            };
+            let valid = !phases.is_empty() && !phases.iter().enumerate().any(is_repeated);
+            require(valid, &format!("`cycles.{name}` needs at least one phase, and each only once"))?;
         }
         for branch in &self.sync.branches {
             let plain = branch.chars().all(|c| c.is_alphanumeric() || "/*._-".contains(c));
@@ -213,7 +237,8 @@ impl Settings {
             require(valid, &format!("`sync.branches` has `{branch}`; write a name with at most one `*`"))?;
         }
         let names = self.crew.keys().chain(&self.stations).chain(&self.operator).chain(&self.curator);
-        for name in names.chain(&self.station) {
+        for name in names.chain(&self.station).chain(self.cycles.keys()).chain(self.cycles.values().flatten())
+        {
             let valid = !name.trim().is_empty() && name.len() <= 64 && clean_line(name) == *name;
             require(valid, &format!("`{name}` is not a name: use 1 to 64 ordinary characters"))?;
         }
@@ -255,6 +280,10 @@ impl Settings {
     /// These settings as the text of a settings file.
     pub fn to_toml(&self) -> String {
         toml::to_string(self).unwrap_or_default()
+    }
+
+    pub(crate) fn member(&self, crew: &str) -> Option<&Member> {
+        self.crew.iter().find(|(name, _)| name.eq_ignore_ascii_case(crew)).map(|(_, member)| member)
     }
 
     pub(crate) fn is_rule_off(&self, id: &str) -> bool {

@@ -79,6 +79,17 @@ impl Subject {
         }
     }
 
+    /// Whether it denies what the other asks for, or the other way round, and is about nothing else.
+    pub(crate) fn reverses(&self, other: &Self) -> bool {
+        let is_reversed = |word: &u32| {
+            other.words.contains(word) && self.denied.contains(word) != other.denied.contains(word)
+        };
+        let has_all_of = |a: &Self, b: &Self| b.words.iter().all(|word| a.words.contains(word));
+        self.stance_to(other) == Some(Stance::Opposed)
+            && self.words.iter().any(is_reversed)
+            && (has_all_of(self, other) || has_all_of(other, self))
+    }
+
     /// `None` unless they share two thirds of the shorter one's words, and two fifths of the longer one's.
     pub(crate) fn stance_to(&self, other: &Self) -> Option<Stance> {
         let shared = || self.words.iter().filter(|word| other.words.binary_search(word).is_ok());

@@ -4,9 +4,12 @@ use cartographer_core::alert::Alert;
 use cartographer_core::atlas::Use;
 use cartographer_core::briefing::{Check, Skip, Story};
 use cartographer_core::cards::{CardDetail, CardView, Filter, RepeatView};
+use cartographer_core::cycle::{CycleView, Move};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
+use cartographer_core::portrait::Identity;
+use cartographer_core::rotations::Rotations;
 use cartographer_core::sift::{Answer, Batch, Finding, Receipt};
 use cartographer_core::{DocumentView, Error, Explain, Id, Result};
 use jiff::Timestamp;
@@ -93,6 +96,14 @@ macro_rules! with_requests {
             pub fn hook(call: HookCall) -> Option<String>;
             /// The same, with what the hook needs to add its reminders.
             pub(crate) fn brief_hook(call: HookCall) -> Briefed;
+            /// Scores the compactions and handoffs of one crew member, or of all.
+            pub fn rotations(crew: Option<String>) -> Rotations;
+            /// Makes a move in a cycle, and says where that leaves it.
+            pub fn cycle(name: String, crew: String, wanted: Move) -> CycleView;
+            /// Who a crew member is now.
+            pub fn identity(crew: String) -> Identity;
+            /// What the operator might want to change in memory.
+            pub fn audit() -> Vec<cartographer_core::audit::Finding>;
         }
     };
 }
@@ -135,7 +146,10 @@ impl Request {
 
     /// Whether it may be sent again when its answer was lost. A second undo would go further back.
     pub(crate) fn is_repeatable(&self) -> bool {
-        !matches!(self, Self::record { intent: Intent::Undo { .. }, .. })
+        !matches!(
+            self,
+            Self::record { intent: Intent::Undo { .. }, .. } | Self::cycle { wanted: Move::Done { .. }, .. }
+        )
     }
 }
 

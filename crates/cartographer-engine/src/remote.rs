@@ -14,6 +14,7 @@ use crate::repo::{Git, Repo, TIMED_OUT, Upstream, namespace};
 
 /// Where heartbeats stand on the remote.
 const STATIONS: &str = "refs/automap/stations";
+pub(crate) const ONCE: &str = "refs/automap/once";
 const HEARTBEAT_FILE: &str = "heartbeat.json";
 const MAX_HEARTBEAT_BYTES: usize = 64 << 10;
 
@@ -71,15 +72,34 @@ pub fn fetch(home: &Home) -> Contact {
     else {
         return Contact::NotTried;
     };
-    let _one_at_a_time = files::lock(&home.state.join("fetch.lock"), time_limit(home));
     let own = namespace(&remote);
-    // As a pattern, a branch that the remote does not have yet is no error.
-    let pattern = |branch: &String| if branch.contains('*') { branch.clone() } else { format!("{branch}*") };
-    let branches =
-        upstream.iter().map(|upstream| &upstream.branch).chain(&home.settings.sync.branches).map(pattern);
-    let refspecs = branches
-        .map(|branch| format!("+refs/heads/{branch}:{own}/heads/{branch}"))
-        .chain([format!("+{STATIONS}/*:{own}/stations/*")]);
+    let mut branches: Vec<&String> =
+        upstream.iter().map(|upstream| &upstream.branch).chain(&home.settings.sync.branches).collect();
+    loop {
+        let heads = branches.iter().map(|branch| format!("+refs/heads/{branch}:{own}/heads/{branch}"));
+        let others = [format!("+{STATIONS}/*:{own}/stations/*"), format!("+{ONCE}/*:{own}/once/*")];
+        let fetched = fetch_refs(home, &remote, heads.chain(others));
+        // A branch that the remote does not have, yet or any more, fails the whole fetch.
+        let is_absent = |branch: &&String| {
+            fetched.as_ref().is_err_and(|cause| {
+                format!("{cause} ").contains(&format!("find remote ref refs/heads/{branch} "))
+            })
+        };
+        let Some(absent) = branches.iter().position(is_absent) else { return Contact::of(fetched) };
+        home.repo()
+            .into_iter()
+            .for_each(|repo| repo.delete_ref(&format!("{own}/heads/{}", branches[absent])));
+        branches.remove(absent);
+    }
+}
+
+/// Writes only the refs that `refspecs` name.
+pub(crate) fn fetch_refs(
+    home: &Home,
+    remote: &str,
+    refspecs: impl IntoIterator<Item = String>,
+) -> Result<Vec<u8>, String> {
+    let _one_at_a_time = files::lock(&home.state.join("fetch.lock"), time_limit(home));
     let options = [
         "fetch",
         "--quiet",
@@ -92,7 +112,16 @@ pub fn fetch(home: &Home) -> Contact {
         "--no-recurse-submodules",
         "--",
     ];
-    Contact::of(git(home).args(options).args([remote]).args(refspecs).run())
+    git(home).args(options).args([remote]).args(refspecs).run()
+}
+
+/// The user's pre-push hook is about their work, and may run a whole test suite.
+const PUSH_OWN_REF: [&str; 6] =
+    ["push", "--quiet", "--no-verify", "--no-follow-tags", "--no-recurse-submodules", "--"];
+
+/// Moves a ref of the product's own, which the remote does only if `commit` descends from what it has.
+pub(crate) fn advance_ref(home: &Home, remote: &str, commit: Oid, name: &str) -> Result<(), String> {
+    git(home).args(PUSH_OWN_REF).args([remote, &format!("{commit}:{name}")]).run().map(drop)
 }
 
 /// Replaces this station's heartbeat on the remote.
@@ -116,18 +145,9 @@ pub fn publish(home: &Home, heartbeat: &Heartbeat) -> Contact {
         // git splits this list at colons, unless an entry is quoted.
         let objects = folder.join("objects").to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
         let push = git(home).env("GIT_ALTERNATE_OBJECT_DIRECTORIES", format!("\"{objects}\"").as_ref());
-        // The user's pre-push hook is about their work, and may run a whole test suite.
-        push.args([
-            "push",
-            "--quiet",
-            "--no-verify",
-            "--no-follow-tags",
-            "--no-recurse-submodules",
-            "--",
-            &remote,
-            &format!("+{commit}:{STATIONS}/{}", name.trim_start_matches('-')),
-        ])
-        .run()
+        push.args(PUSH_OWN_REF)
+            .args([&remote, &format!("+{commit}:{STATIONS}/{}", name.trim_start_matches('-'))])
+            .run()
     }))
 }
 

@@ -2,10 +2,11 @@
 
 use cartographer_core::atlas::Use;
 use cartographer_core::briefing::DEFAULT_BUDGET;
+use cartographer_core::rotations::Rotation;
 use cartographer_core::sift::{Answer, Finding};
 use cartographer_core::signal::Kind;
 use cartographer_core::{Error, Explain, Result};
-use cartographer_engine::{Checker, Client, Home, NewCard, Options, Query};
+use cartographer_engine::{Checker, Client, Home, NewCard, Once, Options, Query};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -16,6 +17,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::mcp_tools;
+use crate::commands::continuity::{SHOWN_ROTATIONS, wanted_move};
+use crate::commands::once;
 use crate::output::Exit;
 
 #[derive(Deserialize)]
@@ -32,6 +35,11 @@ enum Call {
     Check { text: Option<String>, paths: Option<Vec<String>> },
     Sheet { crew: String },
     ProposeCard { text: String, kind: Option<Kind>, title: Option<String>, crew: Option<String> },
+    Identity { crew: String },
+    Rotations { crew: Option<String> },
+    Once { key: String },
+    Cycle { name: String, crew: String, done: Option<String>, note: Option<String> },
+    MemoryAudit {},
 }
 
 fn answer(client: &mut Client, call: Call) -> Result<String> {
@@ -94,6 +102,17 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
             json!(slips).to_string()
         }
         Call::Sheet { crew } => client.sheet(crew)?.1,
+        Call::Identity { crew } => client.identity(crew)?.text(),
+        Call::Rotations { crew } => {
+            let mut rotations = client.rotations(crew)?.scored;
+            rotations.iter_mut().for_each(Rotation::hide_transcript_text);
+            json!(rotations[rotations.len().saturating_sub(SHOWN_ROTATIONS)..]).to_string()
+        }
+        Call::Once { key } => once::answer(&key, &Once::open(client.home())?.look(&key)?).to_string(),
+        Call::Cycle { name, crew, done, note } => {
+            json!(client.cycle(name, crew, wanted_move(done, note))?).to_string()
+        }
+        Call::MemoryAudit {} => json!(client.audit()?).to_string(),
         Call::ProposeCard { text, kind, title, crew } => {
             let mut card = NewCard::default();
             card.text = text;

@@ -8,7 +8,7 @@ type Parameter = (&'static str, &'static str, &'static str);
 const CREW: Parameter = ("crew", "string", "Your name in the crew");
 const FACT: Parameter = ("id", "string", "The fact's id or path");
 
-const TOOLS: [(&str, &str, &[Parameter]); 11] = [
+const TOOLS: [(&str, &str, &[Parameter]); 16] = [
     (
         "propose",
         "Offer something that the operator has just said, and that later sessions should know. It is unconfirmed until they promote it.",
@@ -64,6 +64,36 @@ const TOOLS: [(&str, &str, &[Parameter]); 11] = [
             ("title?", "string", "A short title"),
             ("crew?", "string", CREW.2),
         ],
+    ),
+    (
+        "identity",
+        "Who a crew member is now: role, current work, standing corrections, relations, and what has changed.",
+        &[CREW],
+    ),
+    (
+        "rotations",
+        "How much survived the latest compactions and handoffs, and what was lost.",
+        &[("crew?", "string", "Only this crew member's")],
+    ),
+    (
+        "once",
+        "Has this been done already, on any station? To do it at most once, run `automap once KEY -- COMMAND` in a shell.",
+        &[("key", "string", "The action's name")],
+    ),
+    (
+        "cycle",
+        "Which phase of a routine is next. Phases are marked as done in strict order.",
+        &[
+            ("name", "string", "The routine"),
+            CREW,
+            ("done?", "string", "The phase that you have finished"),
+            ("note?", "string", "What whoever resumes should know"),
+        ],
+    ),
+    (
+        "memory_audit",
+        "The facts that name a path that has gone, or contradict or repeat one another. Only the operator settles them.",
+        &[],
     ),
 ];
 

@@ -14,7 +14,7 @@ use crate::output::{Exit, Output, print, say};
 pub(crate) struct CrewArg {
     /// The crew member
     #[arg(long, value_name = "NAME", env = "AUTOMAP_CREW", hide_env_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    crew: String,
+    pub(super) crew: String,
 }
 
 #[derive(Args)]

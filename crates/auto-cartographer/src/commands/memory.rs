@@ -56,6 +56,8 @@ pub(crate) enum MemoryCommand {
     Useful(Facts),
     /// Show how each fact is used, and which to retire
     Stats,
+    /// Find facts that name a path that has gone, contradict or repeat one another, or are of no use
+    Audit,
     /// Show the skip list
     Skips,
     /// Shorten the hooks and rebalance the indexes
@@ -119,6 +121,11 @@ pub(crate) fn run(client: &mut Client, command: MemoryCommand, out: Output) -> R
             });
         }
         MemoryCommand::Stats => stats(client, out)?,
+        MemoryCommand::Audit => out.report(&client.audit()?, |findings| {
+            rows(findings, "The audit finds nothing to change.", |it| {
+                format!("{:<14} {}\n{:15}fix: {}", it.kind, it.message, "", it.command)
+            });
+        }),
         MemoryCommand::Skips => out.report(&client.skips()?, |skips| {
             rows(skips, "The skip list is empty.", |skip| {
                 format!(

@@ -3,11 +3,13 @@
 pub(crate) mod briefings;
 pub(crate) mod cards;
 pub(crate) mod check;
+pub(crate) mod continuity;
 pub(crate) mod export;
 pub(crate) mod extract;
 pub(crate) mod fleet;
 pub(crate) mod log;
 pub(crate) mod memory;
+pub(crate) mod once;
 pub(crate) mod promote;
 pub(crate) mod rules;
 pub(crate) mod search;

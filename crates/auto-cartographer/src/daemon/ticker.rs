@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use cartographer_core::alert::{Alert, AlertKind};
 use cartographer_core::sift::{ReaderCommand, Receipt};
-use cartographer_engine::{Client, Contact, Hint, Home, fetch, publish, sift};
+use cartographer_engine::{Client, Contact, Hint, Home, fetch_and_deliver, publish, sift};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use tokio::sync::{oneshot, watch};
@@ -80,8 +80,11 @@ fn sift_within_budget(home: Home) {
 async fn exchange_with_remote(inbox: Inbox, home: Home) -> Option<()> {
     let sync = home.settings.sync.clone();
     let fetching = home.clone();
-    let mut contact =
-        if sync.fetch { spawn_blocking(move || fetch(&fetching)).await.ok()? } else { Contact::NotTried };
+    let mut contact = if sync.fetch {
+        spawn_blocking(move || fetch_and_deliver(&fetching)).await.ok()?
+    } else {
+        Contact::NotTried
+    };
     if sync.publish && contact.problem().is_none() {
         let (reply, heartbeat) = oneshot::channel();
         inbox.send(Message::Beat(reply)).ok()?;

@@ -9,7 +9,7 @@ use cartographer_core::cards::{CardView, Filter};
 use cartographer_core::ledger::{Intent, Via};
 use cartographer_core::memory::Wording;
 use cartographer_core::{Error, Explain, Result};
-use cartographer_engine::{Client, Home, is_daemon_running};
+use cartographer_engine::{Client, Home, NewCard, is_daemon_running};
 use clap::Args;
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -61,12 +61,12 @@ struct Narrator {
     seen: Vec<CardView>,
 }
 
-impl Narrator {
-    fn announce(text: &str) {
-        std::thread::sleep(if has_terminal() { READING_PAUSE } else { Duration::ZERO });
-        say!("\n{text}");
-    }
+pub(super) fn announce(text: &str) {
+    std::thread::sleep(if has_terminal() { READING_PAUSE } else { Duration::ZERO });
+    say!("\n{text}");
+}
 
+impl Narrator {
     fn show_new_cards(&mut self) -> Result<()> {
         let cards = self.client.list(Filter::default(), None)?.cards;
         for card in cards.iter().filter(|card| self.seen.iter().all(|seen| seen.id != card.id)) {
@@ -77,7 +77,7 @@ impl Narrator {
     }
 
     fn land(&mut self, station: &Station, commit: Commit) -> Result<()> {
-        Self::announce(&format!("A commit lands: {}", commit.2));
+        announce(&format!("A commit lands: {}", commit.2));
         station.commit(commit).and_then(|()| self.show_new_cards())
     }
 
@@ -117,13 +117,13 @@ pub(crate) fn run(args: &DemoArgs) -> Result<Exit> {
     let home = Home::find(&desk.options())?;
     let daemon = start_daemon(&desk, &home)?;
     let mut narrator = Narrator { client: Client::new(home, |_| {}), seen: Vec::new() };
-    Narrator::announce(&format!("The daemon (pid {}) reads the history:", daemon.0.id()));
+    announce(&format!("The daemon (pid {}) reads the history:", daemon.0.id()));
     narrator.client.scan_all(true)?;
     narrator.show_new_cards()?;
     narrator.land(&desk, sample::LETTER)?;
     narrator.land(&desk, sample::CORRECTION)?;
 
-    Narrator::announce("The operator types into Heron's session, which is filling up:");
+    announce("The operator types into Heron's session, which is filling up:");
     desk.converse(
         0,
         "The moorings are drawn, with their lengths in feet.",
@@ -140,10 +140,7 @@ pub(crate) fn run(args: &DemoArgs) -> Result<Exit> {
         .find(|card| card.sources.iter().any(|source| source.path == sample::CORRECTION.2));
     let correction = correction
         .ok_or_else(|| Error::new("the sample correction was not staged", "report this as a bug"))?;
-    Narrator::announce(&format!(
-        "The operator runs: automap promote {} --retire oldpier",
-        correction.id.short()
-    ));
+    announce(&format!("The operator runs: automap promote {} --retire oldpier", correction.id.short()));
     let mut wording = Wording::default();
     wording.retire = vec!["oldpier".into()];
     let plan = narrator.client.record(
@@ -156,6 +153,17 @@ pub(crate) fn run(args: &DemoArgs) -> Result<Exit> {
     say!("  fact {}", plan.outcomes.iter().filter_map(|outcome| outcome.path.as_deref()).collect::<String>());
     narrator.land(&desk, sample::RELAPSE)?;
     narrator.show_alerts(AlertKind::Relapse)?;
+    let mut outdated = NewCard::default();
+    outdated.text = "Tide heights come from ENGINE/tides/fetch.sh.".into();
+    let ids = vec![narrator.client.add(outdated, "DESK".into())?.id.to_string()];
+    narrator.client.record(
+        Intent::Promote { ids, wording: Box::default() },
+        "DESK".into(),
+        Via::Script,
+        false,
+    )?;
+    narrator.client.commit()?;
+    super::demo_forgetting::show(&mut narrator.client, &desk, &pier)?;
     drop(daemon);
 
     let quote =
@@ -166,11 +174,7 @@ pub(crate) fn run(args: &DemoArgs) -> Result<Exit> {
     });
     let automap = if is_installed { "automap".into() } else { quote(own_program()?) };
     let map = desk.bridge().join("STATUS/AUTOMAP.md");
-    Narrator::announce(&format!(
-        "The map: {}\n         {}",
-        map.display(),
-        map.with_extension("html").display()
-    ));
+    announce(&format!("The map: {}\n         {}", map.display(), map.with_extension("html").display()));
     say!(
         "\nThe daemon has stopped; every command works without it. Try:\n\n  export AUTOMAP_CONFIG={}",
         quote(desk.config())

@@ -1,6 +1,7 @@
 //! Getting started and staying well: `setup`, `init`, the user service, `doctor` and `demo`.
 
 pub(crate) mod demo;
+mod demo_forgetting;
 pub(crate) mod doctor;
 pub(crate) mod init;
 mod journal;

@@ -18,7 +18,8 @@ macro_rules! commit {
     };
 }
 
-const HISTORY: [Commit; 7] = [
+const HISTORY: [Commit; 8] = [
+    commit!(1600, "Set up the bridge", ".automap.toml"),
     commit!(1500, "Describe the tide tools | Otter PIER", "ENGINE/tides/README.md"),
     commit!(
         1300,
@@ -122,20 +123,34 @@ impl Station {
 
     /// Adds an agent's turn, with its context fill, and the operator's answer to this station's session.
     pub(super) fn converse(&self, minutes: i64, reply: &str, tokens: u64, prompt: &str) -> Result<()> {
-        let path = self.folder.join(format!("sessions/harbour/{}.jsonl", self.crew.to_lowercase()));
-        let record = |role: &str, message: Value| {
-            let session = format!("{}-1", self.crew.to_lowercase());
-            json!({"type": role, "sessionId": session, "uuid": format!("{session}-{role}-{minutes}"), "cwd": "/srv/harbour", "timestamp": minutes_ago(minutes), "message": message})
-        };
-        let turn = record(
-            "assistant",
-            json!({"model": "claude", "content": [{"type": "text", "text": reply}], "usage": {"input_tokens": tokens}}),
-        );
-        let earlier = std::fs::read_to_string(&path).unwrap_or_default();
-        files::replace(
-            &path,
-            format!("{earlier}{turn}\n{}\n", record("user", json!({"content": prompt}))).as_bytes(),
+        let turn = json!({"model": "claude", "content": [{"type": "text", "text": reply}], "usage": {"input_tokens": tokens}});
+        self.transcribe(
+            minutes,
+            [
+                json!({"type": "assistant", "message": turn}),
+                json!({"type": "user", "message": {"content": prompt}}),
+            ],
         )
+    }
+
+    /// The session's context is replaced by a summary.
+    pub(super) fn compact(&self, summary: &str) -> Result<()> {
+        let boundary = json!({"type": "system", "subtype": "compact_boundary"});
+        self.transcribe(
+            0,
+            [boundary, json!({"type": "user", "isCompactSummary": true, "message": {"content": summary}})],
+        )
+    }
+
+    fn transcribe(&self, minutes: i64, records: [Value; 2]) -> Result<()> {
+        let session = format!("{}-1", self.crew.to_lowercase());
+        let path = self.folder.join(format!("sessions/harbour/{}.jsonl", self.crew.to_lowercase()));
+        let mut text = std::fs::read_to_string(&path).unwrap_or_default();
+        for record in records {
+            let envelope = json!({"sessionId": session, "uuid": format!("{session}-{}", text.len()), "cwd": "/srv/harbour", "timestamp": minutes_ago(minutes)});
+            text += &format!("{}\n", crate::output::joined(record, &envelope));
+        }
+        files::replace(&path, text.as_bytes())
     }
 }
 

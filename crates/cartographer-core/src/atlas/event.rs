@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Relapse, Repeat, Source, Suggestion};
+use crate::cycle::Advance;
+use crate::portrait::Portrait;
 use crate::signal::Signal;
 use crate::time::clock;
 use crate::word_enum::word_enum;
@@ -183,6 +185,10 @@ pub enum Event {
         /// When it was.
         stopped: Timestamp,
     },
+    /// A crew member finished a phase of a cycle, or began it afresh.
+    Cycle(Box<Advance>),
+    /// A snapshot of who a crew member is.
+    Identity(Box<Portrait>),
     /// Written by a later version.
     // serde wants it last, and it keeps the number that it was released with.
     #[serde(other)]
@@ -251,6 +257,8 @@ impl std::fmt::Display for Entry {
             Event::Stopped { session, fact, .. } => {
                 ("stopped".into(), format!("{session}: {}", fact.short()))
             }
+            Event::Cycle(advance) => ("cycle".into(), advance.to_string()),
+            Event::Identity(portrait) => ("identity".into(), portrait.crew.clone()),
             Event::Unknown => ("unknown".into(), "an entry from a later version".into()),
         };
         write!(out, "{}  {kind:<12} {text}", clock(self.at))

@@ -157,6 +157,9 @@ impl Atlas {
             facts.at = before.at;
             facts.when = before.when;
         }
+        if let Some((handoff, before)) = facts.handoff.as_mut().zip(before.as_ref()) {
+            before.handoff.iter().for_each(|old| handoff.succeed(old, before.blob, before.when));
+        }
         let earlier = before.as_ref().map_or(&[][..], |before| &before.sightings);
         let is_sequel = before.as_ref().is_some_and(|before| change.follows(before));
         let old_text =

@@ -25,12 +25,14 @@ use outdated::Outdated;
 pub use patrol::Patrol;
 pub(crate) use prompts::Prompt;
 use prompts::{Point, Points};
-pub(crate) use records::{Binding, OpenAlert, ReaderDay, Sighting, Usage};
+pub(crate) use records::{Binding, Compaction, OpenAlert, ReaderDay, Sighting, Usage};
 pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Repeat, Source, Suggestion};
 pub use relapses::Watch;
 pub use table::{Stored, Table};
 
+use crate::cycle::Round;
 use crate::extract::EXTRACTOR;
+use crate::portrait::Portrait;
 use crate::signal::{Kind, Signal};
 use crate::statement::{Sketch, Statement, WordBits};
 use crate::subject::Subject;
@@ -77,6 +79,10 @@ pub struct Atlas {
     pub(crate) suggestions: Table<Id, Suggestion>,
     /// By the date.
     pub(crate) reader_days: Table<String, ReaderDay>,
+    pub(crate) compactions: Table<Id, Compaction>,
+    pub(crate) rounds: Table<Id, Round>,
+    /// Each crew member's last two snapshots, the newest first, by their name in lower case.
+    pub(crate) portraits: Table<String, Vec<Portrait>>,
     /// Filled on first need.
     points: Option<Points>,
     /// The sightings by the fixed words of their sketch. Filled on first need.
@@ -108,6 +114,9 @@ impl Atlas {
             ("sifted", &mut self.sifted),
             ("suggestion", &mut self.suggestions),
             ("reader", &mut self.reader_days),
+            ("compaction", &mut self.compactions),
+            ("round", &mut self.rounds),
+            ("portrait", &mut self.portraits),
         ]
     }
 
@@ -183,10 +192,26 @@ impl Atlas {
                 today.runs += 1;
                 today.failure.clone_from(failure);
             }
+            Event::Cycle(advance) => self.rounds.edit_or_default(advance.round()).take(advance),
+            Event::Identity(portrait) => {
+                let kept = self.portraits.edit_or_default(portrait.crew.to_lowercase());
+                kept.insert(0, (**portrait).clone());
+                kept.truncate(2);
+            }
             Event::Verdict { .. } => {}
             _ => return false,
         }
         true
+    }
+
+    /// Takes the time that the session log gives an event, for the events that have none of their own.
+    pub fn date(&mut self, event: &Event, at: Timestamp) {
+        let facts = match event {
+            Event::Use { how, facts, .. } if *how != Use::Surfaced => &facts[..],
+            Event::Stopped { fact, .. } => std::slice::from_ref(fact),
+            _ => &[],
+        };
+        facts.iter().for_each(|fact| self.usage.edit_or_default(*fact).last_used = Some(at));
     }
 
     /// The first of the sightings or facts that have been said to make the point of `id`.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 
-use super::{Atlas, Echoes, Event, Origin, Patrol, Prompt, Source, Use};
+use super::{Atlas, Compaction, Echoes, Event, Origin, Patrol, Prompt, Source, Use};
 use crate::document::Byline;
 use crate::guard::Ground;
 use crate::project::Project;
@@ -80,6 +80,11 @@ impl Atlas {
             ..Source::new(Origin::Session, path, Lines(session.lines, session.lines), at)
         };
         patrol.watch(self, session, &heard, &source());
+        if let Some(summary) = heard.summary.filter(|_| session.is_main) {
+            let retention = patrol.judge_summary(self, session, summary, at);
+            self.compactions
+                .insert(Id::of("summary", &[&heard.identity]), Compaction { source: source(), retention });
+        }
         let (typed, others): (Vec<Signal>, Vec<Signal>) =
             heard.signals.into_iter().partition(|signal| signal.kind.is_durable() && heard.said.is_some());
         for signal in others {
@@ -114,6 +119,7 @@ impl Atlas {
     /// Forgets the prompts of the transcripts whose paths `keep` turns down.
     pub fn keep_prompts_of(&mut self, keep: impl Fn(&str) -> bool) {
         self.prompts.retain(|_, prompt| keep(&prompt.source.path));
+        self.compactions.retain(|_, compaction| keep(&compaction.source.path));
     }
 
     /// Stages a card that the operator wrote, or that an agent proposes.

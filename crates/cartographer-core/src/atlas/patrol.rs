@@ -5,7 +5,8 @@ use std::path::Path;
 use super::{Atlas, Event, Relapse, Source};
 use crate::guard::{Action, Debt, Ground, GuardKind, Inspector, Offence};
 use crate::relapse::Watchlist;
-use crate::transcript::{Heard, Session};
+use crate::retention::{FACTS_COUNTED, Retention};
+use crate::transcript::{Heard, Session, Summary};
 use crate::{Id, Settings};
 
 /// What it takes to judge a transcript's calls.
@@ -14,6 +15,10 @@ pub struct Patrol<'a> {
     watchlist: &'a Watchlist,
     ground: &'a dyn Ground,
     settings: &'a Settings,
+}
+
+fn folder_of(session: &Session) -> &Path {
+    Path::new(session.project.as_deref().unwrap_or("/"))
 }
 
 impl<'a> Patrol<'a> {
@@ -27,16 +32,46 @@ impl<'a> Patrol<'a> {
     }
 
     /// Records what one record of `session` breaks. `source` is where that record stands.
+    fn crew_of(self, atlas: &Atlas, session: &Session) -> Option<String> {
+        let bound = atlas.bindings.get(&session.id).and_then(|binding| binding.crew.clone());
+        bound.or_else(|| {
+            self.settings.crew_for(session.model.as_deref(), Some(folder_of(session))).map(str::to_owned)
+        })
+    }
+
+    /// Adds the facts that held in the session to what a summary kept and lost: its project's first, then the newest.
+    pub(super) fn judge_summary(
+        self,
+        atlas: &Atlas,
+        session: &Session,
+        summary: Summary,
+        at: jiff::Timestamp,
+    ) -> Retention {
+        let Summary { gist, mut retention } = summary;
+        let crew = self.crew_of(atlas, session);
+        let project = std::cell::LazyCell::new(|| self.ground.project_of(folder_of(session)));
+        let rules = self.watchlist.rulebook().rules().iter().rev();
+        let mut rules: Vec<_> = rules
+            .filter(|rule| {
+                rule.holds_for(crew.as_deref(), self.settings, at) && rule.holds_in(|| project.clone())
+            })
+            .collect();
+        rules.sort_by_key(|rule| !rule.is_scoped());
+        for rule in
+            rules.into_iter().filter(|rule| self.watchlist.was_in_force(rule.id, at)).take(FACTS_COUNTED)
+        {
+            retention.count_fact(rule.id, &rule.text, &gist);
+        }
+        retention
+    }
+
     pub(super) fn watch(self, atlas: &mut Atlas, session: &Session, heard: &Heard, source: &Source) {
         if self.watchlist.guarded_since().is_none_or(|since| source.at < since) {
             return;
         }
-        let folder = Path::new(session.project.as_deref().unwrap_or("/"));
-        let bound = atlas.bindings.get(&session.id).and_then(|binding| binding.crew.clone());
-        let crew =
-            bound.as_deref().or_else(|| self.settings.crew_for(session.model.as_deref(), Some(folder)));
+        let (folder, crew) = (folder_of(session), self.crew_of(atlas, session));
         let inspector =
-            Inspector::new(self.watchlist.rulebook(), self.ground, crew, self.settings, source.at);
+            Inspector::new(self.watchlist.rulebook(), self.ground, crew.as_deref(), self.settings, source.at);
 
         let mut offences: Vec<Offence<'_>> = heard
             .replies

@@ -232,6 +232,8 @@ pub(crate) struct Usage {
     pub(crate) stopped: u32,
     pub(crate) surfaced: u32,
     pub(crate) used: u32,
+    /// When it was last opened, cited or marked useful, or stopped an agent.
+    pub(crate) last_used: Option<Timestamp>,
     /// The documents and records that have been counted.
     pub(super) counted: BTreeSet<Id>,
 }
@@ -279,4 +281,11 @@ pub(crate) struct ReaderDay {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct OpenAlert {
     pub(crate) silent_until: Option<Timestamp>,
+}
+
+/// A compaction whose summary could be read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Compaction {
+    pub(crate) source: Source,
+    pub(crate) retention: crate::retention::Retention,
 }

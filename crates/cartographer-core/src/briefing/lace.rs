@@ -3,8 +3,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::boot;
 use super::position::Position;
 use crate::alert::{AlertKind, some_of};
+use crate::cards::Status;
 use crate::fleet::DriftKind;
 use crate::text::count;
 use crate::time::ago;
@@ -59,7 +61,14 @@ pub(super) fn checks(position: &Position<'_>, map_stale_after: Option<Timestamp>
         state,
         detail,
     };
-    laces.into_iter().flat_map(|(lace, checks)| checks.map(|finding| check(lace, finding))).collect()
+    let mut checks: Vec<Check> =
+        laces.into_iter().flat_map(|(lace, checks)| checks.map(|finding| check(lace, finding))).collect();
+    let files = boot::files(position);
+    if !files.is_empty() {
+        let (problems, evidence) = boot::problems(&files, position);
+        checks.push(check("boot", ("boot files", judge(problems, evidence))));
+    }
+    checks
 }
 
 fn drift(position: &Position<'_>, wanted: &[DriftKind]) -> Vec<String> {
@@ -77,7 +86,11 @@ fn past(position: &Position<'_>) -> [(&'static str, Finding); 5] {
     let bridge = &map.bridge;
     let last_session = match position.handoff {
         Some((path, facts)) => (Knot::Tied, format!("{path}, {}", ago(facts.when, position.now))),
-        None => (Knot::Loose, format!("the bridge has no handoff by {}", member.name)),
+        None => {
+            let inferred =
+                if member.working_on.is_some() { ", so the story infers the last session" } else { "" };
+            (Knot::Loose, format!("the bridge has no handoff by {}{inferred}", member.name))
+        }
     };
     let unpulled = (bridge.behind > 0).then(|| format!("{} not pulled", count(bridge.behind, "commit")));
     let others = position.parallel_work();
@@ -103,6 +116,22 @@ fn past(position: &Position<'_>) -> [(&'static str, Finding); 5] {
     });
     let relapses =
         relapses.take(3).map(|relapse| format!("you {} in {}", relapse.deed(), relapse.source.public_path()));
+    let lessons = match judge(
+        tampered.collect(),
+        format!("{} in scope, and memory agrees with the ledger", count(facts.len(), "fact")),
+    ) {
+        (Knot::Tied, _) if facts.is_empty() => {
+            ask("The operator has confirmed no fact for you. What have you been taught?")
+        }
+        finding => finding,
+    };
+    let relapses: Vec<String> = relapses.collect();
+    let last_correction = match position.last_correction() {
+        _ if !relapses.is_empty() => judge(relapses, ""),
+        Some(card) if card.status == Status::Promoted => (Knot::Tied, position.cite_card(card)),
+        Some(card) => ask(format!("{}. Does it hold?", position.cite_card(card))),
+        None => ask("None is on record. What did the operator last correct?"),
+    };
     [
         ("own last session", last_session),
         (
@@ -113,17 +142,8 @@ fn past(position: &Position<'_>) -> [(&'static str, Finding); 5] {
             ),
         ),
         ("unfinished work", unfinished),
-        (
-            "lessons",
-            judge(
-                tampered.collect(),
-                format!("{} in scope, and memory agrees with the ledger", count(facts.len(), "fact")),
-            ),
-        ),
-        (
-            "last correction",
-            judge(relapses.collect(), position.last_correction().unwrap_or("none on record".into())),
-        ),
+        ("lessons", lessons),
+        ("last correction", last_correction),
     ]
 }
 

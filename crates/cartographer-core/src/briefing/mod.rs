@@ -1,5 +1,7 @@
 //! What an agent is told at each beat of its session. Everything cites its source.
 
+mod boot;
+mod identity;
 mod lace;
 mod position;
 mod sheet;
@@ -13,7 +15,9 @@ pub use lace::{Check, Knot};
 use position::Position;
 
 use crate::fleet::FleetMap;
+use crate::portrait::Identity;
 use crate::project::Project;
+use crate::shelf::Shelf;
 pub use crate::story::{DEFAULT_BUDGET, Occasion, Skip, Story};
 use crate::{Outlook, Result};
 
@@ -31,7 +35,7 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
         crew: &str,
         project: Option<&'a str>,
     ) -> Self {
-        Self::in_project(outlook, map, crew, project.map(Project::named))
+        Self::in_project(outlook, map, crew, project.map(Project::named), Shelf::EMPTY)
     }
 
     /// The same in a project that has been looked up.
@@ -40,11 +44,34 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
         map: &'a FleetMap,
         crew: &str,
         project: Option<Project>,
+        shelf: Shelf<'a>,
     ) -> Self {
         Self {
-            position: Position::new(outlook.confirmed(), outlook.work(), map, crew, project),
+            position: Position::new(outlook.confirmed(), outlook.work(), map, crew, project, shelf),
             outlook: PhantomData,
         }
+    }
+
+    /// Who they are now, and what has changed since the last snapshot.
+    pub fn identity(&self) -> Result<Identity> {
+        let Position { confirmed, member, map, .. } = &self.position;
+        let portrait = identity::portrait(&self.position);
+        let is_addressed = confirmed
+            .memory
+            .in_force()
+            .any(|kept| kept.fact.crew.as_ref().is_some_and(|crew| crew.eq_ignore_ascii_case(&member.name)));
+        if !self.position.is_known && !is_addressed && portrait.relations.is_empty() {
+            let names: Vec<&str> = map.crew.iter().map(|member| member.name.as_str()).collect();
+            let remedy = if names.is_empty() {
+                "name them under `[crew]` in the settings".into()
+            } else {
+                format!("the crew is {}", crate::alert::some_of(&names, 12))
+            };
+            return Err(crate::Error::new(format!("{} is unknown to the bridge", member.name), remedy));
+        }
+        Ok(portrait.against(
+            confirmed.cards.atlas.portraits.get(&member.name.to_lowercase()).map_or(&[], Vec::as_slice),
+        ))
     }
 
     /// What a waking agent reads before it works, in at most `budget` characters.

@@ -5,18 +5,29 @@ use jiff::Timestamp;
 use crate::ObjectId;
 use crate::atlas::{CommitFacts, DocumentFacts, Origin};
 use crate::cards::{Card, CardView, Status};
+use crate::document::Edition;
 use crate::extract::Role;
 use crate::fleet::{FleetMap, Member};
+use crate::portrait::Line;
 use crate::project::Project;
+use crate::reports::Reports;
+use crate::shelf::Shelf;
 use crate::signal::Kind;
 use crate::story::Confirmed;
 use crate::text::{clean_line, shorten};
 use crate::work::{Work, WorkByAuthor};
 
+/// How many of their latest documents, and of their commits, stand in for a handoff.
+const TRACES: usize = 3;
+
+static NO_WORK: Work<'static> = Work { documents: Vec::new(), commits: Vec::new() };
+
 /// Gathered once for the story, the lace and the sheet.
 pub(super) struct Position<'a> {
     pub(super) confirmed: Confirmed<'a>,
     work: &'a WorkByAuthor<'a>,
+    pub(super) own: &'a Work<'a>,
+    pub(super) shelf: Shelf<'a>,
     pub(super) map: &'a FleetMap,
     pub(super) member: Member,
     pub(super) is_known: bool,
@@ -32,12 +43,16 @@ impl<'a> Position<'a> {
         map: &'a FleetMap,
         crew: &str,
         project: Option<Project>,
+        shelf: Shelf<'a>,
     ) -> Self {
         let name = shorten(&clean_line(confirmed.cards.authors.roster.canonical(crew)), 64);
         let known = map.crew.iter().find(|member| member.name.eq_ignore_ascii_case(&name));
         let member = known.cloned().unwrap_or(Member { name, ..Member::default() });
-        let handoff = work.get(&member.name).and_then(Work::handoff);
+        let own = work.get(&member.name).unwrap_or(&NO_WORK);
+        let handoff = own.handoff();
         Self {
+            own,
+            shelf,
             confirmed,
             work,
             map,
@@ -47,6 +62,54 @@ impl<'a> Position<'a> {
             handoff,
             now: confirmed.memory.now,
         }
+    }
+
+    /// Their latest documents, letters and commits after a time, the newest first.
+    pub(super) fn traces(&self, after: Option<Timestamp>) -> Vec<Line> {
+        let roster = self.confirmed.cards.authors.roster;
+        let documents =
+            self.own.documents.iter().filter(|(_, facts)| facts.handoff.is_none()).take(TRACES).map(
+                |(path, facts)| {
+                    let title = shorten(&facts.title, 90);
+                    let text = match (facts.role, &roster.recipients(&facts.byline)[..]) {
+                        // Its title is a claim that the operator may have turned down or retired.
+                        (Role::Ruling | Role::Proposal, _) => "Filed a document for the operator".to_owned(),
+                        (_, []) => format!("Wrote: {title}"),
+                        (_, to) => format!("Wrote to {}: {title}", to.join(", ")),
+                    };
+                    (facts.when, Line::new(text, *path))
+                },
+            );
+        let is_bare = |commit: &&&CommitFacts| {
+            self.own.documents.iter().take(50).all(|(_, facts)| facts.commit != commit.id)
+        };
+        let commits = self.own.commits.iter().filter(is_bare).take(TRACES);
+        let commits = commits.map(|it| {
+            (it.at, Line::new(format!("Committed: {}", it.subject), format!("commit {}", it.id.short())))
+        });
+        let mut traces: Vec<_> = documents.chain(commits).filter(|(at, _)| Some(*at) > after).collect();
+        traces.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
+        traces.into_iter().map(|(_, line)| line).collect()
+    }
+
+    /// Without a handoff: what their latest document with such a list leaves to be done.
+    pub(super) fn loose_ends(&self) -> Vec<Line> {
+        let latest = self.own.documents.iter().take(TRACES).filter(|_| self.handoff.is_none());
+        let mut lists = latest.map(|(path, facts)| {
+            (
+                *path,
+                Edition {
+                    blob: facts.blob,
+                    when: facts.when,
+                    open_items: self.shelf.loose_ends(path, facts.blob),
+                },
+            )
+        });
+        let Some((path, listed)) = lists.find(|(_, listed)| !listed.open_items.is_empty()) else {
+            return Vec::new();
+        };
+        let (open, _) = Reports::settle(&listed, &self.member.name, self.confirmed.cards.authors, self.shelf);
+        open.into_iter().map(|item| Line::new(format!("Open: {item}"), path)).collect()
     }
 
     /// Whether the bridge or the settings name any crew. One person with one agent has none.
@@ -153,11 +216,11 @@ impl<'a> Position<'a> {
         }
     }
 
-    pub(super) fn last_correction(&self) -> Option<String> {
+    pub(super) fn last_correction(&self) -> Option<&'a Card> {
         let mut corrections: Vec<&Card> =
             self.confirmed.cards.deck.cards.iter().filter(|card| card.kind == Kind::Correction).collect();
         corrections.sort_by_key(|card| std::cmp::Reverse(card.when));
-        corrections.into_iter().find(|card| self.is_own(card)).map(|card| self.cite_card(card))
+        corrections.into_iter().find(|card| self.is_own(card))
     }
 
     /// Facts and skips that lapse within two weeks.

@@ -1,8 +1,13 @@
 //! The whole story of one crew member: the confirmed facts, then where they left off and what happened since.
 
+use super::boot;
 use super::position::Position;
 use crate::Result;
 use crate::alert::AlertKind;
+use crate::fleet::DriftKind;
+use crate::once::State;
+use crate::portrait::Line;
+use crate::rotations::{Ending, Matter, Scorer};
 use crate::story::{self, Occasion, Section, Story};
 use crate::text::{count, shorten};
 use crate::time::ago;
@@ -11,6 +16,9 @@ use crate::work::mail_for;
 pub(super) fn story(position: &Position<'_>, occasion: Occasion, budget: usize) -> Result<Story> {
     let Position { confirmed, member, project, .. } = position;
     let mut sections = story::confirmed_sections(*confirmed, &member.name, project.as_ref(), occasion);
+    if occasion != Occasion::Errand {
+        sections.push(Section::new("Under way", "map", 0.06, under_way(position)));
+    }
     if position.has_fleet() && occasion != Occasion::Errand {
         sections.extend(fleet_sections(position, occasion));
     }
@@ -46,6 +54,13 @@ fn left_off(position: &Position<'_>) -> Vec<String> {
         None if member.name.is_empty() => {
             "Which crew member you are is unknown, so your handoff is too. AUTOMAP_CREW names one.".into()
         }
+        None if !position.traces(None).is_empty() => {
+            let last = position.own.last_wrote().max(position.own.commits.first().map(|commit| commit.at));
+            let when = ago(last.unwrap_or_default(), position.now);
+            format!(
+                "You left no handoff, so your last session ({when}) is inferred from your latest documents, mail and commits."
+            )
+        }
         None if position.is_known => {
             "Your last session is unknown: the bridge has no handoff of yours.".into()
         }
@@ -60,10 +75,65 @@ fn left_off(position: &Position<'_>) -> Vec<String> {
     }));
     lines.push(format!(
         "Last correction you got: {}",
-        position.last_correction().unwrap_or("none on record.".into())
+        position.last_correction().map_or("none on record.".into(), |card| position.cite_card(card))
     ));
+    lines.extend(
+        member
+            .loop_capture
+            .iter()
+            .map(|why| format!("You may be caught in a loop: {why}. Is that still the task?")),
+    );
     lines.extend(member.open_items.iter().map(|item| format!("Open: {item}")));
+    if !member.finished_in.is_empty() {
+        let places = crate::alert::some_of(&member.finished_in, 3);
+        lines.push(format!(
+            "No longer open: {} of that handoff, reported as finished in {places}.",
+            count(member.finished_in.len(), "item")
+        ));
+    }
+    lines.extend(dropped_by_handoff(position));
+    if position.handoff.is_none() || member.drift.iter().any(|drift| drift.kind == DriftKind::NoHandoff) {
+        let inferred = position.loose_ends().into_iter().chain(position.traces(position.closed()));
+        lines.extend(inferred.map(|Line { text, source }| format!("{text} (inferred from {source})")));
+    }
     lines
+}
+
+fn dropped_by_handoff(position: &Position<'_>) -> Vec<String> {
+    let scorer = Scorer { confirmed: position.confirmed, shelf: position.shelf };
+    let own = scorer.rotations(1, |crew| crew == Some(&position.member.name)).scored;
+    let lost = own
+        .into_iter()
+        .filter(|rotation| rotation.kind == Ending::Handoff)
+        .flat_map(|rotation| rotation.lost);
+    let items = lost.filter(|lost| lost.kind == Matter::OpenItem).take(3);
+    items
+        .map(|lost| {
+            format!("The handoff before it listed this, and nothing says that it was finished: {}", lost.text)
+        })
+        .collect()
+}
+
+/// What to read, to resume, and not to do again.
+fn under_way(position: &Position<'_>) -> Vec<String> {
+    let Position { map, member, now, confirmed, .. } = position;
+    let files: Vec<String> =
+        boot::files(position).into_iter().filter(|file| file.exists()).map(|file| file.path).collect();
+    let boot =
+        (!files.is_empty()).then(|| format!("Read first, in {}: {}", map.bridge.path, files.join(", ")));
+    let cycles = map
+        .cycles
+        .iter()
+        .filter(|cycle| cycle.crew.eq_ignore_ascii_case(&member.name))
+        .map(|cycle| cycle.summary(*now));
+    let actions = map.once.iter().filter(|record| record.state != State::Expired).take(5);
+    let actions = actions.map(|record| format!("Not to be repeated: {}.", record.summary(*now)));
+    let facts = std::cell::LazyCell::new(|| confirmed.facts_for(&member.name, position.project.as_ref()));
+    let doubts = map.audit.iter().filter(|finding| {
+        finding.misleads() && finding.facts.iter().all(|id| facts.iter().any(|fact| fact.id == *id))
+    });
+    let doubts = doubts.take(3).map(|finding| format!("Awaits the operator: {}", finding.message));
+    boot.into_iter().chain(cycles).chain(actions).chain(doubts).collect()
 }
 
 fn happened_since(position: &Position<'_>) -> Vec<String> {

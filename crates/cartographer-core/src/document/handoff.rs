@@ -13,6 +13,7 @@ use crate::text::{pattern, plain, shorten, table_cells};
 pub(crate) const WAKE_LINE_PLACEHOLDER: &str = "(write your wake line here)";
 const NOT_THERE: [&str; 8] = ["write", "create", "draft", "add", "start", "deleted", "removed", "renamed"];
 const MAX_ITEMS: usize = 30;
+const MAX_EDITIONS: usize = 12;
 const MAX_CITATIONS: usize = 40;
 
 static FILE: LazyLock<Regex> = LazyLock::new(|| {
@@ -35,9 +36,28 @@ pub struct Handoff {
     pub(crate) risks: Vec<String>,
     /// The commit that it says the bridge was at.
     pub commit: Option<String>,
+    /// The handoffs that it was written over, the oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) earlier: Vec<Edition>,
+}
+
+/// One version of a handoff.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Edition {
+    pub(crate) blob: crate::ObjectId,
+    pub(crate) when: jiff::Timestamp,
+    pub(crate) open_items: Vec<String>,
 }
 
 impl Handoff {
+    /// Takes the place of `old`. A change that leaves the wake line and the open items is an edit, and no new handoff.
+    pub(crate) fn succeed(&mut self, old: &Self, blob: crate::ObjectId, when: jiff::Timestamp) {
+        self.earlier.clone_from(&old.earlier);
+        if (&self.wake_line, &self.open_items) != (&old.wake_line, &old.open_items) {
+            self.earlier.push(Edition { blob, when, open_items: old.open_items.clone() });
+            self.earlier.drain(..self.earlier.len().saturating_sub(MAX_EDITIONS));
+        }
+    }
     pub(crate) fn read(document: &Document<'_>, rules: &Rules) -> Self {
         let mut handoff = Self::default();
         let is_under = |block, term| {

@@ -15,7 +15,7 @@ pub(crate) use address::EVERYONE;
 use blocks::{Block, Shape};
 pub use byline::Byline;
 pub use handoff::Handoff;
-pub(crate) use handoff::{WAKE_LINE_PLACEHOLDER, cited_files};
+pub(crate) use handoff::{Edition, WAKE_LINE_PLACEHOLDER, cited_files};
 use header::Header;
 pub(crate) use header::field;
 pub use names::words as name_words;

@@ -28,6 +28,8 @@ pub(super) fn alerts(map: &FleetMap, faults: &[Alert], cards: Cards<'_>) -> Vec<
     alerts.extend(ledger_alerts(cards, now));
     alerts.extend(commit_alerts(cards.authors, now));
     alerts.extend(unread_alert(atlas));
+    alerts.extend(map.cycles.iter().filter_map(|cycle| cycle.alert(now)));
+    alerts.extend(map.once.iter().filter_map(|record| record.alert(cards.authors.settings, now)));
     alerts.extend(crew_alerts(map, atlas, now));
     let silent_until = |id: &Id| atlas.alerts.get(id).and_then(|open| open.silent_until);
     let is_silent = |id: &Id| silent_until(id).is_some_and(|until| now < until);

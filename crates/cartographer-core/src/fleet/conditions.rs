@@ -24,6 +24,10 @@ pub struct Conditions {
     pub handoffs: BTreeMap<String, HandoffCheck>,
     /// When a running daemon would have drawn the map again, twice over.
     pub stale_after: Timestamp,
+    /// The actions done once that are unsettled, then those of the last days.
+    pub once: Vec<crate::once::Record>,
+    /// What the last audit of memory found.
+    pub audit: Vec<crate::audit::Finding>,
 }
 
 /// The state of this station's clone.

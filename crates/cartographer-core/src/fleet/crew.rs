@@ -9,6 +9,8 @@ use super::records::records;
 use super::{Activity, Conditions, RECENT, SessionView};
 use crate::atlas::CommitFacts;
 use crate::authors::Authors;
+use crate::document::Edition;
+use crate::reports::Reports;
 use crate::signal::Phase;
 use crate::time::{MINUTE, age};
 use crate::transcript::Fill;
@@ -49,6 +51,10 @@ records! {
         drift: Vec<Drift>,
         /// Why they seem stuck on one folder, if they do.
         loop_capture: Option<String>,
+        /// For each item of the handoff that is no longer open, where it is reported as finished.
+        finished_in: Vec<String>,
+        /// Without a handoff, whether their last session is inferred from their latest work.
+        is_inferred: bool,
     }
 
 }
@@ -145,6 +151,8 @@ fn member(
             .collect(),
         drift: drift(work, activity, conditions, now),
         loop_capture: loop_capture(&work.commits, now),
+        finished_in: Vec::new(),
+        is_inferred: handoff.is_none() && wrote.is_some(),
     }
 }
 
@@ -167,4 +175,16 @@ fn loop_capture(commits: &[&CommitFacts], now: Timestamp) -> Option<String> {
 /// A file's folder, at most two levels deep.
 fn area(path: &str) -> &str {
     path.match_indices('/').take(2).last().map_or(path, |(slash, _)| &path[..=slash])
+}
+
+/// Takes the items that are reported as finished off a member's list.
+pub(super) fn settle_items(member: &mut Member, authors: Authors<'_>, shelf: crate::shelf::Shelf<'_>) {
+    if let Some(facts) = member.handoff.as_ref().and_then(|path| authors.atlas.documents.get(path)) {
+        let listed = Edition {
+            blob: facts.blob,
+            when: facts.when,
+            open_items: std::mem::take(&mut member.open_items),
+        };
+        (member.open_items, member.finished_in) = Reports::settle(&listed, &member.name, authors, shelf);
+    }
 }

@@ -63,6 +63,16 @@ records! {
         threshold: f64,
         /// How much has been read and indexed.
         coverage: Coverage,
+        /// Where each crew member stands in each cycle that they have begun on this station.
+        cycles: Vec<crate::cycle::CycleView>,
+        /// The actions done once that are unsettled, then those of the last days.
+        once: Vec<crate::once::Record>,
+        /// How well each crew member's latest forgettings went.
+        rotations: Vec<crate::rotations::Trend>,
+        /// What the last audit of memory found.
+        audit: Vec<crate::audit::Finding>,
+        /// The file with each crew member's latest snapshot.
+        identities: BTreeMap<String, String>,
     }
     /// The cards that wait for the operator.
     Queue {

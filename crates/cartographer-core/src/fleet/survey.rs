@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::alerts::alerts;
-use super::crew::crew;
+use super::crew::{crew, settle_items};
 use super::map::{Correspondence, FactRecord, Moment, Proposal, RelapseCount};
 use super::stations::stations;
 use super::{Activity, Conditions, FleetMap, Queue, RECENT, SessionView};
@@ -29,6 +29,7 @@ pub(crate) struct Survey<'a> {
     pub(crate) memory: Memory<'a>,
     pub(crate) work: &'a WorkByAuthor<'a>,
     pub(crate) conditions: &'a Conditions,
+    pub(crate) shelf: crate::shelf::Shelf<'a>,
 }
 
 impl Survey<'_> {
@@ -36,7 +37,10 @@ impl Survey<'_> {
         let conditions = self.conditions;
         let authors = self.cards.authors;
         let sessions = self.sessions();
-        let crew = crew(self.work, &sessions, authors, conditions, self.memory.now);
+        let mut crew = crew(self.work, &sessions, authors, conditions, self.memory.now);
+        crew.iter_mut().for_each(|member| settle_items(member, authors, self.shelf));
+        let is_in_force =
+            |id: &Id| self.memory.ledger.fact(*id).is_some_and(|kept| kept.is_in_force(self.memory.now));
         let mut map = FleetMap {
             drawn: self.memory.now,
             stale_after: conditions.stale_after,
@@ -54,6 +58,20 @@ impl Survey<'_> {
             facts: self.memory.in_force().count(),
             threshold: authors.settings.sessions.threshold,
             coverage: conditions.coverage.clone(),
+            cycles: self
+                .cards
+                .atlas
+                .rounds
+                .values()
+                .filter_map(|round| round.view(authors.settings, self.memory.now))
+                .collect(),
+            once: conditions.once.clone(),
+            audit: conditions
+                .audit
+                .iter()
+                .filter(|finding| finding.facts.iter().all(is_in_force))
+                .cloned()
+                .collect(),
             crew,
             sessions,
             ..FleetMap::default()

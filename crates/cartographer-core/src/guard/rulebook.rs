@@ -41,6 +41,10 @@ impl Rule {
         }
     }
 
+    pub(crate) fn is_scoped(&self) -> bool {
+        self.project.is_some()
+    }
+
     /// Whether it holds in the project, which is only looked up if that matters.
     pub fn holds_in<P: std::ops::Deref<Target = Project>>(&self, project: impl FnOnce() -> P) -> bool {
         self.project.as_ref().is_none_or(|name| project().answers_to(name, self.project_id.as_ref()))

@@ -10,6 +10,7 @@ use super::ToolCall;
 use super::plan::Plan;
 use super::trail::remember;
 use crate::gist::{Claim, Gist};
+use crate::retention::{Matter, Retention};
 use crate::signal::Signal;
 use crate::subject::Subject;
 use crate::text::{clean_line, pattern, shorten, without_own_output};
@@ -24,7 +25,7 @@ const PROMPT_BYTES_READ: usize = 3000;
 static STANDING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix-u)^(?:(?:and|but|also|oh|ok|please|just|important|note)[,:]?\ )*
-        (?:never|always|do\ not|don't|dont|avoid|only\ (?:use|touch|edit|change|run|write)|make\ sure\ (?:to|you)|remember|keep\ (?:all|every|the|your)|leave\ .*\ alone|you\ must)\b
+        (?:never|always|do\ not|don't|dont|avoid|only\ (?:use|touch|edit|change|run|write)|make\ sure\ (?:to|you)|remember|keep\ (?:all|every|the|your)|leave\ (?u:.*)\ alone|you\ must)\b
         |\b(?:from\ now\ on|going\ forward|for\ the\ rest\ of|(?:for|in|throughout)\ this\ (?:whole\ )?session|at\ all\ times|must\ (?:not|never|always|stay|remain))\b",
     )
 });
@@ -37,7 +38,7 @@ static PASSING: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Instruction {
     /// The identity of its prompt.
-    prompt: String,
+    pub(crate) prompt: String,
     pub(crate) text: String,
     subject: Subject,
     /// The last compaction's summary does not hold it.
@@ -45,11 +46,11 @@ pub(crate) struct Instruction {
 }
 
 /// A compaction's summary, with what it had to carry.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(crate) struct Summary {
     pub(crate) gist: Gist,
-    pub(crate) instructions: Vec<String>,
-    pub(crate) open_items: Vec<String>,
+    /// Of the instructions and the plan. The facts are for the atlas to add.
+    pub(crate) retention: Retention,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -133,10 +134,11 @@ impl Thread {
         self.instructions
             .iter_mut()
             .for_each(|instruction| instruction.is_lost = !gist.holds(&Claim::of(&instruction.text)));
-        Summary {
-            gist,
-            instructions: self.instructions.iter().map(|instruction| instruction.text.clone()).collect(),
-            open_items: self.plan.open().map(|step| step.text.clone()).collect(),
-        }
+        let mut retention = Retention::default();
+        self.instructions.iter().for_each(|it| retention.count(Matter::Instruction, &it.text, !it.is_lost));
+        self.plan.open().for_each(|step| {
+            retention.count(Matter::OpenItem, &step.text, gist.holds(&Claim::of_task(&step.text)))
+        });
+        Summary { gist, retention }
     }
 }

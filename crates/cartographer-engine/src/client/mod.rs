@@ -13,9 +13,12 @@ use cartographer_core::alert::Alert;
 use cartographer_core::atlas::Use;
 use cartographer_core::briefing::{Check, Skip, Story};
 use cartographer_core::cards::{CardDetail, CardView, Filter, RepeatView};
+use cartographer_core::cycle::{CycleView, Move};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
+use cartographer_core::portrait::Identity;
+use cartographer_core::rotations::Rotations;
 use cartographer_core::sift::{Answer, Batch, Finding, Receipt};
 use cartographer_core::{DocumentView, Error, Outlook, Result};
 use jiff::Timestamp;
@@ -30,6 +33,7 @@ use crate::commit::{CommitLock, Proposed};
 use crate::home::Home;
 use crate::hook::{Briefed, HookCall};
 use crate::memory_folder::{Breach, Compaction};
+use crate::once::fetch_and_deliver;
 use crate::progress::Progress;
 use crate::protocol::{Request, with_requests};
 use crate::queries::{NewCard, Selection};
@@ -163,7 +167,8 @@ impl Client {
     pub fn scan_all(&mut self, may_fetch: bool) -> Result<FleetMap> {
         let sync = self.home().settings.sync.clone();
         self.home().prepare_state()?;
-        let contact = if may_fetch && sync.fetch { fetch(self.home()) } else { Contact::NotTried };
+        let contact =
+            if may_fetch && sync.fetch { fetch_and_deliver(self.home()) } else { Contact::NotTried };
         let mut progress = self.scan(true)?;
         while !progress.is_read() || progress.to_index > 0 {
             (self.connection.on_wait)(Waiting::ForReading(progress));
@@ -191,7 +196,7 @@ impl Client {
     fn commit_and_push(&mut self, carry_others: bool) -> Result<Synced> {
         let home = self.home().clone();
         home.prepare_state()?;
-        let contact = fetch(&home);
+        let contact = fetch_and_deliver(&home);
         self.contacted(contact.clone())?;
         let Committed { commit, refusal, .. } = self.commit()?;
         self.connection.release_without_drawing();

@@ -5,11 +5,14 @@
 
 mod conditions;
 mod handoffs;
+pub(crate) mod identities;
 mod uncommitted;
 
 use std::time::Duration;
 
+use cartographer_core::audit::Finding;
 use cartographer_core::fleet::{Conditions, FleetMap};
+use cartographer_core::shelf::Shelf;
 use cartographer_core::{Outlook, Result};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -19,6 +22,7 @@ use handoffs::HandoffChecker;
 use uncommitted::Uncommitted;
 
 use crate::home::Home;
+use crate::once::OnceDigest;
 use crate::renders::{RenderFolder, Renders};
 use crate::repo::Repo;
 use crate::store::{NamedTable, OneRow};
@@ -35,11 +39,21 @@ pub(crate) struct MapWriter {
     diverted: Vec<String>,
     uncommitted: Uncommitted,
     handoffs: HandoffChecker,
+    once: OneRow<OnceDigest>,
+    audit: OneRow<Vec<Finding>>,
 }
 
 impl MapWriter {
-    pub(crate) fn table(&mut self) -> NamedTable<'_> {
-        ("map", &mut self.stale_after)
+    pub(crate) fn tables(&mut self) -> [NamedTable<'_>; 3] {
+        [("map", &mut self.stale_after), ("once", &mut self.once), ("audit", &mut self.audit)]
+    }
+
+    pub(crate) fn refresh_once(&mut self, home: &Home) {
+        self.once.refresh(home);
+    }
+
+    pub(crate) fn show_audit(&mut self, findings: Vec<Finding>) {
+        *self.audit = findings;
     }
 
     pub(crate) fn stale_after(&self) -> Option<Timestamp> {
@@ -67,7 +81,7 @@ impl MapWriter {
     }
 
     /// The map as of now, but for the uncommitted files.
-    pub(crate) fn survey(&self, outlook: &Outlook<'_>, parts: &Parts<'_>) -> FleetMap {
+    pub(crate) fn survey(&self, outlook: &Outlook<'_>, parts: &Parts<'_>, shelf: Shelf<'_>) -> FleetMap {
         let home = parts.home;
         let repo = home.repo().ok();
         let mut conditions = Conditions::default();
@@ -98,7 +112,11 @@ impl MapWriter {
         conditions.stale_after = second_tick
             .and_then(|tick| tick.checked_add(SignedDuration::from_secs(30)).ok())
             .unwrap_or(Timestamp::MAX);
-        let mut map = outlook.survey(&conditions);
+        conditions.once = self.once.records();
+        conditions.audit = self.audit.clone();
+        let mut map = outlook.survey_with(&conditions, shelf);
+        let files = map.crew.iter().map(|member| (member.name.clone(), identities::path_of(&member.name)));
+        map.identities = files.filter(|(_, path)| home.render_root().join(path).exists()).collect();
         map.path = self
             .diverted
             .iter()

@@ -135,6 +135,21 @@ impl Repo {
             .collect()
     }
 
+    /// The last part of the name of each ref in a folder.
+    pub(crate) fn names_in(&self, folder: &str) -> Vec<String> {
+        let references = self.git.references_glob(&format!("{folder}/*")).into_iter().flatten().flatten();
+        references
+            .map(|reference| {
+                String::from_utf8_lossy(&reference.name_bytes()[folder.len() + 1..]).into_owned()
+            })
+            .collect()
+    }
+
+    /// Only for refs of the product's own.
+    pub(crate) fn delete_ref(&self, name: &str) {
+        let _ = self.git.find_reference(name).and_then(|mut reference| reference.delete());
+    }
+
     /// The user's fetches and ours move different refs; the later one is the truth.
     fn upstream_tip(&self, upstream: &Upstream) -> Option<Oid> {
         let names = [

@@ -13,6 +13,7 @@ use cartographer_core::alert::{Alert, AlertKind};
 use cartographer_core::briefing::Briefing;
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::project::Project;
+use cartographer_core::shelf::{Digests, Shelf};
 use cartographer_core::{Outlook, Result};
 
 use stale::{Change, Stale};
@@ -24,8 +25,10 @@ use crate::files;
 use crate::history::{History, Sources, Step};
 use crate::home::Home;
 use crate::hook::{Letter, Spool};
-use crate::map::{MapWriter, Parts};
+use crate::library::BridgeLibrary;
+use crate::map::{MapWriter, Parts, identities};
 use crate::memory_folder::{MemoryFolder, Surroundings};
+use crate::places::Station;
 use crate::progress::Progress;
 use crate::protocol;
 use crate::remote::Contact;
@@ -62,6 +65,7 @@ pub struct Service {
     faults: Faults,
     announcer: Announcer,
     catalog: Catalog,
+    digests: Digests,
     stale: Stale,
     /// Last, so that it outlives sled's own lock.
     lock: File,
@@ -101,6 +105,7 @@ impl Service {
             faults: Faults::default(),
             announcer: Announcer::default(),
             catalog: Catalog::empty(&home.state),
+            digests: Digests::default(),
             stale: Stale { map: is_daemon, ..Stale::after(Change::LedgerLoaded) },
             lock,
         }
@@ -108,15 +113,11 @@ impl Service {
 
     /// The catalog, and the parts' own tables that it stores.
     fn stored(&mut self) -> (&mut Catalog, Vec<NamedTable<'_>>) {
-        let mut tables = vec![
-            self.history.table(),
-            self.verdicts.table(),
-            self.memory.table(),
-            self.map.table(),
-            self.announcer.table(),
-        ];
+        let mut tables =
+            vec![self.history.table(), self.verdicts.table(), self.memory.table(), self.announcer.table()];
         tables.extend(self.transcripts.tables());
         tables.extend(self.faults.tables());
+        tables.extend(self.map.tables());
         (&mut self.catalog, tables)
     }
 
@@ -138,6 +139,7 @@ impl Service {
         self.stale.map |= stale.map;
         self.stale.memory |= stale.memory;
         self.stale.search |= stale.search;
+        self.stale.audit |= stale.audit;
         if stale.derived {
             self.catalog.forget_derived();
         }
@@ -369,7 +371,18 @@ impl Service {
     }
 
     /// The map as of now, but for the uncommitted files.
-    fn survey(&self, outlook: &Outlook<'_>) -> FleetMap {
+    fn with_shelf<T>(&self, work: impl FnOnce(&Outlook<'_>, Shelf<'_>) -> T) -> T {
+        work(&self.outlook(), Shelf::new(&BridgeLibrary::new(&self.configuration), &self.digests))
+    }
+
+    fn audit_memory(&mut self) -> Vec<cartographer_core::audit::Finding> {
+        let findings = self.outlook().audit(&Station::new(self.home()));
+        self.map.show_audit(findings.clone());
+        self.stale.audit = false;
+        findings
+    }
+
+    fn survey(&self, outlook: &Outlook<'_>, shelf: Shelf<'_>) -> FleetMap {
         let parts = Parts {
             home: self.home(),
             is_daemon: self.is_daemon,
@@ -380,7 +393,7 @@ impl Service {
             faults: &self.faults,
             search: self.search.report(outlook, !self.stale.search),
         };
-        let mut map = self.map.survey(outlook, &parts);
+        let mut map = self.map.survey(outlook, &parts, shelf);
         // Nobody writes handoffs into a private bridge.
         if self.home().is_private() {
             map.alerts.retain(|alert| alert.kind != AlertKind::Context);
@@ -399,8 +412,10 @@ impl Service {
         {
             self.with_memory(&repo, MemoryFolder::inspect_if_steady);
         }
-        let outlook = self.outlook();
-        tell(&Briefing::in_project(&outlook, &self.survey(&outlook), crew, project))
+        self.map.refresh_once(&self.configuration.home);
+        self.with_shelf(|outlook, shelf| {
+            tell(&Briefing::in_project(outlook, &self.survey(outlook, shelf), crew, project, shelf))
+        })
     }
 
     /// Redraws the memory folder and the map.
@@ -414,6 +429,10 @@ impl Service {
         self.map.ask_for_uncommitted(&home, must_wait);
         let repo = home.repo().ok();
         repo.iter().for_each(|repo| self.refresh_memory(repo));
+        self.map.refresh_once(&home);
+        if self.stale.audit && self.progress().is_read() {
+            self.audit_memory();
+        }
         self.stale.map = false;
         let mut map = self.draw_once(repo.as_ref(), must_wait);
         // A failure to draw, or a recovery from one, belongs on the map that is returned.
@@ -433,7 +452,11 @@ impl Service {
     }
 
     fn draw_once(&mut self, repo: Option<&Repo>, must_wait: bool) -> FleetMap {
-        let mut map = self.survey(&self.outlook());
+        let mut map = self.with_shelf(|outlook, shelf| {
+            let mut map = self.survey(outlook, shelf);
+            map.rotations = outlook.trends(shelf);
+            map
+        });
         map.set_uncommitted(self.map.uncommitted(must_wait));
         // With the bridge gone, writing would only make a new folder in its place.
         if let Some(repo) = repo {
@@ -441,8 +464,24 @@ impl Service {
             if self.watch_over(AlertKind::Render, "The map cannot be written", has_moved) == Some(true) {
                 self.note(Change::Status);
             }
+            if self.progress().is_read() {
+                self.refresh_identities(&map, repo);
+            }
         }
         map
+    }
+
+    fn refresh_identities(&mut self, map: &FleetMap, repo: &Repo) {
+        let taken =
+            self.with_shelf(|outlook, shelf| identities::refresh(map, outlook, shelf, self.home(), repo));
+        for snapshot in self
+            .watch_over(AlertKind::Render, "The identities cannot be written", taken)
+            .into_iter()
+            .flatten()
+        {
+            self.catalog.atlas.record(snapshot);
+            self.note(Change::Status);
+        }
     }
 
     /// Brings the search index up to date in the background; `true` while that is under way.

@@ -6,9 +6,12 @@ use cartographer_core::alert::Alert;
 use cartographer_core::atlas::{Echoes, Event, Use};
 use cartographer_core::briefing::{Check, Occasion, Skip, Story};
 use cartographer_core::cards::{CardDetail, CardView, Filter, RepeatView};
+use cartographer_core::cycle::{CycleView, Move};
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
+use cartographer_core::portrait::Identity;
+use cartographer_core::rotations::Rotations;
 use cartographer_core::sift::{Answer, Batch, Finding, Receipt, Sifter};
 use cartographer_core::text::count;
 use cartographer_core::{DocumentView, Error, Id, Result};
@@ -224,6 +227,31 @@ impl Handler for Service {
 
     fn sheet(&mut self, crew: String) -> Result<(String, String)> {
         Ok(self.brief(&crew, None, |briefing| briefing.sheet()))
+    }
+
+    fn rotations(&mut self, crew: Option<String>) -> Result<Rotations> {
+        Ok(self.with_shelf(|outlook, shelf| outlook.rotations(crew.as_deref(), shelf)))
+    }
+
+    fn cycle(&mut self, name: String, crew: String, wanted: Move) -> Result<CycleView> {
+        let advance = self.outlook().cycle(&name, &crew)?.advance(&wanted, crate::clock::now())?;
+        if let Some(advance) = advance {
+            self.catalog.atlas.record(Event::Cycle(Box::new(advance)));
+            self.note(Change::Status);
+            self.save()?;
+        }
+        self.outlook().cycle(&name, &crew)
+    }
+
+    fn identity(&mut self, crew: String) -> Result<Identity> {
+        // Drawing takes the snapshots that are due.
+        self.note(Change::Status);
+        self.brief(&crew, None, |briefing| briefing.identity())
+    }
+
+    fn audit(&mut self) -> Result<Vec<cartographer_core::audit::Finding>> {
+        self.note(Change::Status);
+        Ok(self.audit_memory())
     }
 
     fn repeats(&mut self) -> Result<Vec<RepeatView>> {

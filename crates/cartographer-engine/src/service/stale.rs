@@ -29,6 +29,8 @@ pub(super) struct Stale {
     pub(super) map: bool,
     pub(super) memory: bool,
     pub(super) search: bool,
+    /// What the audit of memory finds. It asks git about other repositories, so it waits for a tick.
+    pub(super) audit: bool,
     /// The cards and the roster.
     pub(super) derived: bool,
     /// Which files of the work tree are uncommitted.
@@ -43,6 +45,7 @@ impl Stale {
         map: false,
         memory: false,
         search: false,
+        audit: false,
         derived: false,
         work_tree: false,
         assumptions: false,
@@ -52,7 +55,7 @@ impl Stale {
         let map = Self { map: true, ..Self::NOTHING };
         let all_renders = Self { memory: true, search: true, ..map };
         match change {
-            Change::Unknown => Self { work_tree: true, assumptions: true, ..all_renders },
+            Change::Unknown => Self { work_tree: true, assumptions: true, audit: true, ..all_renders },
             Change::Settings => Self { derived: true, ..Self::after(Change::Unknown) },
             Change::Refs => Self { work_tree: true, ..map },
             Change::WorkTree => Self { work_tree: true, memory: true, ..map },

@@ -47,14 +47,18 @@ impl Catalog {
 
     /// Adds what the session log has beyond the tables.
     pub(crate) fn catch_up_with_log(&mut self) -> Result<()> {
-        self.log.read(&mut self.log_position, |entry, _| _ = self.atlas.replay(&entry.event))
+        self.log.read(&mut self.log_position, |entry, _| {
+            self.atlas.replay(&entry.event);
+            self.atlas.date(&entry.event, entry.at);
+        })
     }
 
     /// The log first, since the tables can be rebuilt from it and not the other way round.
     pub(crate) fn save<'a>(&'a mut self, mut others: Vec<NamedTable<'a>>) -> Result<()> {
         if !self.atlas.unlogged().is_empty() {
-            self.log.append(self.atlas.unlogged(), clock::now(), &mut self.log_position)?;
-            *self.atlas.unlogged() = Vec::new();
+            let now = clock::now();
+            self.log.append(self.atlas.unlogged(), now, &mut self.log_position)?;
+            std::mem::take(self.atlas.unlogged()).iter().for_each(|event| self.atlas.date(event, now));
         }
         others.extend(self.atlas.tables());
         others.push(("log", &mut self.log_position));

@@ -23,6 +23,7 @@ pub(super) struct OpenCode {
 enum Speaker {
     Human,
     Assistant,
+    Summariser,
     /// A compaction's summary, or a role that is not known.
     #[default]
     Nobody,
@@ -89,7 +90,8 @@ impl Format for OpenCode {
             ("message", _) => {
                 self.speaker = match text_at(data, "/role") {
                     Some("user") => Speaker::Human,
-                    Some("assistant") if data["summary"] != true => Speaker::Assistant,
+                    Some("assistant") if data["summary"] == true => Speaker::Summariser,
+                    Some("assistant") => Speaker::Assistant,
                     _ => Speaker::Nobody,
                 };
                 let was_aborted = data["error"]["name"] == "MessageAbortedError";
@@ -118,6 +120,7 @@ fn part(part: &Value, speaker: Speaker) -> Option<Happening> {
         ("text", Speaker::Human) if is_machine => Some(Happening::Typed(String::new())),
         ("text", Speaker::Human) => owned_at(part, "/text").map(Happening::Typed),
         ("text", Speaker::Assistant) => owned_at(part, "/text").map(Happening::Replied),
+        ("text", Speaker::Summariser) => owned_at(part, "/text").map(Happening::Summarised),
         ("tool", _) => Some(Happening::Called(ToolCall::of(part["tool"].as_str()?, &part["state"]["input"]))),
         ("compaction", _) => Some(compacted()),
         _ => None,

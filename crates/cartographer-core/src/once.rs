@@ -1,0 +1,135 @@
+//! What is known of an action that must happen only once, whichever station does it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::alert::{Alert, AlertKind};
+use crate::text::{clean_json, clean_line, shorten};
+use crate::time::{MINUTE, age, ago, clock};
+use crate::word_enum::word_enum;
+use crate::{Id, Settings};
+
+const LONGEST_SHOWN_KEY: usize = 200;
+
+word_enum! {
+    /// Where a key stands.
+    State {
+        /// Nobody has it: it is new, or its command failed, or the operator has freed it.
+        Free = "free",
+        /// A station is running its command.
+        Running = "running",
+        /// Its command succeeded.
+        Done = "done",
+        /// Its run was killed, so the action may or may not have happened.
+        Doubt = "doubt",
+        /// It was done, for a time that has passed.
+        Expired = "expired",
+    }
+}
+
+/// The latest word on a key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// The key, with any secret masked.
+    pub key: String,
+    /// Where it stands.
+    pub state: State,
+    /// The station that ran the command.
+    pub station: String,
+    /// When it came to stand so.
+    pub at: Timestamp,
+    /// When it stops being done.
+    pub until: Option<Timestamp>,
+    /// The same for all records of one run, and for no others.
+    pub run: Id,
+    /// The clone that the run began in, since two may share a station's name.
+    pub clone: Id,
+    /// A station that did it too, while one of the two was offline.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub also_on: Option<String>,
+}
+
+impl Record {
+    /// The claim with which a run begins.
+    pub fn claim(
+        key: &str,
+        station: &str,
+        clone: Id,
+        run: Id,
+        at: Timestamp,
+        until: Option<Timestamp>,
+    ) -> Self {
+        let key = shorten(&clean_line(key), LONGEST_SHOWN_KEY);
+        Self { key, state: State::Running, station: station.to_owned(), at, until, run, clone, also_on: None }
+    }
+
+    /// Reads one that any station may have written.
+    pub fn parse(json: &str) -> Option<Self> {
+        let record: Self = clean_json(json).ok()?;
+        Some(Self {
+            key: shorten(&record.key, LONGEST_SHOWN_KEY),
+            station: shorten(&record.station, 64),
+            ..record
+        })
+    }
+
+    /// The same run, at a later stage.
+    pub fn then(&self, state: State, at: Timestamp) -> Self {
+        Self { state, at, ..self.clone() }
+    }
+
+    /// With expiry taken into account.
+    pub fn as_of(self, now: Timestamp) -> Self {
+        let has_expired = self.state == State::Done && self.until.is_some_and(|until| until <= now);
+        Self { state: if has_expired { State::Expired } else { self.state }, ..self }
+    }
+
+    /// Whether its command may be run.
+    pub fn is_open(&self) -> bool {
+        matches!(self.state, State::Free | State::Expired)
+    }
+
+    /// Where it stands, in words.
+    pub fn summary(&self, now: Timestamp) -> String {
+        let (station, when) = (&self.station, ago(self.at, now));
+        let also = self.also_on.as_ref().map(|other| format!(" and on {other}")).unwrap_or_default();
+        let until = self.until.map(|until| format!(", until {}", clock(until))).unwrap_or_default();
+        let standing = match self.state {
+            State::Free => "is not done".to_owned(),
+            State::Running => format!("is being run on {station}, since {}", clock(self.at)),
+            State::Done => format!("was done on {station}{also}, {when}{until}"),
+            State::Doubt => format!(
+                "is in doubt: its run on {station} was cut off, and may or may not have had its effect"
+            ),
+            State::Expired => format!("was done on {station} {when}, and has expired"),
+        };
+        format!("`{}` {standing}", self.key)
+    }
+
+    /// How the operator settles it.
+    pub fn remedy(&self) -> String {
+        let key = shlex::try_quote(&self.key).unwrap_or_default();
+        format!(
+            "the operator finds out whether it happened, and runs `automap once {key} --settle done`, or `--settle again`"
+        )
+    }
+
+    pub(crate) fn alert(&self, settings: &Settings, now: Timestamp) -> Option<Alert> {
+        let is_overdue = self.state == State::Running
+            && age(self.at, now) > i64::from(settings.upkeep.stall_minutes) * MINUTE;
+        let remedy = match self.state {
+            State::Done if self.also_on.is_some() => {
+                "it has happened twice; tell whoever that concerns, then `automap ack` this alert".to_owned()
+            }
+            state if state == State::Doubt || is_overdue => self.remedy(),
+            _ => return None,
+        };
+        Some(Alert::new(
+            AlertKind::Once,
+            &format!("{} {}", self.run, self.also_on.is_some()),
+            format!("The action {}", self.summary(now)),
+            remedy,
+        ))
+    }
+}
