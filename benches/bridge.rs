@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 use std::io::Write;
 
 use crate::support::{Import, Station};
+use crate::texts::Texts;
 
 const DOCUMENT_BYTES: usize = 7000;
 const JOURNAL_EVERY: usize = 10;
@@ -39,7 +40,11 @@ impl Prose {
         &self.rare[(self.rare.len() as f64).powf(self.random.f64()) as usize - 1]
     }
 
-    fn sentence(&mut self, text: &mut String) {
+    pub(crate) fn one_in(&mut self, many: usize) -> bool {
+ self.random.usize(..many) == 0
+}
+
+pub(crate) fn sentence(&mut self, text: &mut String) {
         text.push_str("Then");
         for _ in 0..self.random.usize(4..10) {
             let common = self.common[self.random.usize(..self.common.len())];
@@ -91,12 +96,34 @@ pub(crate) fn generate(commits: usize) -> Station {
             import.file(&path, &prose.document(number));
         }
     }
-    import.finish();
-    // Packed as a clone would be.
+    settle(&station, import);
+station
+}
+
+/// Each commit adds one of `texts`.
+pub(crate) fn of_texts(commits: usize, texts: &mut Texts) -> Station {
+    of_commits((0..commits).map(|_| vec![texts.next()]))
+}
+
+/// Each commit writes these paths and texts.
+pub(crate) fn of_commits(commits: impl ExactSizeIterator<Item = Vec<(String, String)>>) -> Station {
+    let station = Station::new();
+    let mut import = Import::start(&station);
+    let start = jiff::Timestamp::now().as_second() - 600 * commits.len() as i64;
+    for (number, files) in (0..).zip(commits) {
+        import.begin_commit(start + 600 * number, "Notes");
+        files.iter().for_each(|(path, text)| import.file(path, text));
+    }
+    settle(&station, import);
+    station
+}
+
+fn settle(station: &Station, import: Import) {
+import.finish();
+// Packed as a clone would be.
     station.git(&["repack", "-a", "-d", "-f", "--quiet", "--window=2"]);
     station.git(&["reset", "--quiet", "--hard"]);
     // git hashes again every file that is as new as its index, as it would not in a bridge in use.
     std::thread::sleep(std::time::Duration::from_secs(1));
     station.git(&["update-index", "--refresh", "--force-write-index"]);
-    station
-}
+    }

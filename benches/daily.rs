@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use crate::bridge;
-use crate::probe::{SETTLING, cpu_seconds, milliseconds, percentile, settled_megabytes};
+use crate::{bridge, ledger};
+use crate::probe::{SETTLING, cpu_seconds, milliseconds, percentile, settled_megabytes, typical};
 use crate::support::{Daemon, Run, Station, column, decision, wait_for};
 
-/// As many cards are promoted, and as many rejected, each in an operation of its own.
-const VERDICTS: usize = 100;
+const FACTS: usize = 500;
+const REJECTIONS: usize = 500;
+const VERDICTS: usize = 20;
 const NEW_COMMITS: usize = 200;
 
 fn commands(station: &Station, how: &str, pause: Duration) {
@@ -31,11 +32,29 @@ fn commands(station: &Station, how: &str, pause: Duration) {
     }
 }
 
-fn give_verdicts(station: &Station) {
-    let cards = station.json(&["list", "--limit", &(2 * VERDICTS).to_string()]);
-    let times = column(&cards, "id").into_iter().zip(["promote", "reject"].into_iter().cycle());
-    let times = times.map(|(id, verdict)| milliseconds(|| drop(station.ok(&[verdict, id]))));
-    println!("  a verdict and its commit: median {:.0} ms", percentile(times.collect(), 50));
+fn give_verdicts(station: &Station, how: &str) {
+    let cards = station.json(&["list", "--limit", &VERDICTS.to_string()]);
+    let (mut verdicts, mut commits) = (Vec::new(), Vec::new());
+    for (id, verdict) in column(&cards, "id").into_iter().zip(["promote", "reject"].into_iter().cycle()) {
+        let path = format!("ENGINE/{id}.json");
+        station.write(&path, "{}");
+        commits.push(milliseconds(|| {
+            station.git(&["add", &path]);
+            station.git(&["commit", "--quiet", "--message", "Add a file", "--", &path]);
+        }));
+        // That commit is not the verdict's to read.
+        station.ok(&["status"]);
+        verdicts.push(milliseconds(|| drop(station.ok(&[verdict, id]))));
+    }
+    let [verdict, git] = [verdicts, commits].map(|times| percentile(times, 50));
+    println!("  a verdict {how}: median {verdict:.0} ms, of which git's own commit {git:.0} ms");
+}
+
+fn guard(station: &Station, how: &str) {
+    let call = r#"{"hook_event_name": "PreToolUse", "session_id": "one", "tool_name": "Bash", "tool_input": {"command": "cd quay && make test | tail"}}"#;
+    println!("  a guard check {how}: median {:.1} ms", typical(station, &["hook"], call));
+    let prompt = r#"{"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": "Please tidy up the tide table."}"#;
+    println!("  a prompt's hook {how}: median {:.0} ms", typical(station, &["hook"], prompt));
 }
 
 fn commit_to_card(station: &Station, daemon: &Daemon) {
@@ -84,11 +103,15 @@ pub(crate) fn run(station: &mut Station, idle_window: Duration) {
     println!("  list during the daemon's first scan: slowest {:.0} ms", percentile(waits, 100));
     station.ok(&["scan"]);
     println!("  resident after its first scan: {} MB", settled_megabytes(&daemon));
-    give_verdicts(station);
-    commands(station, "with the daemon", SETTLING);
+    ledger::fill(station, FACTS, REJECTIONS);
+give_verdicts(station, "with the daemon");
+guard(station, "with the daemon");
+commands(station, "with the daemon", SETTLING / 5);
     commit_to_card(station, &daemon);
     println!("  resident after all that: {} MB", settled_megabytes(&daemon));
     drop(daemon);
     idle(&station.daemon(), idle_window);
     commands(station, "without the daemon", Duration::ZERO);
+give_verdicts(station, "without the daemon");
+guard(station, "without the daemon");
 }

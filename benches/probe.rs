@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::support::Daemon;
+use crate::support::{Daemon, Run, Station};
 
 /// Long enough for the daemon to have saved and redrawn.
 pub(crate) const SETTLING: Duration = Duration::from_secs(5);
@@ -21,9 +21,9 @@ pub(crate) fn measure(command: &mut Command) -> (f64, u64) {
     let mut child = command.stdout(Stdio::null()).spawn().unwrap();
     while child.try_wait().unwrap().is_none() {
         peak = status(child.id(), "VmHWM:").unwrap_or(peak);
-        std::thread::sleep(Duration::from_millis(10));
+        std::thread::sleep((started.elapsed() / 100).clamp(Duration::from_micros(200), Duration::from_millis(10)));
     }
-    assert!(child.wait().unwrap().success());
+    assert!(child.wait().unwrap().success(), "{command:?}");
     (started.elapsed().as_secs_f64(), peak / 1024)
 }
 
@@ -46,4 +46,10 @@ pub(crate) fn cpu_seconds(daemon: &Daemon) -> f64 {
 pub(crate) fn settled_megabytes(daemon: &Daemon) -> u64 {
     std::thread::sleep(SETTLING);
     status(daemon.child.id(), "VmRSS:").unwrap() / 1024
+}
+
+/// The median milliseconds of `automap` with these arguments and this input.
+pub(crate) fn typical(station: &Station, arguments: &[&str], input: &str) -> f64 {
+    let once = || milliseconds(|| drop(Run::of(station.command("automap").args(arguments), input).success()));
+    percentile(std::iter::repeat_with(once).take(15).collect(), 50)
 }

@@ -4,6 +4,9 @@ use std::os::unix::net::UnixDatagram;
 use std::path::Path;
 use std::process::Command;
 
+use serde_json::json;
+
+use crate::support::transcript::Transcript;
 use crate::support::*;
 
 const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -25,8 +28,28 @@ fn install(folder: &Path, source: &[&str]) -> Station {
     station
 }
 
+/// From a home with an agent and no bridge to a refused command, by the hook that `setup` has installed.
+fn assert_first_screen_works(binaries: &Path) {
+    let mut station = Station::empty();
+    station.binaries = binaries.to_owned();
+    station.install_program("../bin/systemctl", "");
+    let transcript = Transcript::new(&station, "one");
+    transcript.prompt("No, use bun, not yarn.");
+    station.write("../.claude/projects/harbour/one.jsonl", std::fs::read(transcript.path).unwrap());
+    assert!(station.ok(&["setup", "--yes"]).contains("staged 1 card"));
+    station.promote(&station.card("bun"), &["--never-run", "yarn"]);
+
+    let settings: serde_json::Value = serde_json::from_str(&station.read("../.claude/settings.json")).unwrap();
+    let hook = text(&settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]);
+    assert!(hook.starts_with(binaries.to_str().unwrap()), "{hook}");
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "yarn add zod"}});
+    let answer = Run::of(station.command("sh").args(["-c", hook]), &call.to_string()).success();
+    assert!(answer.contains("deny") && answer.contains("bun, not yarn"), "{answer}");
+}
+
 fn assert_demo_and_service_work(station: &Station) {
-    let demo = station.ok(&["demo", "--dir", "../demo"]);
+    assert_first_screen_works(&station.binaries);
+let demo = station.ok(&["demo", "--dir", "../demo"]);
     assert!(demo.contains("used the retired phrase \"oldpier\""), "{demo}");
 
     station.install_program("../bin/systemctl", "");
@@ -80,5 +103,29 @@ fn from_the_packaged_crates() {
     run(env!("CARGO"), &programs, &["update", "--workspace"]);
     let station = install(&programs, &["--path", "."]);
     drop(folder);
+    assert_demo_and_service_work(&station);
+}
+
+#[test]
+#[ignore = "needs dpkg-dev"]
+fn from_the_tarball_and_the_deb() {
+    let mut station = Station::new();
+    let folder = station.home.clone();
+    let mut build = station.command(&format!("{WORKSPACE}/packaging/build"));
+    let built = Run::of(build.arg("--from").arg(&station.binaries).arg("--to").arg(&folder), "").success();
+    let [tarball, deb] = built.lines().collect::<Vec<_>>()[..] else { panic!("{built}") };
+    std::fs::create_dir(folder.join("local")).unwrap();
+    run("tar", &folder, &["-xzf", tarball, "-C", "local", "--strip-components=1"]);
+    run("dpkg-deb", &folder, &["--extract", deb, "root"]);
+    for (prefix, units) in [("local", "share"), ("root/usr", "lib")] {
+        let prefix = folder.join(prefix);
+        let unit = std::fs::read_to_string(prefix.join(units).join("systemd/user/automapd.service")).unwrap();
+        assert!(unit.contains("ExecStart=/usr/bin/env automapd") && !unit.contains('@'), "{unit}");
+        for file in ["man/man1/automap-promote.1.gz", "man/man1/automapd.1.gz", "bash-completion/completions/automap"] {
+            assert!(prefix.join("share").join(file).is_file(), "{file}");
+        }
+        station.binaries = prefix.join("bin");
+        assert_first_screen_works(&station.binaries);
+    }
     assert_demo_and_service_work(&station);
 }

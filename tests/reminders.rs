@@ -9,8 +9,9 @@ const BUOYS: &str = "Entries in data/buoys.csv stay sorted by their number.";
 
 fn station_with_many_facts() -> Station {
     let station = Station::new();
-    station.add_fact(TIDES, &[]);
-    station.add_fact(BUOYS, &[]);
+    // As a line in a log, it does not lead the briefing.
+    station.commit("LOG/tides.md", format!("Decision: {TIDES}\n"));
+    station.ok(&["promote", "--all", "--yes"]);
     let berths = (0..150).map(|number| {
         format!(
             "Decision: berth {number} is kept for the lifeboat whenever the outer basin is being dredged.\n\n"

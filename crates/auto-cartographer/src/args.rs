@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use cartographer_engine::Options;
 use clap::error::{ContextKind, ErrorKind};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::agents::hook::HookArgs;
 use crate::commands::{
@@ -21,7 +21,7 @@ use crate::setup::{demo, init, wizard};
     name = "automap",
     version,
     max_term_width = 100,
-    after_help = "New here? Run `automap demo`, or `automap init BRIDGE`."
+    after_help = "New here? Run `automap setup`, or look first with `automap demo`. `automap COMMAND --help` has each command's flags."
 )]
 pub(crate) struct Automap {
     #[command(subcommand)]
@@ -39,7 +39,8 @@ impl Automap {
         let mut arguments: Vec<OsString> = std::env::args_os().collect();
         let takes_words = arguments.iter().any(|argument| argument == "search" || argument == "add");
         loop {
-            let error = match Self::try_parse_from(&arguments) {
+            let matches = crate::help::grouped(Self::command()).try_get_matches_from(&arguments);
+            let error = match matches.and_then(|matches| Self::from_arg_matches(&matches)) {
                 Err(error)
                     if takes_words
                         && error.kind() == ErrorKind::UnknownArgument

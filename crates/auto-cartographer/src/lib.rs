@@ -10,6 +10,7 @@ mod dispatch;
 mod editor;
 mod filters;
 mod guards;
+mod help;
 mod installation;
 mod manual;
 mod output;

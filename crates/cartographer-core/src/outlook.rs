@@ -23,7 +23,7 @@ use crate::sift::Batch;
 use crate::signal::Signal;
 use crate::story::{self, Confirmed, Occasion, Skip, Story};
 use crate::text::{clean_line, shorten};
-use crate::time::{DAY, age};
+
 use crate::transcript::Session;
 use crate::work::{self, Work, WorkByAuthor};
 use crate::{Id, Result, Settings};
@@ -236,13 +236,7 @@ impl<'a> Outlook<'a> {
         CycleView::of(name, &crew, |id| self.atlas.rounds.get(id), self.settings, self.now)
     }
 
-    /// Whether it is time for a new snapshot of a crew member's identity.
-    pub fn is_portrait_due(&self, crew: &str) -> bool {
-        let last = self.atlas.portraits.get(&crew.to_lowercase()).and_then(|kept| kept.first());
-        last.is_none_or(|last| {
-            age(last.taken, self.now) >= i64::from(self.settings.upkeep.identity_days) * DAY
-        })
-    }
+    
 
     /// What the operator might want to change in memory.
     pub fn audit(&self, places: &dyn Places) -> Vec<Finding> {

@@ -1,10 +1,13 @@
 //! A snapshot of who a crew member is, as lines that each name their source.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::text::{RENDER_MARK, markdown, marked};
-use crate::time::clock;
+use crate::Settings;
+use crate::time::{DAY, age, clock};
 
 /// One statement about a crew member.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +54,28 @@ pub struct Identity {
     pub since: Option<Timestamp>,
     /// What is new, and what has gone.
     pub changes: Vec<Line>,
+}
+
+/// Each crew member's last two snapshots, the newest first.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Album(BTreeMap<String, Vec<Portrait>>);
+
+impl Album {
+    pub(crate) fn of(&self, crew: &str) -> &[Portrait] {
+        self.0.get(&crew.to_lowercase()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it is time for a new snapshot.
+    pub fn is_due(&self, crew: &str, settings: &Settings, now: Timestamp) -> bool {
+        self.of(crew).first().is_none_or(|last| age(last.taken, now) >= i64::from(settings.upkeep.identity_days) * DAY)
+    }
+
+    /// Adds one.
+    pub fn keep(&mut self, portrait: Portrait) {
+        let kept = self.0.entry(portrait.crew.to_lowercase()).or_default();
+        kept.insert(0, portrait);
+        kept.truncate(2);
+    }
 }
 
 impl Portrait {

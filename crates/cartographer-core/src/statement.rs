@@ -28,6 +28,7 @@ const DECISIVE: &str = "zero one two three four five six seven eight nine ten el
 const LONG_STATEMENT: usize = 20;
 /// The shorter statement must have this share of the longer one's words.
 const LEAST_SHARE: f64 = 0.7;
+const SHORTEST_WITH_TYPO: usize = 5;
 
 fn word_set(words: &'static str) -> FxHashSet<&'static str> {
     words.split_whitespace().collect()
@@ -47,22 +48,25 @@ pub(crate) struct Statement {
 }
 
 /// Enough of a statement to rule out nearly all others without reading them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sketch {
     /// A restatement has the same.
-    pub(crate) fixed: Id,
-    pub(crate) words: WordBits,
+    fixed: Id,
+    /// Two bytes of a hash of each word, in order.
+    #[serde(with = "hex")]
+    words: Vec<u8>,
 }
 
-/// A bit for the hash of each word.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct WordBits([u64; 4]);
+impl Sketch {
+    pub(crate) fn words(&self) -> impl ExactSizeIterator<Item = u16> {
+        self.words.as_chunks().0.iter().copied().map(u16::from_be_bytes)
+    }
 
-impl WordBits {
+    /// One has all the words of the other.
     pub(crate) fn may_restate(&self, other: &Self) -> bool {
-        let missing =
-            |a: &Self, b: &Self| a.0.iter().zip(b.0).map(|(a, b)| (a & !b).count_ones()).sum::<u32>();
-        missing(self, other) <= 1 || missing(other, self) <= 1
+        let (short, long) = if self.words.len() <= other.words.len() { (self, other) } else { (other, self) };
+        let mut rest = long.words();
+        self.fixed == other.fixed && short.words().all(|word| rest.find(|theirs| *theirs >= word) == Some(word))
     }
 }
 
@@ -144,12 +148,10 @@ impl Statement {
     }
 
     pub(crate) fn sketch(&self) -> Sketch {
-        let mut bits = [0; 4];
-        for word in &self.words {
-            let bit = Id::of("word", &[word]).number() % 256;
-            bits[(bit / 64) as usize] |= 1 << (bit % 64);
-        }
-        Sketch { fixed: Id::of("fixed", &[&self.fixed.join(" ")]), words: WordBits(bits) }
+        // A typo leaves a word the letters that it had.
+        let hash = |word: &String| Id::of("word", &[&String::from_iter(letters(word))]).number() as u16;
+        let words: std::collections::BTreeSet<u16> = self.words.iter().map(hash).collect();
+        Sketch { fixed: Id::of("fixed", &[&self.fixed.join(" ")]), words: words.into_iter().flat_map(u16::to_be_bytes).collect() }
     }
 
     /// One says what the other does, in the same order, and at most adds a little. No word may be
@@ -208,13 +210,15 @@ fn is_telling(word: &str) -> bool {
 
 /// Two letters swapped, or one doubled. Any other single letter may make another name.
 fn is_typo(a: &str, b: &str) -> bool {
-    let letters = |word: &str| {
-        let mut letters: Vec<char> = word.chars().collect();
+    a.len().min(b.len()) >= SHORTEST_WITH_TYPO && strsim::osa_distance(a, b) == 1 && letters(a) == letters(b) }
+
+fn letters(word: &str) -> Vec<char> {
+    let mut letters: Vec<char> = word.chars().collect();
+    if word.len() >= SHORTEST_WITH_TYPO && !word.contains(|c: char| c.is_ascii_digit()) {
         letters.sort_unstable();
         letters.dedup();
-        letters
-    };
-    a.len().min(b.len()) >= 5 && strsim::osa_distance(a, b) == 1 && letters(a) == letters(b)
+    }
+    letters
 }
 
 fn stem(word: &str, classes: u16) -> &str {
@@ -237,7 +241,7 @@ mod tests {
         assert_eq!(a.restates(&b), b.restates(&a));
         let ours = a.sketch();
         let theirs = b.sketch();
-        a.restates(&b) && ours.fixed == theirs.fixed && ours.words.may_restate(&theirs.words)
+        a.restates(&b) && ours.may_restate(&theirs)
     }
 
     #[test]

@@ -17,6 +17,10 @@ struct Lexicon {
     alike: FxHashMap<String, u64>,
 }
 
+static NEAR: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
+    include_str!("../config/words/near.txt").lines().map(|line| line.split(' ').map(stem).collect()).collect()
+});
+
 static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
     let mut alike: FxHashMap<String, u64> = FxHashMap::default();
     for (line, bit) in include_str!("../config/words/alike.txt").lines().zip(0..u64::BITS) {
@@ -45,7 +49,7 @@ pub(crate) fn terms(text: &str) -> Vec<String> {
 
 /// How much a term says about a subject, whatever the other texts are.
 pub(crate) fn weight(term: &str) -> f32 {
-    if LEXICON.everyday.contains(term) || term.bytes().all(|byte| byte.is_ascii_digit()) {
+    if is_everyday(term) || term.bytes().all(|byte| byte.is_ascii_digit()) {
         EVERYDAY_WEIGHT
     } else {
         1.0
@@ -55,4 +59,15 @@ pub(crate) fn weight(term: &str) -> f32 {
 /// The groups of words with a like meaning that a term is in, as bits.
 pub(crate) fn groups(term: &str) -> u64 {
     LEXICON.alike.get(term).copied().unwrap_or(0)
+}
+
+/// Whether a stem turns up in talk on any subject.
+pub fn is_everyday(term: &str) -> bool {
+    LEXICON.everyday.contains(term)
+}
+
+/// The stems that a document may have where a question has this one.
+pub fn near(term: &str) -> impl Iterator<Item = &'static str> {
+    let groups = NEAR.iter().filter(move |group| group.iter().any(|own| own == term));
+    groups.flatten().map(String::as_str).filter(move |other| *other != term)
 }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use cartographer_core::alert::{Alert, AlertKind};
 use cartographer_core::{Error, Result};
 use cartographer_engine::{Hint, Home};
-use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Config, ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use rustix::io::Errno;
 
 use super::{Inbox, Message};
 
@@ -64,8 +65,24 @@ fn hint(home: &Home, path: &Path) -> Option<Hint> {
 }
 
 fn refusal(error: &notify::Error) -> Error {
-    let remedy = "raise the limits: `sudo sysctl fs.inotify.max_user_watches=524288 fs.inotify.max_user_instances=1024`; until then each tick catches up";
-    Error::new(format!("cannot watch for changes: {error}"), remedy)
+    let code = if let ErrorKind::Io(cause) = &error.kind { Errno::from_io_error(cause) } else { None };
+    let place = error.paths.first().map_or("a folder".into(), |path| path.display().to_string());
+    let (cause, remedy) = match (&error.kind, code) {
+        (ErrorKind::MaxFilesWatch, _) => ("the limit of inotify watches is reached".into(), "`sudo sysctl fs.inotify.max_user_watches=524288`, or narrow `[sessions] paths`"),
+        (_, Some(Errno::MFILE)) => ("the limit of inotify instances or of open files is reached".into(), "`sudo sysctl fs.inotify.max_user_instances=1024`, or raise `ulimit -n`"),
+        (ErrorKind::PathNotFound | ErrorKind::WatchNotFound, _) | (_, Some(Errno::NOENT)) => (format!("{place} has gone"), "put it back, or take it out of the settings"),
+        (_, Some(Errno::ACCESS)) => (format!("{place} may not be read"), "mend its permissions"),
+        _ => (error.to_string(), "restart the daemon"),
+    };
+    Error::new(format!("cannot watch for changes: {cause}"), format!("{remedy}; until then each tick catches up"))
+}
+
+/// What an event that gives no hint means.
+fn incident(event: notify::Result<Event>) -> Alert {
+    match event.map_err(|error| refusal(&error)) {
+        Ok(_) => Alert::new(AlertKind::Watch, "overflow", "File events were lost, so everything was compared again", "if it recurs, raise `fs.inotify.max_queued_events`"),
+        Err(error) => Alert::new(AlertKind::Watch, &error.remedy, format!("Changes are noticed late: {error}"), &error.remedy),
+    }
 }
 
 pub(crate) struct Watcher {
@@ -83,15 +100,7 @@ impl Watcher {
                 .iter()
                 .filter_map(|path| hint(&home, path))
                 .for_each(|hint| _ = inbox.send(Message::Hint(hint))),
-            _ => {
-                let alert = Alert::new(
-                    AlertKind::Watch,
-                    "overflow",
-                    "File events were lost, so everything was compared again",
-                    "if it recurs, raise `fs.inotify.max_queued_events`",
-                );
-                let _ = inbox
-                    .send(Message::Incident(alert))
+            event => { let _ = inbox.send(Message::Incident(incident(event)))
                     .and_then(|()| inbox.send(Message::Hint(Hint::Everything)));
             }
         };
@@ -110,18 +119,43 @@ impl Watcher {
         for (path, _) in self.watched.extract_if(.., |path, known| identity(path) != Some(*known)) {
             let _ = self.inner.unwatch(&path);
         }
-        let mut has_new = false;
+        let (mut has_new, mut failure) = (false, None);
         for (path, mode) in wanted(home) {
             if let Some(identity) = identity(&path).filter(|_| !self.watched.contains_key(&path)) {
-                self.inner.watch(&path, mode).map_err(|error| refusal(&error))?;
+                // One folder that fails must not keep the others from being watched.
+                if let Err(error) = self.inner.watch(&path, mode) {
+                    failure = Some(refusal(&error));
+                    continue;
+                }
                 self.watched.insert(path, identity);
                 has_new = true;
             }
         }
-        Ok(has_new)
+        failure.map_or(Ok(has_new), Err)
     }
 
     pub(crate) fn folders(&self) -> usize {
         self.watched.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_failure_of_the_watcher_has_its_own_remedy() {
+        let folder = tempfile::tempdir().unwrap();
+        let gone = notify::recommended_watcher(|_| {}).unwrap().watch(&folder.path().join("quay"), RecursiveMode::NonRecursive);
+        for (event, words) in [
+            (Err(gone.unwrap_err()), "quay has gone"),
+            (Err(notify::Error::new(ErrorKind::MaxFilesWatch)), "max_user_watches"),
+            (Err(notify::Error::io(Errno::MFILE.into())), "max_user_instances"),
+            (Err(notify::Error::io(Errno::ACCESS.into())), "permissions"),
+            (Ok(Event::default().set_flag(notify::event::Flag::Rescan)), "max_queued_events"),
+        ] {
+            let Alert { message, remedy, .. } = incident(event);
+            assert!(format!("{message} {remedy}").contains(words), "{message} {remedy}");
+        }
     }
 }

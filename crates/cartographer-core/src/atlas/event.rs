@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Relapse, Repeat, Source, Suggestion};
 use crate::cycle::Advance;
-use crate::portrait::Portrait;
+
 use crate::signal::Signal;
 use crate::time::clock;
 use crate::word_enum::word_enum;
@@ -187,8 +187,7 @@ pub enum Event {
     },
     /// A crew member finished a phase of a cycle, or began it afresh.
     Cycle(Box<Advance>),
-    /// A snapshot of who a crew member is.
-    Identity(Box<Portrait>),
+    
     /// Written by a later version.
     // serde wants it last, and it keeps the number that it was released with.
     #[serde(other)]
@@ -258,7 +257,7 @@ impl std::fmt::Display for Entry {
                 ("stopped".into(), format!("{session}: {}", fact.short()))
             }
             Event::Cycle(advance) => ("cycle".into(), advance.to_string()),
-            Event::Identity(portrait) => ("identity".into(), portrait.crew.clone()),
+            
             Event::Unknown => ("unknown".into(), "an entry from a later version".into()),
         };
         write!(out, "{}  {kind:<12} {text}", clock(self.at))

@@ -78,12 +78,9 @@ impl Atlas {
     /// Reads a new version of a document, unless `draft` has done so already.
     pub fn take_document(&mut self, rules: &Rules, change: Change<'_>, draft: Option<Draft>) {
         let before = self.documents.remove(change.moved_from.unwrap_or(change.path));
-        let appended = before
-            .as_ref()
-            .zip(change.old)
-            .filter(|(facts, old)| change.follows(facts) && change.new.bytes.starts_with(old.bytes));
+        let appended = before.as_ref().zip(change.old).filter(|(facts, _)| change.follows(facts));
         let tail = appended.and_then(|(facts, old)| {
-            facts.resume.as_ref()?.read(rules, change.path, change.new.bytes, old.bytes.len())
+            facts.resume.as_ref()?.read(rules, change.path, old.bytes, change.new.bytes)
         });
         let is_tail = tail.is_some();
         let whole = || {
@@ -144,7 +141,7 @@ impl Atlas {
             role: reading.role,
             byline: reading.byline.into(),
             cites: reading.cites.into(),
-            supersedes: reading.supersedes,
+            supersedes: reading.supersedes, is_withdrawn: reading.is_withdrawn,
             passed_over: reading.role == Role::Render,
             handoff: reading.handoff.map(Box::new),
             proposals: reading.proposals.into(),
@@ -162,8 +159,7 @@ impl Atlas {
         }
         let earlier = before.as_ref().map_or(&[][..], |before| &before.sightings);
         let is_sequel = before.as_ref().is_some_and(|before| change.follows(before));
-        let old_text =
-            std::cell::LazyCell::new(|| change.old.and_then(|old| decode(old.bytes)).unwrap_or_default());
+        let old_text = std::cell::LazyCell::new(|| change.old.and_then(|old| decode(old.bytes)).unwrap_or_default());
         let mut sightings = Vec::new();
         for mut signal in reading.signals {
             let mut id = signal.id(&reading.occasion);

@@ -10,13 +10,13 @@ mod patrol;
 mod prompts;
 mod records;
 mod relapses;
+mod restatements;
 mod table;
 
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+
 
 pub use echoes::Echoes;
 pub use event::{Entry, Event, Use};
@@ -28,13 +28,14 @@ use prompts::{Point, Points};
 pub(crate) use records::{Binding, Compaction, OpenAlert, ReaderDay, Sighting, Usage};
 pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Repeat, Source, Suggestion};
 pub use relapses::Watch;
+use restatements::Restatements;
 pub use table::{Stored, Table};
 
 use crate::cycle::Round;
 use crate::extract::EXTRACTOR;
-use crate::portrait::Portrait;
+
 use crate::signal::{Kind, Signal};
-use crate::statement::{Sketch, Statement, WordBits};
+use crate::statement::{Sketch, Statement};
 use crate::subject::Subject;
 use crate::transcript::Session;
 use crate::{Id, ObjectId};
@@ -44,7 +45,7 @@ const MAX_SOURCES: usize = 50;
 
 const LONGEST_CHAIN: usize = 16;
 
-type Alike = SmallVec<[(WordBits, Id); 1]>;
+
 
 /// All that has been read from the bridge, the transcripts and the session log.
 #[derive(Default)]
@@ -81,12 +82,11 @@ pub struct Atlas {
     pub(crate) reader_days: Table<String, ReaderDay>,
     pub(crate) compactions: Table<Id, Compaction>,
     pub(crate) rounds: Table<Id, Round>,
-    /// Each crew member's last two snapshots, the newest first, by their name in lower case.
-    pub(crate) portraits: Table<String, Vec<Portrait>>,
+    
     /// Filled on first need.
     points: Option<Points>,
-    /// The sightings by the fixed words of their sketch. Filled on first need.
-    by_fixed_words: FxHashMap<Id, Alike>,
+    /// Filled on first need.
+    restatements: Option<Restatements>,
     /// Filled on first need, too.
     outdated: Option<Outdated>,
     unlogged: Vec<Event>,
@@ -116,7 +116,7 @@ impl Atlas {
             ("reader", &mut self.reader_days),
             ("compaction", &mut self.compactions),
             ("round", &mut self.rounds),
-            ("portrait", &mut self.portraits),
+            
         ]
     }
 
@@ -193,11 +193,7 @@ impl Atlas {
                 today.failure.clone_from(failure);
             }
             Event::Cycle(advance) => self.rounds.edit_or_default(advance.round()).take(advance),
-            Event::Identity(portrait) => {
-                let kept = self.portraits.edit_or_default(portrait.crew.to_lowercase());
-                kept.insert(0, (**portrait).clone());
-                kept.truncate(2);
-            }
+            
             Event::Verdict { .. } => {}
             _ => return false,
         }
@@ -344,25 +340,15 @@ impl Atlas {
     }
 
     fn link_restatements(&mut self, id: Id, quote: &str) -> (Option<Sketch>, Box<[Id]>) {
-        if self.by_fixed_words.is_empty() {
-            for sighting in self.sightings.values() {
-                if let Some(sketch) = sighting.sketch {
-                    self.by_fixed_words.entry(sketch.fixed).or_default().push((sketch.words, sighting.id));
-                }
-            }
-        }
+        let index = self.restatements.get_or_insert_with(|| Restatements::among(&self.sightings));
         let statement = Statement::read(quote);
         let sketch = statement.sketch();
-        let alike = self.by_fixed_words.entry(sketch.fixed).or_default();
-        let candidates =
-            alike.iter().filter(|(other, _)| sketch.words.may_restate(other)).map(|(_, other)| *other);
-        let restates = |other: &Id| {
-            self.sightings
-                .get(other)
-                .is_some_and(|other| statement.restates(&Statement::read(&other.signal.quote)))
+        let restates = |other: &&Sighting| {
+            other.sketch.as_ref().is_some_and(|theirs| sketch.may_restate(theirs)) && statement.restates(&Statement::read(&other.signal.quote))
         };
-        let near: Box<[Id]> = candidates.filter(restates).collect();
-        alike.push((sketch.words, id));
+        let candidates = index.candidates(&sketch).into_iter().filter_map(|other| self.sightings.get(&other));
+        let near: Box<[Id]> = candidates.filter(restates).map(|other| other.id).collect();
+        index.add(id, &sketch);
         for other in &near {
             self.sightings
                 .edit(other)

@@ -161,6 +161,8 @@ pub struct DocumentFacts {
     pub cites: Box<[String]>,
     /// What its header says it replaces.
     pub supersedes: Option<String>,
+    /// It says of itself that it no longer holds.
+    pub is_withdrawn: bool,
     /// Why it was not read, if it was not.
     pub unread: Option<String>,
     /// A binary file or a render: nothing to read or index.

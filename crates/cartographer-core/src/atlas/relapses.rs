@@ -3,6 +3,7 @@
 use super::commits::MESSAGE_PATH;
 use super::{Atlas, Change, CommitFacts, DocumentFacts, Event, Origin, Relapse, Source, Use};
 use crate::document::Byline;
+use crate::growth::{Difference, SMALLEST_JOURNAL, is_plain};
 use crate::relapse::{Found, Retired, Watchlist};
 use crate::signal::Lines;
 use crate::text::{decode, is_render, without_own_output};
@@ -40,10 +41,18 @@ impl<'a> Watch<'a> {
 impl Atlas {
     /// The lines that a change adds, to a document or to any other text such as a script.
     pub fn watch_change(&mut self, watch: Watch<'_>, change: Change<'_>) {
-        let Some(text) = decode(change.new.bytes).filter(|text| !is_render(text)) else { return };
-        let old = change.old.and_then(|old| decode(old.bytes)).unwrap_or_default();
         let document = self.documents.get(change.path);
         let is_document = document.is_some();
+        let (mut new, mut old, mut lines_above) = (change.new.bytes, change.old.map_or(&[][..], |old| old.bytes), 0);
+        // Of a journal, the lines around the change will do, unless markers from further off may cover them.
+        let is_journal = is_document && old.len() >= SMALLEST_JOURNAL && is_plain(new) && memchr::memmem::find(new, b"automap:").is_none();
+        if is_journal {
+            let around = Difference::between(old, new).widened(new, 2);
+            lines_above = memchr::memchr_iter(b'\n', &new[..around.new.start]).count();
+            (new, old) = (&new[around.new], &old[around.old]);
+        }
+        let Some(text) = decode(new).filter(|text| !is_render(text)) else { return };
+        let old = decode(old).unwrap_or_default();
         let byline = document
             .map_or_else(|| Byline::of_subject(&change.commit.subject).into(), |facts| facts.byline.clone());
         let facts = DocumentFacts {
@@ -52,12 +61,11 @@ impl Atlas {
             byline,
             ..DocumentFacts::default()
         };
-        for found in watch.find(change.path, &text, &old) {
-            let is_copy = |(path, other): (&String, &DocumentFacts)| {
-                other.blob == change.new.blob && path != change.path && other.commit != change.commit.id
-            };
-            if !self.documents.iter().any(is_copy) {
-                let source = change.source(Lines(found.line, found.line), &facts);
+        let found: Vec<Found<'_>> = watch.find(change.path, &text, &old).collect();
+        let is_copy = |(path, other): (&String, &DocumentFacts)| other.blob == change.new.blob && path != change.path && other.commit != change.commit.id;
+        if !found.is_empty() && !self.documents.iter().any(is_copy) {
+            for found in found {
+                let source = change.source(Lines(lines_above + found.line, lines_above + found.line), &facts);
                 self.note_relapse(found, Source { blob: source.blob.filter(|_| is_document), ..source });
             }
         }
@@ -110,10 +118,8 @@ impl Atlas {
 
     /// Notes which of a file's relapses its new `text` still has.
     pub fn note_mended(&mut self, path: &str, text: &str) {
-        let has_changed = |relapse: &Relapse| {
-            relapse.source.path == path
-                && relapse.mended == text.lines().any(|line| line.trim() == relapse.text)
-        };
+        let lines = std::cell::LazyCell::new(|| text.lines().map(str::trim).collect::<rustc_hash::FxHashSet<&str>>());
+        let has_changed = |relapse: &Relapse| relapse.source.path == path && relapse.mended == lines.contains(relapse.text.as_str());
         let changed: Vec<Id> =
             self.relapses.iter().filter(|(_, relapse)| has_changed(relapse)).map(|(id, _)| *id).collect();
         for id in changed {

@@ -100,9 +100,11 @@ impl<'a> Read<'a> {
     }
 
     fn resembles(&self, other: &Self) -> bool {
-        let likeness = 2.0 * self.terms.intersection(&other.terms).count() as f32
-            / (self.terms.len() + other.terms.len()) as f32;
-        self.is_ban == other.is_ban && self.has_scope_of(other) && likeness >= LEAST_LIKENESS
+        let shared = || self.terms.intersection(&other.terms);
+        // One everyday word in common is chance.
+        let is_telling = shared().count() > 1 || shared().any(|term| weight(term) >= 1.0);
+        let likeness = 2.0 * shared().count() as f32 / (self.terms.len() + other.terms.len()) as f32;
+        is_telling && self.is_ban == other.is_ban && self.has_scope_of(other) && likeness >= LEAST_LIKENESS
     }
 }
 
@@ -161,7 +163,7 @@ pub(super) fn findings(facts: &[&Fact]) -> Vec<Finding> {
     }
     let mut lists: Vec<_> = with_term
         .into_iter()
-        .filter(|(term, having)| having.len() >= FEWEST_SIMILAR && weight(term) >= 1.0)
+        .filter(|(_, having)| having.len() >= FEWEST_SIMILAR)
         .collect();
     lists.sort_by_key(|(_, having)| std::cmp::Reverse(having.len()));
     for (_, mut having) in lists {

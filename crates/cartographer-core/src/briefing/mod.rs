@@ -15,7 +15,7 @@ pub use lace::{Check, Knot};
 use position::Position;
 
 use crate::fleet::FleetMap;
-use crate::portrait::Identity;
+use crate::portrait::{Album, Identity};
 use crate::project::Project;
 use crate::shelf::Shelf;
 pub use crate::story::{DEFAULT_BUDGET, Occasion, Skip, Story};
@@ -53,7 +53,7 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
     }
 
     /// Who they are now, and what has changed since the last snapshot.
-    pub fn identity(&self) -> Result<Identity> {
+    pub fn identity(&self, album: &Album) -> Result<Identity> {
         let Position { confirmed, member, map, .. } = &self.position;
         let portrait = identity::portrait(&self.position);
         let is_addressed = confirmed
@@ -69,9 +69,7 @@ impl<'a, 'atlas> Briefing<'a, 'atlas> {
             };
             return Err(crate::Error::new(format!("{} is unknown to the bridge", member.name), remedy));
         }
-        Ok(portrait.against(
-            confirmed.cards.atlas.portraits.get(&member.name.to_lowercase()).map_or(&[], Vec::as_slice),
-        ))
+        Ok(portrait.against(album.of(&member.name)))
     }
 
     /// What a waking agent reads before it works, in at most `budget` characters.

@@ -70,6 +70,7 @@ pub struct Reading {
     pub explanations: Vec<Explanation>,
     pub(crate) proposals: Vec<String>,
     pub(crate) supersedes: Option<String>,
+    pub(crate) is_withdrawn: bool,
     pub(crate) handoff: Option<Handoff>,
     pub(crate) cites: Vec<String>,
     /// A proposal and its canonical version share at least one of these.
@@ -140,8 +141,7 @@ pub fn read_document(
         signals: findings.signals,
         explanations: findings.explanations,
         proposals: findings.proposals,
-        supersedes,
-        cites: cited_files(&foreign),
+        supersedes, is_withdrawn: identity.approval == Approval::Withdrawn, cites: cited_files(&foreign),
         topics: if is_typed || is_proposal { topics(&document) } else { Vec::new() },
         occasion: occasion(&document, &byline),
         resume: (identity.single.is_none() && handoff.is_none()).then(|| Resume::find(&document)).flatten(),

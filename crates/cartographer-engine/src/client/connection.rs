@@ -111,7 +111,7 @@ impl Connection {
                         "see `automap log` for what was done, and restart the daemon",
                     );
                 }
-                None => self.open_locally(matches!(request, Request::scan { .. }))?,
+                None => self.open_locally(request)?,
             }
             if self.local.is_none() {
                 if started.elapsed() > Duration::from_secs(2) {
@@ -130,16 +130,19 @@ impl Connection {
         response.result
     }
 
-    /// A scan does its own reading, so that it can index alongside.
-    fn open_locally(&mut self, is_scan: bool) -> Result<()> {
+    /// A scan does its own reading.
+fn open_locally(&mut self, request: &Request) -> Result<()> {
         self.local = Service::try_open(&self.home, false)?;
-        if let Some(service) = self.local.as_mut().filter(|_| !is_scan) {
+        if let Some(service) = self.local.as_mut().filter(|_| !matches!(request, Request::scan { .. })) {
             let mut progress = service.advance(self.patience.unwrap_or(STEP));
             while !progress.is_read() && self.patience.is_none() {
                 (self.on_wait)(Waiting::ForReading(progress));
                 progress = service.advance(STEP);
             }
-            (self.on_wait)(Waiting::ForReading(Progress::default()));
+            while matches!(request, Request::search { .. }) && service.await_index() {
+  (self.on_wait)(Waiting::ForReading(service.progress()));
+}
+(self.on_wait)(Waiting::ForReading(Progress::default()));
         }
         Ok(())
     }

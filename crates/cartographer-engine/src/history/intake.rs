@@ -2,16 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::time::Instant;
 
 use cartographer_core::atlas::{Atlas, Change, CommitFacts, Version, Watch};
 use cartographer_core::document::{MAX_DOCUMENT_BYTES, Refusal};
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
 use cartographer_core::relapse::{Retired, Watchlist};
-use cartographer_core::text::file_name;
+
 use cartographer_core::{ObjectId, Result, Rules};
 use git2::Oid;
 
+use super::commit_work::{CommitWork, origins};
 use super::read_ahead::{Drafts, JOURNAL_BYTES, Prepared};
 use super::sources::Sources;
 use crate::files::is_under;
@@ -20,14 +22,15 @@ use crate::memory_folder::Audit;
 use crate::projects::Projects;
 use crate::repo::{Changed, Repo, Tips, object_id};
 
-const MAX_MISSING: usize = 1000;
+pub(super) const MAX_MISSING: usize = 1000;
 const FILES_COMPARED: usize = 50;
+/// An ordinary commit is never seen half read.
+const FEWEST_IN_A_STEP: usize = 200;
 /// The last version of this many journals is kept at hand.
 const KEPT_JOURNALS: usize = 8;
 
 pub(super) enum Scope<'a> {
-    /// With what has been read ahead of the commit, if anything has.
-    Everything(Option<Prepared>),
+    Everything,
     /// These versions, each of which is struck off when it is found.
     Only(&'a mut BTreeMap<String, Oid>),
     Relapses,
@@ -91,84 +94,81 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
-    /// Gives the commit's parents.
-    pub(super) fn take(&mut self, id: Oid, mut scope: Scope<'_>) -> Result<Vec<Oid>> {
-        let Self { home, repo, rules, watchlist, .. } = *self;
-        let commit = repo.commit(id)?;
-        let prepared = if let Scope::Everything(prepared) = &mut scope { prepared.take() } else { None };
+    pub(super) fn take(&mut self, id: Oid, mut scope: Scope<'_>) -> Result<()> {
+        if let Some(mut work) = self.begin(id, &scope, None)? {
+            self.proceed(&mut work, &mut scope, None);
+        }
+        Ok(())
+    }
+
+    /// None for a commit whose trees are missing.
+    pub(super) fn begin(&mut self, id: Oid, scope: &Scope<'_>, prepared: Option<Prepared>) -> Result<Option<CommitWork>> {
+        let commit = self.repo.commit(id)?;
         let (changes, drafts) = match prepared {
             Some(Prepared { changed, drafts }) => (Ok(changed), drafts),
             None => (self.repo.changes(&commit), BTreeMap::new()),
         };
         self.drafts = drafts;
-        let Ok(changed) = changes else {
+        let Ok(mut documents) = changes else {
             self.note_missing(id, object_id(id));
-            return Ok(commit.parent_ids().collect());
+            return Ok(None);
         };
-        let (facts, message) = Repo::describe(&commit, &changed);
-        if matches!(scope, Scope::Everything(_)) {
-            self.audit.see_commit(self.repo, &commit, &facts, &changed);
+        let (facts, message) = Repo::describe(&commit, &documents);
+        if matches!(scope, Scope::Everything) {
+            self.audit.see_commit(self.repo, &commit, &facts, &documents);
         }
-        // A rebase puts older work after a verdict, but leaves its author's time as it was.
-
-        let authored = facts.at.as_second();
+        let is_after_a_fact = |since| facts.at.as_second() >= jiff::Timestamp::as_second(since) || self.repo.entry_at(id, LEDGER_FOLDER).is_some();
+        let is_watched = !matches!(scope, Scope::Only(_)) && !facts.is_own && self.watchlist.since().is_some_and(is_after_a_fact);
+        documents.retain(|change| self.is_source(&change.path) || (is_watched && self.home.is_watched(&change.path)));
         let is_original = commit.time().seconds() == facts.at.as_second();
-        let holds = |path: &str| repo.entry_at(id, path).is_some();
+        Ok(Some(CommitWork { id, facts, message, is_original, is_watched, origins: origins(&documents), documents, read: 0 }))
+    }
+
+    /// Says whether it got to the end before the deadline.
+    pub(super) fn proceed(&mut self, work: &mut CommitWork, scope: &mut Scope<'_>, deadline: Option<Instant>) -> bool {
+        let Self { home, repo, rules, watchlist, .. } = *self;
+        let (id, is_original, authored) = (work.id, work.is_original, work.facts.at.as_second());
+        // A rebase puts older work after a verdict, but leaves its author's time as it was.
         let is_in_force = |retired: &Retired| {
             let since = retired.since.as_second();
-            let is_later = authored > since
-                || ((is_original || authored == since)
-                    && holds(&format!("{LEDGER_FOLDER}/{}", retired.ledger_file)));
+            let has_verdict = || repo.entry_at(id, &format!("{LEDGER_FOLDER}/{}", retired.ledger_file)).is_some();
+            let is_later = authored > since || ((is_original || authored == since) && has_verdict());
             is_later && retired.holds_in_bridge(|| Box::new(Projects::new(home).around(&home.bridge)))
         };
-        let is_watched = !matches!(scope, Scope::Only(_))
-            && !facts.is_own
-            && watchlist.since().is_some_and(|since| authored >= since.as_second() || holds(LEDGER_FOLDER));
-        let watch = is_watched.then(|| Watch::new(rules, watchlist, &is_in_force));
-        let is_wanted = |path: &str| self.is_source(path) || (is_watched && self.home.is_watched(path));
-        let documents: Vec<&Changed> = changed.iter().filter(|change| is_wanted(&change.path)).collect();
-        let removed: Vec<&Changed> =
-            documents.iter().copied().filter(|change| change.new.is_none()).collect();
-        let by_blob: BTreeMap<Option<Oid>, &Changed> = removed.iter().map(|gone| (gone.old, *gone)).collect();
-        let by_name: BTreeMap<&str, &Changed> =
-            removed.iter().map(|gone| (file_name(&gone.path), *gone)).collect();
-        for change in documents.iter().filter(|change| change.new.is_some()) {
-            if let Scope::Only(wanted) = &mut scope
+        let watch = work.is_watched.then(|| Watch::new(rules, watchlist, &is_in_force));
+        let first = work.read;
+        while let Some(change) = work.documents.get(work.read) {
+            if work.read >= first + FEWEST_IN_A_STEP && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                return false;
+            }
+            let moved = work.origins[work.read].map(|origin| &work.documents[origin]);
+            work.read += 1;
+            if let Scope::Only(wanted) = scope
                 && (wanted.get(&change.path) != change.new.as_ref() || wanted.remove(&change.path).is_none())
             {
                 continue;
             }
-            let only_pair = removed.first().filter(|_| documents.len() == 2);
-            let moved = by_blob
-                .get(&change.new)
-                .or(by_name.get(file_name(&change.path)))
-                .or(only_pair)
-                .filter(|_| change.old.is_none());
             let is_read = !matches!(scope, Scope::Relapses) && self.is_source(&change.path);
-            self.take_change(&facts, change, moved.copied(), is_read, watch);
+            self.take_change(&work.facts, change, moved, is_read, watch);
         }
         if let Some(watch) = watch {
-            removed.iter().for_each(|gone| self.atlas.note_mended(&gone.path, ""));
-            let said = watchlist.find(rules, "", &message, "");
+            work.removed().for_each(|gone| self.atlas.note_mended(&gone.path, ""));
+            let said = watchlist.find(rules, "", &work.message, "");
             let phrases = said.iter().map(|found| found.retired.phrase.to_lowercase()).collect();
             // A commit that changes uses of a phrase, to mend them or not, is judged by those alone.
-            if !self.changes_uses_of_all(phrases, &documents) {
-                self.atlas.watch_message(watch, &facts, &message);
+            if !self.changes_uses_of_all(phrases, &work.documents) {
+                self.atlas.watch_message(watch, &work.facts, &work.message);
             }
         }
-        if matches!(scope, Scope::Everything(_)) {
-            removed.iter().for_each(|gone| drop(self.atlas.documents.remove(&gone.path)));
-            let added: Vec<&str> = documents
-                .iter()
-                .filter(|change| change.old.is_none())
-                .map(|change| change.path.as_str())
-                .collect();
-            self.atlas.take_commit(self.rules, facts, &message, &added);
+        if matches!(scope, Scope::Everything) {
+            work.removed().for_each(|gone| drop(self.atlas.documents.remove(&gone.path)));
+            let added: Vec<&str> = work.documents.iter().filter(|change| change.old.is_none()).map(|change| change.path.as_str()).collect();
+            self.atlas.take_commit(self.rules, std::mem::take(&mut work.facts), &work.message, &added);
         }
-        Ok(commit.parent_ids().collect())
+        true
     }
 
-    fn changes_uses_of_all(&self, mut phrases: BTreeSet<String>, changes: &[&Changed]) -> bool {
+    fn changes_uses_of_all(&self, mut phrases: BTreeSet<String>, changes: &[Changed]) -> bool {
         let mut changes = changes.iter().take(FILES_COMPARED);
         while let Some(change) = changes.next().filter(|_| !phrases.is_empty()) {
             let [old, new] = [change.old, change.new]

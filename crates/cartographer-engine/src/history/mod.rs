@@ -3,6 +3,7 @@
 //! Owns the cursors, the walk and its read-ahead. Reads the repository, and writes no file: it puts
 //! what it finds into the atlas, and shows each commit to the memory folder's audit.
 
+mod commit_work;
 mod intake;
 mod read_ahead;
 mod sources;
@@ -20,6 +21,7 @@ use git2::Oid;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use commit_work::CommitWork;
 use intake::{Intake, Scope};
 use read_ahead::ReadAhead;
 pub(crate) use sources::Sources;
@@ -54,6 +56,8 @@ struct Walk {
     tips: Tips,
     commits: VecDeque<Oid>,
     ahead: Option<ReadAhead>,
+    /// The first of the commits, if it has been begun.
+    begun: Option<CommitWork>,
 }
 
 /// What came of one step.
@@ -110,18 +114,19 @@ impl History {
         if self.cursors.tips.is_some() && is_bridge_readable { Some(now) } else { self.cursors.last_scan }
     }
 
+    /// How many objects are missing, and the commits that need them.
+    pub(crate) fn what_is_missing(&self) -> String {
+        let commits: BTreeSet<String> = self.cursors.missing.values().map(|commit| commit.short()).collect();
+        let more = if self.cursors.missing.len() >= intake::MAX_MISSING { " or more" } else { "" };
+        format!("{}{more} missing, so these commits are not fully read: {}", count(self.cursors.missing.len(), "git object"), some_of(&Vec::from_iter(commits), 3))
+    }
+
     pub(crate) fn lacks_objects(&self) -> bool {
         !self.cursors.missing.is_empty()
     }
 
     pub(crate) fn missing_objects_alert(&self) -> Option<Alert> {
-        let commits: Vec<String> = self.cursors.missing.values().map(|commit| commit.short()).collect();
-        let message = format!(
-            "{} missing, so these commits are not fully read: {}",
-            count(commits.len(), "git object"),
-            some_of(&commits, 3)
-        );
-        self.lacks_objects().then(|| Alert::new(AlertKind::Unread, "missing", message, DAMAGE_REMEDY))
+        self.lacks_objects().then(|| Alert::new(AlertKind::Unread, "missing", self.what_is_missing(), DAMAGE_REMEDY))
     }
 
     /// Finds what is new, and reads it until `deadline`. Without one, it only finds it.
@@ -142,10 +147,16 @@ impl History {
         };
         let Some(deadline) = deadline else { return Ok(Step::Paused) };
         let mut intake = Intake::new(sources, atlas, audit, &mut cursors.missing)?;
-        while let Some(commit) = walk.commits.pop_front() {
-            let parents =
-                intake.take(commit, Scope::Everything(walk.ahead.as_mut().and_then(ReadAhead::next)))?;
-            for parent in parents {
+        while let Some(&commit) = walk.commits.front() {
+            if walk.begun.is_none() {
+                walk.begun = intake.begin(commit, &Scope::Everything, walk.ahead.as_mut().and_then(ReadAhead::next))?;
+            }
+            if walk.begun.as_mut().is_some_and(|work| !intake.proceed(work, &mut Scope::Everything, Some(deadline))) {
+                return Ok(Step::Paused);
+            }
+            walk.begun = None;
+            walk.commits.pop_front();
+            for parent in sources.repo.commit(commit)?.parent_ids() {
                 cursors.read.remove(&object_id(parent));
             }
             cursors.read.insert(object_id(commit));
@@ -201,7 +212,7 @@ impl History {
         tracing::debug!(commits = commits.len(), "reading");
         let rules = (commits.len() >= LONG_WALK).then(|| sources.configuration.rules()).transpose()?;
         let ahead = rules.map(|rules| ReadAhead::start(home, rules, &commits));
-        Ok(Some(Walk { tips, commits, ahead }))
+        Ok(Some(Walk { tips, commits, ahead, begun: None }))
     }
 
     fn commits_whose_objects_are_back(&mut self, repo: &Repo) -> BTreeSet<Oid> {
@@ -267,7 +278,7 @@ fn search_for_new_phrases(
     let later: Vec<Oid> = later.map(|commit| oid(commit.id)).collect();
     if !later.is_empty() {
         let mut intake = Intake::new(sources, atlas, audit, &mut cursors.missing)?;
-        later.iter().try_for_each(|commit| intake.take(*commit, Scope::Relapses).map(drop))?;
+        later.iter().try_for_each(|commit| intake.take(*commit, Scope::Relapses))?;
     }
     cursors.searched_phrases = retired.iter().map(key).collect();
     Ok(if later.is_empty() { Step::Nothing } else { Step::SearchedAgain })

@@ -1,17 +1,25 @@
 //! Takes a snapshot of each crew member's identity when one is due, and draws it beside the map.
 
-use cartographer_core::atlas::Event;
+
 use cartographer_core::briefing::Briefing;
 use cartographer_core::fleet::FleetMap;
+use cartographer_core::portrait::Album;
 use cartographer_core::shelf::Shelf;
 use cartographer_core::text::slug;
 use cartographer_core::{Id, Outlook, Result};
 
+use crate::files;
 use crate::home::Home;
 use crate::renders::{RenderFolder, Renders};
 use crate::repo::Repo;
 
 const MOST_CREW: usize = 50;
+/// An earlier snapshot cannot be drawn again, so they are kept outside the catalog.
+const ALBUM_FILE: &str = "identities.json";
+
+pub(crate) fn album(home: &Home) -> Album {
+    files::load(&home.state.join(ALBUM_FILE)).unwrap_or_default()
+}
 
 /// Git ignores every name that begins so.
 pub(super) fn path_of(crew: &str) -> String {
@@ -19,25 +27,15 @@ pub(super) fn path_of(crew: &str) -> String {
     format!("STATUS/AUTOMAP.local.identity.{}.md", plain.unwrap_or_else(|| Id::of("crew", &[crew]).short()))
 }
 
-/// Gives the snapshots for the session log.
-pub(crate) fn refresh(
-    map: &FleetMap,
-    outlook: &Outlook<'_>,
-    shelf: Shelf<'_>,
-    home: &Home,
-    repo: &Repo,
-) -> Result<Vec<Event>> {
-    let mut snapshots = Vec::new();
-    for name in map
-        .crew
-        .iter()
-        .take(MOST_CREW)
-        .map(|member| &member.name)
-        .filter(|name| outlook.is_portrait_due(name))
-    {
-        let identity = Briefing::in_project(outlook, map, name, None, shelf).identity()?;
+/// Says whether any was due.
+pub(crate) fn refresh(map: &FleetMap, outlook: &Outlook<'_>, shelf: Shelf<'_>, home: &Home, repo: &Repo) -> Result<bool> {
+    let mut album = album(home);
+    let names = map.crew.iter().take(MOST_CREW).map(|member| &member.name);
+    let due: Vec<&String> = names.filter(|name| album.is_due(name, &home.settings, outlook.now)).collect();
+    for name in &due {
+        let identity = Briefing::in_project(outlook, map, name, None, shelf).identity(&album)?;
         Renders::new(home, repo, RenderFolder::STATUS)?.write(&path_of(name), &identity.markdown())?;
-        snapshots.push(Event::Identity(Box::new(identity.portrait)));
+        album.keep(identity.portrait);
     }
-    Ok(snapshots)
+    if due.is_empty() { Ok(false) } else { files::cache(&home.state, ALBUM_FILE, &album).map(|()| true) }
 }

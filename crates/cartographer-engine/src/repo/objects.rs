@@ -26,6 +26,10 @@ pub(super) fn tune_libgit2() {
         // Hashing every object again doubles a first scan, and zlib's checksum catches damage.
         git2::opts::strict_hash_verification(false);
         git2::opts::enable_caching(false);
+        // libgit2 refuses a repository with an extension that it is not told of. This one only says that objects may be missing.
+        #[expect(unsafe_code, reason = "git2 has no safe way to set it")]
+        // SAFETY: every repository is opened after this `Once`, so no other thread is reading the list.
+        let _ = unsafe { git2::opts::set_extensions(&["partialclone"]) };
     });
 }
 

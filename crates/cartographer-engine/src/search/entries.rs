@@ -19,7 +19,6 @@ pub(super) enum Subject {
 #[derive(Clone)]
 pub(super) struct Content {
     pub(super) title: String,
-    signals: String,
     body: Body,
 }
 
@@ -41,7 +40,7 @@ impl Content {
 
     pub(super) fn texts(self, repo: &Repo) -> Option<Texts> {
         let body = self.body(repo)?;
-        Some([self.title, self.signals, body])
+        Some([self.title, body])
     }
 }
 
@@ -49,7 +48,7 @@ impl Content {
 pub(super) type Subjects = FxHashMap<u64, Subject>;
 
 fn key(parts: &[&str]) -> u64 {
-    Id::of("search/1", parts).number()
+    Id::of("search/2", parts).number()
 }
 
 fn is_searchable(facts: &DocumentFacts) -> bool {
@@ -83,29 +82,19 @@ impl Subject {
             Self::Fact(id) => {
                 let fact = &outlook.ledger.fact(*id)?.fact;
                 let quote = if fact.text.contains(&fact.quote) { "" } else { &fact.quote };
-                Content {
-                    title: fact.title.clone(),
-                    signals: format!("{} {}", fact.text, fact.retires.join(" ")),
-                    body: Body::Text(format!("{}\n\n{quote}", fact.text)),
-                }
+                Content { title: fact.title.clone(), body: Body::Text(format!("{}\n\n{quote}\n\n{}", fact.text, fact.retires.join(", "))) }
             }
             Self::Document(path) => {
                 let facts = outlook.atlas.documents.get(&**path)?;
-                let signals = outlook
-                    .quotes_in(facts)
-                    .take(200)
-                    .map(|signal| signal.quote.as_str())
-                    .collect::<Vec<_>>()
-                    .join("\n");
+                
                 Content {
                     title: format!("{}\n{}", facts.title, name_words(path).join(" ")),
-                    signals,
                     body: Body::Blob(facts.blob),
                 }
             }
             Self::Card(id) => {
                 let card = outlook.card_view(outlook.card_of(*id)?);
-                Content { title: card.title, signals: card.quote.clone(), body: Body::Text(card.quote) }
+                Content { title: card.title,  body: Body::Text(card.quote) }
             }
         })
     }

@@ -15,9 +15,12 @@ use super::index::TextIndex;
 use super::query::{Hit, HitType, Query};
 use super::snippet::snippet;
 use super::stems::Stems;
+use super::succession::Succession;
 use crate::home::Home;
 
 const CANDIDATES: usize = 300;
+/// What a statement that has been replaced keeps of its score.
+const SUPERSEDED_SHARE: f64 = 0.8;
 
 /// A hit before it is known to make the cut.
 struct Candidate<'a> {
@@ -41,7 +44,7 @@ impl Indexes<'_> {
             return Err(Error::usage("the query is empty", "give some words to look for"));
         }
         let mut stemmer = Stems::default();
-        let stems = stemmer.of_query(&query.words);
+        let terms = stemmer.of_query(&query.words);
         let is_filtered = !query.types.is_empty()
             || query.kind.is_some()
             || query.crew.is_some()
@@ -51,18 +54,19 @@ impl Indexes<'_> {
             .min(self.subjects.len() * 2 + 1);
         let search = || {
             TextIndex::open(self.text_folder)
-                .and_then(|index| index.search(&stems, depth))
+                .and_then(|index| index.search(&terms, depth))
                 .explain("cannot read the search index", "run `automap scan`")
         };
         let by_words = crate::panics::contained(search)
             .unwrap_or_else(|| Err(Error::new("the search index is corrupt", "run `automap scan`")))?;
 
-        let mut candidates: HashMap<u64, Option<Candidate<'_>>> = HashMap::new();
+        let succession = Succession::of(outlook);
+let mut candidates: HashMap<u64, Option<Candidate<'_>>> = HashMap::new();
         let mut weigh = |ranking: Vec<(u64, f32)>, power: f64| {
             let mut prior = |key: u64| {
                 candidates
                     .entry(key)
-                    .or_insert_with(|| candidate(outlook, self.subjects.get(&key)?, query))
+                    .or_insert_with(|| candidate(outlook, &succession, self.subjects.get(&key)?, query))
                     .as_ref()
                     .map(|found| found.prior)
             };
@@ -83,7 +87,7 @@ impl Indexes<'_> {
         let repo = home.repo()?;
         let mut hits = Vec::new();
         let mut paths = HashSet::new();
-        for (key, score) in ranking {
+        for (key, score) in current_first(ranking, &candidates) {
             let Some(Candidate { subject, mut hit, .. }) =
                 candidates.remove(&key).flatten().filter(|_| hits.len() < query.limit)
             else {
@@ -93,18 +97,34 @@ impl Indexes<'_> {
                 hit.score = (score * 1e4).round() / 1e4;
                 hit.snippet = snippet(
                     &subject.content(outlook).and_then(|content| content.body(&repo)).unwrap_or_default(),
-                    &stems,
-                    &mut stemmer,
+                    &terms, &mut stemmer,
                 );
                 hits.push(hit);
             }
         }
-        add_links(outlook, &mut hits);
+        add_citations(outlook, &mut hits);
         Ok(hits)
     }
 }
 
-fn candidate<'a>(outlook: &Outlook<'_>, subject: &'a Subject, query: &Query) -> Option<Candidate<'a>> {
+/// A question in the old words still leads to what replaced them.
+fn current_first(mut ranking: Vec<(u64, f64)>, candidates: &HashMap<u64, Option<Candidate<'_>>>) -> Vec<(u64, f64)> {
+    let hit = |key: u64| candidates.get(&key)?.as_ref().map(|found| &found.hit);
+    let places: HashMap<&str, usize> =
+        ranking.iter().zip(0..).filter_map(|((key, _), place)| Some((hit(*key)?.path.as_str(), place))).collect();
+    for place in 0..ranking.len() {
+        let (key, score) = ranking[place];
+        let successors = hit(key).map_or(&[][..], |hit| &hit.superseded_by);
+        for newer in successors.iter().filter_map(|path| places.get(path.as_str())) {
+            ranking[*newer].1 = ranking[*newer].1.max(score);
+        }
+        ranking[place].1 *= if successors.is_empty() { 1.0 } else { SUPERSEDED_SHARE };
+    }
+    ranking.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ranking
+}
+
+fn candidate<'a>(outlook: &Outlook<'_>, succession: &Succession<'_>, subject: &'a Subject, query: &Query) -> Option<Candidate<'a>> {
     let (prior, kinds, hit) = match subject {
         Subject::Fact(id) => {
             let view = Some(outlook.fact_view(outlook.ledger.fact(*id)?))
@@ -133,7 +153,10 @@ fn candidate<'a>(outlook: &Outlook<'_>, subject: &'a Subject, query: &Query) -> 
             };
             (if view.in_force { 1.9 * standing } else { 1.0 }, vec![fact.kind], hit)
         }
-        Subject::Document(path) => document(outlook, path, outlook.atlas.documents.get(&**path)?),
+        Subject::Document(path) => {
+ let (prior, kinds, hit) = document(outlook, path, outlook.atlas.documents.get(&**path)?);
+ (prior, kinds, Hit { superseded_by: succession.successors_of(path), ..hit })
+}
         Subject::Card(id) => {
             let card = outlook.card_of(*id).filter(|card| {
                 card.status != Status::Promoted
@@ -188,9 +211,8 @@ fn document(outlook: &Outlook<'_>, path: &str, facts: &DocumentFacts) -> (f64, V
         facts.role == Role::Ruling && !is_live && cards.iter().any(|card| card.status == Status::Expired);
     let (prior, caution) = match facts.role {
         _ if is_retired => (0.8, Some("its fact has been retired")),
-        Role::Ruling if is_live => (1.5, None),
-        Role::Proposal => (1.2, Some("a proposal, not a ruling")),
-        _ => (if is_live { 1.1 } else { 1.0 }, None),
+        _ if facts.is_withdrawn => (SUPERSEDED_SHARE, Some("it says that it no longer holds")),
+Role::Ruling if is_live => (1.15, None), Role::Proposal => (1.0, Some("a proposal, not a ruling")), _ => (if is_live { 1.05 } else { 1.0 }, None),
     };
     let view = outlook.document_view(path, facts);
     let hit = Hit {
@@ -207,7 +229,7 @@ fn document(outlook: &Outlook<'_>, path: &str, facts: &DocumentFacts) -> (f64, V
     (prior, cards.iter().map(|card| card.kind).collect(), hit)
 }
 
-fn add_links(outlook: &Outlook<'_>, hits: &mut [Hit]) {
+fn add_citations(outlook: &Outlook<'_>, hits: &mut [Hit]) {
     let by_name: HashMap<String, usize> =
         hits.iter().enumerate().map(|(index, hit)| (file_name(&hit.path).to_owned(), index)).collect();
     for (path, facts) in outlook.atlas.documents.iter() {
@@ -222,15 +244,6 @@ fn add_links(outlook: &Outlook<'_>, hits: &mut [Hit]) {
                 hit.cited_by.push(path.clone());
             }
         }
-        if let Some(link) = &facts.supersedes {
-            let replaced = hits.iter_mut().filter(|hit| {
-                hit.path != *path
-                    && hit.path.ends_with(".md")
-                    && link.split([' ', '/', ',', '(', ')']).any(|word| {
-                        word.trim_end_matches(".md") == file_name(&hit.path).trim_end_matches(".md")
-                    })
-            });
-            replaced.for_each(|hit| hit.superseded_by.push(path.clone()));
-        }
+        
     }
 }

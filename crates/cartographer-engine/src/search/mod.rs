@@ -8,11 +8,13 @@ mod embedder;
 mod entries;
 mod hits;
 mod index;
+mod passages;
 mod query;
 #[cfg(feature = "semantic")]
 mod semantic;
 mod snippet;
 mod stems;
+mod succession;
 
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
@@ -36,6 +38,9 @@ const NEW_DOCUMENTS: usize = 600;
 const NEW_SHARE: usize = 50;
 /// An update of up to this many entries is worth waiting for.
 const SMALL_JOB: usize = 200;
+
+/// With more documents than this to index, a scan without the daemon leaves them to the first search.
+const LARGE_BACKLOG: usize = 1000;
 
 struct Job {
     size: usize,
@@ -104,7 +109,14 @@ impl Search {
         self.has_new_documents |= documents > self.subjects.len() + NEW_DOCUMENTS.max(documents / NEW_SHARE);
     }
 
-    /// Takes in the last update and starts the next. `has_changed` says that the entries may have.
+    pub(crate) fn is_far_behind(&mut self, documents: usize) -> bool {
+  if documents > LARGE_BACKLOG && self.indexed.is_none() && self.job.is_none() {
+    self.indexed = TextIndex::keys_in(&self.folder, false);
+  }
+  documents > self.indexed.as_ref().map_or(0, Keys::len) + LARGE_BACKLOG
+}
+
+/// Takes in the last update and starts the next. `has_changed` says that the entries may have.
     pub(crate) fn update(&mut self, outlook: &Outlook<'_>, home: &Home, has_changed: bool) -> Result<()> {
         self.wait(Duration::ZERO);
         let has_ended = self.ended.is_some();

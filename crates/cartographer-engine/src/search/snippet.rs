@@ -2,13 +2,13 @@
 
 use cartographer_core::text::shorten;
 
-use super::stems::Stems;
+use super::stems::{Sought, Stems};
 
 const SNIPPET_CHARS: usize = 220;
 const SNIPPET_SOURCE_BYTES: usize = 200 << 10;
 
 /// The paragraph or item with the most of the query's words, from the first of them on.
-pub(super) fn snippet(body: &str, stems: &[String], stemmer: &mut Stems) -> String {
+pub(super) fn snippet(body: &str, terms: &[Sought], stemmer: &mut Stems) -> String {
     let body = &body[..body.floor_char_boundary(SNIPPET_SOURCE_BYTES)];
     let passages = body
         .split("\n\n")
@@ -16,7 +16,7 @@ pub(super) fn snippet(body: &str, stems: &[String], stemmer: &mut Stems) -> Stri
         .filter(|passage| passage.contains(char::is_alphabetic));
     let mut matches = |text: &str| {
         let own = stemmer.of(text);
-        stems.iter().filter(|stem| own.contains(stem)).count()
+        terms.iter().filter(|sought| sought.0.iter().any(|(stem, _)| own.contains(stem))).count()
     };
     // The title is shown anyway, so prose wins a tie with it.
     let scored = passages.enumerate().map(|(index, passage)| {

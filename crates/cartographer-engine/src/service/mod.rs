@@ -474,14 +474,7 @@ impl Service {
     fn refresh_identities(&mut self, map: &FleetMap, repo: &Repo) {
         let taken =
             self.with_shelf(|outlook, shelf| identities::refresh(map, outlook, shelf, self.home(), repo));
-        for snapshot in self
-            .watch_over(AlertKind::Render, "The identities cannot be written", taken)
-            .into_iter()
-            .flatten()
-        {
-            self.catalog.atlas.record(snapshot);
-            self.note(Change::Status);
-        }
+        if self.watch_over(AlertKind::Render, "The identities cannot be written", taken) == Some(true) { self.note(Change::Status); }
     }
 
     /// Brings the search index up to date in the background; `true` while that is under way.
@@ -499,13 +492,20 @@ impl Service {
         is_working
     }
 
-    /// The daemon waits only for a small update, and else answers from what it has.
-    fn wait_for_index(&mut self) {
-        while self.tend_index()
-            && (self.search.is_working() || self.stale.search)
-            && (!self.is_daemon || self.search.is_job_small())
-        {
-            self.search.wait(Duration::from_secs(1));
-        }
-    }
+    fn is_index_far_behind(&mut self) -> bool {
+  self.search.is_far_behind(self.catalog.atlas.documents.values().len())
+}
+
+/// Waits a moment for the index; `false` if there is no need. The daemon waits only for a small update, and else answers from what it has.
+pub(crate) fn await_index(&mut self) -> bool {
+  let must_wait = self.tend_index() && (self.search.is_working() || self.stale.search) && (!self.is_daemon || self.search.is_job_small());
+  if must_wait {
+    self.search.wait(Duration::from_millis(400));
+  }
+  must_wait
+}
+
+fn wait_for_index(&mut self) {
+  while self.await_index() {}
+}
 }

@@ -54,7 +54,10 @@ impl Handler for Service {
             self.note(Change::Unknown);
         }
         let mut progress = self.advance(STEP);
-        if self.tend_index() && progress.is_read() {
+        if !self.is_daemon && (!progress.is_read() || self.is_index_far_behind()) {
+  return Ok(progress);
+}
+if self.tend_index() && progress.is_read() {
             self.search.wait(STEP);
             self.tend_index();
         }
@@ -64,9 +67,7 @@ impl Handler for Service {
     }
 
     fn map(&mut self) -> Result<FleetMap> {
-        if !self.is_daemon {
-            self.wait_for_index();
-        }
+        if !self.is_daemon && !self.is_index_far_behind() { self.wait_for_index(); }
         self.note(Change::Memory);
         Ok(self.draw_waiting(true))
     }
@@ -246,7 +247,8 @@ impl Handler for Service {
     fn identity(&mut self, crew: String) -> Result<Identity> {
         // Drawing takes the snapshots that are due.
         self.note(Change::Status);
-        self.brief(&crew, None, |briefing| briefing.identity())
+        let album = crate::map::identities::album(self.home());
+self.brief(&crew, None, |briefing| briefing.identity(&album))
     }
 
     fn audit(&mut self) -> Result<Vec<cartographer_core::audit::Finding>> {
