@@ -4,50 +4,72 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Id;
 use crate::guard::Rule;
-use crate::terms::{groups, terms, weight};
+use crate::terms::{alike, is_common, near, on_topic, terms, weight};
 use crate::text::{marked, without_own_output};
 use crate::transcript::own_words;
 
 /// The most that an agent is reminded of at once.
 pub const MOST_FACTS: usize = 3;
 /// The best fact has to score this much, and the others this share of it.
-const LEAST_SCORE: f32 = 0.45;
+const LEAST_SCORE: f32 = 0.8;
 const RUNNER_UP_SHARE: f32 = 0.6;
 /// With a model, the score is the cosine plus this share of the words' score.
-const WORDS_BESIDE_MEANING: f32 = 0.2;
+const WORDS_BESIDE_MEANING: f32 = 0.12;
 const LEAST_SCORE_WITH_MEANING: f32 = 0.37;
-const ALIKE_WEIGHT: f32 = 0.7;
+/// What another word counts for in place of the prompt's own: one of the same meaning, and one that is only related.
+const ALIKE_SHARE: f32 = 0.9;
+const RELATED_SHARE: f32 = 0.5;
+/// Prompts and facts are short, so even a frequent word says something.
+const EVERYDAY_WEIGHT: f32 = 0.45;
+const COMMON_WEIGHT: f32 = 0.55;
+/// A fact that comes back to a word is about it.
+const RECURRING_FACTOR: f32 = 1.2;
 /// A fact names its subject early: its words lose half their weight over this many.
-const OPENING_WORDS: usize = 10;
-const SHORTEST_PROMPT_WORDS: usize = 5;
+const OPENING_WORDS: usize = 16;
+const SHORTEST_PROMPT_WORDS: usize = 10;
 /// The rest of a long prompt is mostly pasted.
 const LONGEST_PROMPT_BYTES: usize = 2000;
 
+/// A word of a prompt, with the stems that may stand for it in a fact and what each counts for.
+struct Asked<'a> {
+    weight: f32,
+    shares: FxHashMap<&'a str, f32>,
+}
+
+impl<'a> Asked<'a> {
+    fn of(term: &'a str) -> Self {
+        let related = near(term).chain(on_topic(term)).map(|other| (other, RELATED_SHARE));
+        let shares = related.chain(alike(term).map(|other| (other, ALIKE_SHARE))).chain([(term, 1.0)]);
+        let weight = if is_common(term) { COMMON_WEIGHT } else { 1.0 }.min(weight(term).max(EVERYDAY_WEIGHT));
+        Self { weight, shares: shares.collect() }
+    }
+
+    /// What the best match in `fact` counts for, and how prominent it is there.
+    fn found_in(&self, fact: &[String]) -> (f32, f32) {
+        let matches = || fact.iter().map(|own| self.shares.get(own.as_str()).copied().unwrap_or(0.0));
+        let best = matches().fold(0.0, f32::max);
+        let position = matches().position(|share| share == best).unwrap_or(0);
+        let earliness = 1.0 - 0.5 * position.min(OPENING_WORDS) as f32 / OPENING_WORDS as f32;
+        let recurs = matches().filter(|share| *share > 0.0).count() > 1;
+        (best, earliness * if recurs { RECURRING_FACTOR } else { 1.0 })
+    }
+}
+
 fn scores_by_words(rules: &[&Rule], prompt: &str) -> Vec<f32> {
     let facts: Vec<Vec<String>> = rules.iter().map(|rule| terms(&rule.text)).collect();
-    let asked: FxHashSet<String> = terms(prompt).into_iter().collect();
+    let words: FxHashSet<String> = terms(prompt).into_iter().collect();
     let all = facts.len() as f32;
     let mut scores = vec![0.0; facts.len()];
-    for term in &asked {
-        let own_groups = groups(term);
-        let strength = |fact: &Vec<String>| {
-            let (position, strength) = match fact.iter().position(|own| own == term) {
-                Some(position) => (position, weight(term)),
-                None if own_groups == 0 => return 0.0,
-                None => match fact.iter().position(|own| groups(own) & own_groups != 0) {
-                    Some(position) => (position, ALIKE_WEIGHT * weight(term).max(weight(&fact[position]))),
-                    None => return 0.0,
-                },
-            };
-            strength * (1.0 - 0.5 * position.min(OPENING_WORDS) as f32 / OPENING_WORDS as f32)
-        };
-        let strengths: Vec<f32> = facts.iter().map(strength).collect();
-        let having = strengths.iter().filter(|strength| **strength > 0.0).count().max(1) as f32;
+    for asked in words.iter().map(|term| Asked::of(term)) {
+        let found: Vec<(f32, f32)> = facts.iter().map(|fact| asked.found_in(fact)).collect();
+        let having = found.iter().map(|(share, _)| share).sum::<f32>().max(1.0);
         let rarity = ((all / having).ln_1p() / all.ln_1p()).powf(0.4);
-        scores.iter_mut().zip(strengths).for_each(|(score, strength)| *score += strength * rarity);
+        for (score, (share, prominence)) in scores.iter_mut().zip(found) {
+            *score += asked.weight * rarity * share * prominence;
+        }
     }
     // The longer a prompt is, the more words it shares by chance.
-    let length = (asked.len().max(SHORTEST_PROMPT_WORDS) as f32).powf(0.3);
+    let length = (words.len() as f32 / SHORTEST_PROMPT_WORDS as f32).max(1.0).sqrt();
     scores.into_iter().map(|score| score / length).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 const EVERYDAY_WEIGHT: f32 = 0.2;
 
@@ -13,25 +13,33 @@ fn stem(word: &str) -> String {
 struct Lexicon {
     empty: FxHashSet<&'static str>,
     everyday: FxHashSet<String>,
-    /// The lines of `alike.txt` that each stem is on, as bits.
-    alike: FxHashMap<String, u64>,
 }
 
-static NEAR: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
-    include_str!("../config/words/near.txt").lines().map(|line| line.split(' ').map(stem).collect()).collect()
+static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon {
+    empty: include_str!("../config/words/empty.txt").split_whitespace().collect(),
+    everyday: include_str!("../config/words/everyday.txt").split_whitespace().map(stem).collect(),
 });
 
-static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
-    let mut alike: FxHashMap<String, u64> = FxHashMap::default();
-    for (line, bit) in include_str!("../config/words/alike.txt").lines().zip(0..u64::BITS) {
-        line.split(' ').for_each(|word| *alike.entry(stem(word)).or_default() |= 1 << bit);
+static COMMON: LazyLock<FxHashSet<String>> =
+    LazyLock::new(|| include_str!("../config/words/common.txt").split_whitespace().map(stem).collect());
+
+/// Words that belong together, a group to a line.
+struct Groups(Vec<Vec<String>>);
+
+static ALIKE: LazyLock<Groups> = LazyLock::new(|| Groups::of(include_str!("../config/words/alike.txt")));
+static NEAR: LazyLock<Groups> = LazyLock::new(|| Groups::of(include_str!("../config/words/near.txt")));
+static TOPICS: LazyLock<Groups> = LazyLock::new(|| Groups::of(include_str!("../config/words/topics.txt")));
+
+impl Groups {
+    fn of(lines: &str) -> Self {
+        Self(lines.lines().map(|line| line.split(' ').map(stem).collect()).collect())
     }
-    Lexicon {
-        empty: include_str!("../config/words/empty.txt").split_whitespace().collect(),
-        everyday: include_str!("../config/words/everyday.txt").split_whitespace().map(stem).collect(),
-        alike,
+
+    fn beside(&self, term: &str) -> impl Iterator<Item = &str> {
+        let groups = self.0.iter().filter(move |group| group.iter().any(|own| own == term));
+        groups.flatten().map(String::as_str).filter(move |other| *other != term)
     }
-});
+}
 
 /// The stems of the words that say something, in order. Scripts without spaces give each pair of characters.
 pub(crate) fn terms(text: &str) -> Vec<String> {
@@ -56,9 +64,19 @@ pub(crate) fn weight(term: &str) -> f32 {
     }
 }
 
-/// The groups of words with a like meaning that a term is in, as bits.
-pub(crate) fn groups(term: &str) -> u64 {
-    LEXICON.alike.get(term).copied().unwrap_or(0)
+/// Whether a stem is frequent in general English, though not an everyday one.
+pub(crate) fn is_common(term: &str) -> bool {
+    COMMON.contains(term)
+}
+
+/// The stems that mean the same as this one in talk about software.
+pub(crate) fn alike(term: &str) -> impl Iterator<Item = &'static str> {
+    ALIKE.beside(term)
+}
+
+/// The stems that belong to a subject with this one.
+pub fn on_topic(term: &str) -> impl Iterator<Item = &'static str> {
+    TOPICS.beside(term)
 }
 
 /// Whether a stem turns up in talk on any subject.
@@ -68,6 +86,5 @@ pub fn is_everyday(term: &str) -> bool {
 
 /// The stems that a document may have where a question has this one.
 pub fn near(term: &str) -> impl Iterator<Item = &'static str> {
-    let groups = NEAR.iter().filter(move |group| group.iter().any(|own| own == term));
-    groups.flatten().map(String::as_str).filter(move |other| *other != term)
+    NEAR.beside(term)
 }
