@@ -41,10 +41,10 @@ impl Prose {
     }
 
     pub(crate) fn one_in(&mut self, many: usize) -> bool {
- self.random.usize(..many) == 0
-}
+        self.random.usize(..many) == 0
+    }
 
-pub(crate) fn sentence(&mut self, text: &mut String) {
+    pub(crate) fn sentence(&mut self, text: &mut String) {
         text.push_str("Then");
         for _ in 0..self.random.usize(4..10) {
             let common = self.common[self.random.usize(..self.common.len())];
@@ -97,7 +97,7 @@ pub(crate) fn generate(commits: usize) -> Station {
         }
     }
     settle(&station, import);
-station
+    station
 }
 
 /// Each commit adds one of `texts`.
@@ -119,11 +119,11 @@ pub(crate) fn of_commits(commits: impl ExactSizeIterator<Item = Vec<(String, Str
 }
 
 fn settle(station: &Station, import: Import) {
-import.finish();
-// Packed as a clone would be.
+    import.finish();
+    // Packed as a clone would be.
     station.git(&["repack", "-a", "-d", "-f", "--quiet", "--window=2"]);
     station.git(&["reset", "--quiet", "--hard"]);
     // git hashes again every file that is as new as its index, as it would not in a bridge in use.
     std::thread::sleep(std::time::Duration::from_secs(1));
     station.git(&["update-index", "--refresh", "--force-write-index"]);
-    }
+}

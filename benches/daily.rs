@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use crate::{bridge, ledger};
 use crate::probe::{SETTLING, cpu_seconds, milliseconds, percentile, settled_megabytes, typical};
 use crate::support::{Daemon, Run, Station, column, decision, wait_for};
+use crate::{bridge, ledger};
 
 const FACTS: usize = 500;
 const REJECTIONS: usize = 500;
@@ -104,14 +104,14 @@ pub(crate) fn run(station: &mut Station, idle_window: Duration) {
     station.ok(&["scan"]);
     println!("  resident after its first scan: {} MB", settled_megabytes(&daemon));
     ledger::fill(station, FACTS, REJECTIONS);
-give_verdicts(station, "with the daemon");
-guard(station, "with the daemon");
-commands(station, "with the daemon", SETTLING / 5);
+    give_verdicts(station, "with the daemon");
+    guard(station, "with the daemon");
+    commands(station, "with the daemon", SETTLING / 5);
     commit_to_card(station, &daemon);
     println!("  resident after all that: {} MB", settled_megabytes(&daemon));
     drop(daemon);
     idle(&station.daemon(), idle_window);
     commands(station, "without the daemon", Duration::ZERO);
-give_verdicts(station, "without the daemon");
-guard(station, "without the daemon");
+    give_verdicts(station, "without the daemon");
+    guard(station, "without the daemon");
 }

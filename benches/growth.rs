@@ -25,8 +25,16 @@ fn one_commit(files: usize, text: impl Fn(usize) -> String) -> Station {
 }
 
 fn cards_from_one_template(cards: usize) -> Cost {
-    let name = |number: usize| number.to_string().bytes().map(|digit| format!("{}a", char::from(b"bdfgklmnpr"[usize::from(digit - b'0')]))).collect::<String>();
-    scan(one_commit(cards, |number| format!("Decision: the {} ferry always leaves from the north quay.\n", name(number))))
+    let name = |number: usize| {
+        number
+            .to_string()
+            .bytes()
+            .map(|digit| format!("{}a", char::from(b"bdfgklmnpr"[usize::from(digit - b'0')])))
+            .collect::<String>()
+    };
+    scan(one_commit(cards, |number| {
+        format!("Decision: the {} ferry always leaves from the north quay.\n", name(number))
+    }))
 }
 
 /// Each commit adds an entry to one file, whose lines begin with `mark`.
@@ -36,7 +44,8 @@ fn journal(commits: usize, top: &str, mark: &str, is_newest_first: bool) -> Cost
         let mut entry = mark.to_owned();
         prose.sentence(&mut entry);
         let is_row = mark.starts_with('|');
-        writeln!(entry, "{}", if is_row { format!("| {number} |") } else { format!("Entry {number}.") }).unwrap();
+        writeln!(entry, "{}", if is_row { format!("| {number} |") } else { format!("Entry {number}.") })
+            .unwrap();
         entries.insert_str(if is_newest_first { 0 } else { entries.len() }, &entry);
         vec![("LOG/journal.md".to_owned(), format!("# Journal\n\n{top}{entries}"))]
     };
@@ -44,7 +53,8 @@ fn journal(commits: usize, top: &str, mark: &str, is_newest_first: bool) -> Cost
 }
 
 fn check_of_a_journal(lines: usize) -> Cost {
-    let journal = (0..lines).map(|number| format!("- Buoy {number} reports to oldpier.\n")).collect::<String>();
+    let journal =
+        (0..lines).map(|number| format!("- Buoy {number} reports to oldpier.\n")).collect::<String>();
     let station = one_commit(1, |_| journal.clone());
     station.add_fact("The gauge host is newquay.", &["--retire", "oldpier"]);
     cost(&station, &["check"])
@@ -72,11 +82,15 @@ fn row(job: &str, usual: usize, mut cost: impl FnMut(usize) -> Cost) {
 pub(crate) fn run(texts: &mut Texts) {
     println!("| Job | Usual size | At that size | At ten times | Times as long |\n|---|---|---|---|---|");
     row("`scan`: commits", 1000, |commits| scan(bridge::of_texts(commits, texts)));
-    row("`scan`: files in one commit", 10_000, |files| scan(one_commit(files, |number| format!("Buoy {number} is lit.\n"))));
+    row("`scan`: files in one commit", 10_000, |files| {
+        scan(one_commit(files, |number| format!("Buoy {number} is lit.\n")))
+    });
     row("`scan`: cards from one template", 500, cards_from_one_template);
     row("`scan`: commits to a journal of bullets", 200, |commits| journal(commits, "", "- ", false));
     row("`scan`: the same, of log lines", 200, |commits| journal(commits, "", "2026-03-04 10:15 ", false));
-    row("`scan`: the same, of one table", 200, |commits| journal(commits, "| Note | Entry |\n|---|---|\n", "| ", false));
+    row("`scan`: the same, of one table", 200, |commits| {
+        journal(commits, "| Note | Entry |\n|---|---|\n", "| ", false)
+    });
     row("`scan`: the same, newest first", 200, |commits| journal(commits, "", "\n## Watch\n\n", true));
     row("`check`: old uses of a phrase in a journal", 2000, check_of_a_journal);
     row("A verdict: ledger operations", 200, verdict);

@@ -13,17 +13,25 @@ pub(crate) fn fill(station: &Station, facts: usize, rejections: usize) {
         let plan = station.json(&[verdict, &ids[..1]].concat());
         let names = station.files_in("MEMORY/ledger");
         let mut operations = names.iter().map(|name| station.read(&format!("MEMORY/ledger/{name}")));
-        let pattern = operations.find(|operation| operation.contains(ids[0])).unwrap_or_else(|| panic!("{plan}"));
+        let pattern =
+            operations.find(|operation| operation.contains(ids[0])).unwrap_or_else(|| panic!("{plan}"));
         for (number, id) in ids.iter().enumerate().skip(1) {
             let text = pattern.replace(ids[0], id).replace("dredger", &format!("dredger{number}"));
             let mut operation: Value = serde_json::from_str(&text).unwrap();
             operation["rulings"][0]["targets"][0]["place"].take();
             let text = format!("{operation:#}\n");
-            station.write(&format!("MEMORY/ledger/20260101T000000Z-{}.json", Id::of("operation/1", &[&text])), text);
+            station.write(
+                &format!("MEMORY/ledger/20260101T000000Z-{}.json", Id::of("operation/1", &[&text])),
+                text,
+            );
         }
     };
-    let wording = ["--text", "Leave the dredger alone: it silts up the channel.", "--title", "Leave the dredger alone"];
-    copy(&cards[..facts], &[&["promote", "--never-run", "dredger start", "--retire", "dredger bay"], &wording[..]].concat());
+    let wording =
+        ["--text", "Leave the dredger alone: it silts up the channel.", "--title", "Leave the dredger alone"];
+    copy(
+        &cards[..facts],
+        &[&["promote", "--never-run", "dredger start", "--retire", "dredger bay"], &wording[..]].concat(),
+    );
     copy(&cards[facts..facts + rejections], &["reject"]);
     station.git(&["add", "MEMORY/ledger"]);
     station.git(&["commit", "--quiet", "--message", "Add verdicts"]);

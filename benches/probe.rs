@@ -21,7 +21,9 @@ pub(crate) fn measure(command: &mut Command) -> (f64, u64) {
     let mut child = command.stdout(Stdio::null()).spawn().unwrap();
     while child.try_wait().unwrap().is_none() {
         peak = status(child.id(), "VmHWM:").unwrap_or(peak);
-        std::thread::sleep((started.elapsed() / 100).clamp(Duration::from_micros(200), Duration::from_millis(10)));
+        std::thread::sleep(
+            (started.elapsed() / 100).clamp(Duration::from_micros(200), Duration::from_millis(10)),
+        );
     }
     assert!(child.wait().unwrap().success(), "{command:?}");
     (started.elapsed().as_secs_f64(), peak / 1024)

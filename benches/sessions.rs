@@ -31,8 +31,11 @@ fn turn(transcript: &Transcript, texts: &mut Texts, prose: &mut Prose) -> String
         };
         let result = json!({"type": "tool_result", "tool_use_id": call.to_string(), "content": output});
         records.push(reply(json!({"type": "text", "text": sentence()})));
-        records.push(reply(json!({"type": "tool_use", "id": call.to_string(), "name": tool, "input": input})));
-        records.push(json!({"type": "user", "message": {"content": [result]}, "toolUseResult": {"stdout": output}}));
+        records
+            .push(reply(json!({"type": "tool_use", "id": call.to_string(), "name": tool, "input": input})));
+        records.push(
+            json!({"type": "user", "message": {"content": [result]}, "toolUseResult": {"stdout": output}}),
+        );
     }
     records.into_iter().map(|record| transcript.line(record)).collect()
 }
@@ -66,5 +69,8 @@ pub(crate) fn run(texts: &mut Texts) {
     let parsing = milliseconds(|| paths.iter().for_each(parse)) / 1000.0;
     let (scan, peak) = measure(station.command("automap").arg("scan"));
     println!("a gigabyte of transcripts");
-    println!("  scan {scan:.1} s, parsing as JSON {parsing:.1} s, ratio {:.1}, peak {peak} MB", scan / parsing);
+    println!(
+        "  scan {scan:.1} s, parsing as JSON {parsing:.1} s, ratio {:.1}, peak {peak} MB",
+        scan / parsing
+    );
 }

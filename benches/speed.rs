@@ -43,16 +43,17 @@ fn first_scan(station: &Station, what: &str) {
     let scan = percentile(scans, 50);
     println!("{what}, {} cards", station.json(&["status"])["queue"]["staged"]);
     println!("  first scan {scan:.2} s, git log -p {git:.2} s, ratio {:.1}, peak {peak} MB", scan / git);
-let (indexing, peak) = measure(station.command("automap").args(["search", "tide"]));
-println!("  the first search, which finishes the index: {indexing:.2} s, peak {peak} MB");
+    let (indexing, peak) = measure(station.command("automap").args(["search", "tide"]));
+    println!("  the first search, which finishes the index: {indexing:.2} s, peak {peak} MB");
 }
 
 fn main() {
     let mut wanted: Vec<String> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let folder = wanted.extract_if(.., |word| word.starts_with("documents=")).next();
-let mut texts = Texts::of(folder.as_ref().and_then(|word| word.strip_prefix("documents=")));
-if wanted.is_empty() { wanted = ["10000", "texts", "transcripts", "growth", "prompts", "soak"].map(String::from).to_vec();
+    let mut texts = Texts::of(folder.as_ref().and_then(|word| word.strip_prefix("documents=")));
+    if wanted.is_empty() {
+        wanted = ["10000", "texts", "transcripts", "growth", "prompts", "soak"].map(String::from).to_vec();
     }
     let is_wanted = |word: &str| wanted.iter().any(|given| given == word);
     for commits in wanted.iter().filter_map(|size| size.parse::<usize>().ok()) {
@@ -63,11 +64,18 @@ if wanted.is_empty() { wanted = ["10000", "texts", "transcripts", "growth", "pro
         }
     }
     if is_wanted("texts") {
- first_scan(&bridge::of_texts(TEXT_COMMITS, &mut texts), &format!("{TEXT_COMMITS} commits of written documents"));
-}
-if is_wanted("transcripts") { sessions::run(&mut texts); }
-if is_wanted("growth") { growth::run(&mut texts); }
-if is_wanted("prompts") {
+        first_scan(
+            &bridge::of_texts(TEXT_COMMITS, &mut texts),
+            &format!("{TEXT_COMMITS} commits of written documents"),
+        );
+    }
+    if is_wanted("transcripts") {
+        sessions::run(&mut texts);
+    }
+    if is_wanted("growth") {
+        growth::run(&mut texts);
+    }
+    if is_wanted("prompts") {
         prompts::run();
     }
     if is_wanted("soak") {

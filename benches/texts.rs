@@ -18,7 +18,8 @@ pub(crate) struct Texts {
 impl Texts {
     /// The Markdown files in `folder`, or else this repository's manual and samples.
     pub(crate) fn of(folder: Option<&str>) -> Self {
-        let folders = folder.map_or(vec!["docs", "accuracy/documents", "examples/bridge"], |folder| vec![folder]);
+        let folders =
+            folder.map_or(vec!["docs", "accuracy/documents", "examples/bridge"], |folder| vec![folder]);
         let mut documents = Vec::new();
         for folder in folders.into_iter().map(|folder| Path::new(REPOSITORY).join(folder)) {
             for entry in walkdir::WalkDir::new(&folder).sort_by_file_name() {
@@ -41,7 +42,11 @@ impl Texts {
         let mut changed = String::with_capacity(text.len());
         for word in text.split(' ') {
             let is_long = word.len() > 5 && word.bytes().all(|byte| byte.is_ascii_lowercase());
-            changed.push_str(if is_long && self.prose.one_in(CHANGED_WORDS) { self.prose.word() } else { word });
+            changed.push_str(if is_long && self.prose.one_in(CHANGED_WORDS) {
+                self.prose.word()
+            } else {
+                word
+            });
             changed.push(' ');
         }
         (path, changed)

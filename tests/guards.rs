@@ -126,7 +126,11 @@ fn a_suggested_guard_is_tried_on_the_past_and_then_patrols_agents_without_hooks(
     );
     transcript.call("Bash", json!({"command": "yarn add anchor"}));
     assert!(station.alerts("relapse")[0].contains("ran `yarn`") && !station.map_file().contains("anchor"));
-    assert!(station.map_file().contains("told 0, stopped 1, broken 1, repeated by you 0"), "{}", station.map_file());
+    assert!(
+        station.map_file().contains("told 0, stopped 1, broken 1, repeated by you 0"),
+        "{}",
+        station.map_file()
+    );
 }
 
 #[test]

@@ -115,11 +115,22 @@ fn a_partial_clone_of_an_older_git_is_read_as_far_as_it_goes_and_then_in_full() 
     desk.git(&["push", "--quiet"]);
     remote.git(&["-C", "../remote.git", "config", "uploadpack.allowFilter", "true"]);
     let partial = Station::empty();
-    partial.git(&["clone", "--quiet", "--filter=blob:none", &desk.git(&["remote", "get-url", "origin"]), "."]);
+    partial.git(&[
+        "clone",
+        "--quiet",
+        "--filter=blob:none",
+        &desk.git(&["remote", "get-url", "origin"]),
+        ".",
+    ]);
     partial.git(&["config", "extensions.partialClone", "origin"]);
     partial.git(&["config", "--unset", "remote.origin.promisor"]);
     let report = partial.ok(&["scan"]);
-    assert!(report.contains("1 card") && report.contains("1 git object missing") && report.contains(&desk.git(&["rev-parse", "--short=7", "HEAD~"])), "{report}");
+    assert!(
+        report.contains("1 card")
+            && report.contains("1 git object missing")
+            && report.contains(&desk.git(&["rev-parse", "--short=7", "HEAD~"])),
+        "{report}"
+    );
     partial.git(&report.split('`').nth(1).unwrap().split(' ').skip(1).collect::<Vec<_>>());
     let report = partial.ok(&["scan"]);
     assert!(report.contains("2 cards") && !report.contains("partial"), "{report}");
@@ -133,33 +144,64 @@ fn the_fetch_takes_the_upstream_branch_and_no_other_that_begins_alike() {
     pier.git(&["push", "--quiet"]);
     pier.commit("LOG/2.md", decision(2));
     pier.git(&["push", "--quiet", "origin", "HEAD:maintenance"]);
-    assert!(desk.ok(&["scan"]).contains("1 card") && desk.json(&["map"])["bridge"]["remote"]["offline"].is_null());
-    assert_eq!(desk.git(&["for-each-ref", "--format=%(refname)", "refs/automap"]), "refs/automap/from/origin/heads/main");
+    assert!(
+        desk.ok(&["scan"]).contains("1 card") && desk.json(&["map"])["bridge"]["remote"]["offline"].is_null()
+    );
+    assert_eq!(
+        desk.git(&["for-each-ref", "--format=%(refname)", "refs/automap"]),
+        "refs/automap/from/origin/heads/main"
+    );
 }
 
 #[test]
 fn a_journal_of_any_layout_and_order_gives_each_entry_one_card_at_its_line() {
     let layouts = [
         ("# Journal\n\n## Log\n\n", "- TEXT\n"),
-        ("# Journal\n\nKept by the office.\n\n", "2026-03-12T10:00:00Z The office met and went through the list. TEXT\n"),
+        (
+            "# Journal\n\nKept by the office.\n\n",
+            "2026-03-12T10:00:00Z The office met and went through the list. TEXT\n",
+        ),
         ("# Journal\n\n| When | Note |\n|---|---|\n", "| today | TEXT |\n"),
         ("# Journal\n\n", "## Entry\n\nTEXT\n\n"),
     ];
-    for ((head, entry), is_newest_first) in layouts.into_iter().flat_map(|layout| [(layout, false), (layout, true)]) {
+    for ((head, entry), is_newest_first) in
+        layouts.into_iter().flat_map(|layout| [(layout, false), (layout, true)])
+    {
         let station = Station::new();
         station.add_fact("The gauge host is newquay.", &["--retire", "oldpier"]);
-        let mut entries = entry.replace("TEXT", "Checked the moorings and found nothing to report.").repeat(400);
-        let texts = ["", "From now on the crane needs two people.", "A quiet day.", "We decided to close berth 7.", "Logged in to oldpier.", "More quiet."];
+        let mut entries =
+            entry.replace("TEXT", "Checked the moorings and found nothing to report.").repeat(400);
+        let texts = [
+            "",
+            "From now on the crane needs two people.",
+            "A quiet day.",
+            "We decided to close berth 7.",
+            "Logged in to oldpier.",
+            "More quiet.",
+        ];
         for text in texts.map(|text| entry.replace("TEXT", text)) {
             entries.insert_str(if is_newest_first { 0 } else { entries.len() }, &text);
             station.commit("LOG/journal.md", format!("{head}{entries}"));
         }
         let (cards, whole) = (station.json(&["list"]), station.json(&["extract", "LOG/journal.md"]));
-        let [found, expected] = [&cards, &whole].map(|list| std::collections::BTreeSet::from_iter(column(list, "quote")));
+        let [found, expected] =
+            [&cards, &whole].map(|list| std::collections::BTreeSet::from_iter(column(list, "quote")));
         assert!(found == expected && found.len() == 2, "{entry} {is_newest_first}: {found:?} {expected:?}");
-        let line_at = |commit: &str, line: usize| station.git(&["show", &format!("{commit}:LOG/journal.md")]).lines().nth(line - 1).unwrap().to_owned();
+        let line_at = |commit: &str, line: usize| {
+            station
+                .git(&["show", &format!("{commit}:LOG/journal.md")])
+                .lines()
+                .nth(line - 1)
+                .unwrap()
+                .to_owned()
+        };
         for (card, source) in items(&cards).iter().map(|card| (card, &card["sources"][0])) {
-            assert!(line_at(text(&source["commit"]), source["lines"][0].as_u64().unwrap() as usize).contains(text(&card["quote"])) && source["gone"] == false, "{card}");
+            assert!(
+                line_at(text(&source["commit"]), source["lines"][0].as_u64().unwrap() as usize)
+                    .contains(text(&card["quote"]))
+                    && source["gone"] == false,
+                "{card}"
+            );
         }
         let alert = station.alerts("relapse").remove(0);
         let line = alert.split("journal.md:").nth(1).unwrap().split('.').next().unwrap().parse().unwrap();
@@ -178,10 +220,14 @@ fn a_commit_that_takes_several_steps_is_read_whole_with_its_moves() {
     station.git(&["mv", "LOG/old", "LOG/new"]);
     station.git(&["commit", "--quiet", "--message", "Move"]);
     let cards = station.json(&["list"]);
-    assert!(items(&cards).len() == 1500 && items(&cards).iter().all(|card| text(&card["sources"][0]["path"]).starts_with("LOG/new/")));
+    assert!(
+        items(&cards).len() == 1500
+            && items(&cards).iter().all(|card| text(&card["sources"][0]["path"]).starts_with("LOG/new/"))
+    );
 }
 
-#[test] fn a_sha256_repository_is_refused_with_the_remedy() {
+#[test]
+fn a_sha256_repository_is_refused_with_the_remedy() {
     let station = Station::empty();
     station.git(&["init", "--quiet", "--object-format=sha256"]);
     let run = station.run(&["list"]);

@@ -39,7 +39,8 @@ fn assert_first_screen_works(binaries: &Path) {
     assert!(station.ok(&["setup", "--yes"]).contains("staged 1 card"));
     station.promote(&station.card("bun"), &["--never-run", "yarn"]);
 
-    let settings: serde_json::Value = serde_json::from_str(&station.read("../.claude/settings.json")).unwrap();
+    let settings: serde_json::Value =
+        serde_json::from_str(&station.read("../.claude/settings.json")).unwrap();
     let hook = text(&settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]);
     assert!(hook.starts_with(binaries.to_str().unwrap()), "{hook}");
     let call = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "yarn add zod"}});
@@ -49,7 +50,7 @@ fn assert_first_screen_works(binaries: &Path) {
 
 fn assert_demo_and_service_work(station: &Station) {
     assert_first_screen_works(&station.binaries);
-let demo = station.ok(&["demo", "--dir", "../demo"]);
+    let demo = station.ok(&["demo", "--dir", "../demo"]);
     assert!(demo.contains("used the retired phrase \"oldpier\""), "{demo}");
 
     station.install_program("../bin/systemctl", "");
@@ -121,7 +122,9 @@ fn from_the_tarball_and_the_deb() {
         let prefix = folder.join(prefix);
         let unit = std::fs::read_to_string(prefix.join(units).join("systemd/user/automapd.service")).unwrap();
         assert!(unit.contains("ExecStart=/usr/bin/env automapd") && !unit.contains('@'), "{unit}");
-        for file in ["man/man1/automap-promote.1.gz", "man/man1/automapd.1.gz", "bash-completion/completions/automap"] {
+        for file in
+            ["man/man1/automap-promote.1.gz", "man/man1/automapd.1.gz", "bash-completion/completions/automap"]
+        {
             assert!(prefix.join("share").join(file).is_file(), "{file}");
         }
         station.binaries = prefix.join("bin");

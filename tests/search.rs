@@ -90,9 +90,14 @@ fn the_real_model_finds_a_paraphrase_that_shares_no_word() {
 fn one_passage_with_all_the_words_beats_a_file_that_has_them_apart() {
     let station = Station::new();
     let filler = "The tide came in and went out, and the gulls kept to the roof.\n".repeat(30);
-    let apart = ["winch", "grease", "bearing"].map(|word| format!("## Day\n\nThe {word}, the {word}.\n{filler}")).concat();
+    let apart = ["winch", "grease", "bearing"]
+        .map(|word| format!("## Day\n\nThe {word}, the {word}.\n{filler}"))
+        .concat();
     station.commit("LOG/apart.md", apart);
-    station.commit("LOG/together.md", format!("{filler}{filler}\n## Upkeep\n\nWe grease the winch bearing.\n\n## Later\n{filler}{filler}"));
+    station.commit(
+        "LOG/together.md",
+        format!("{filler}{filler}\n## Upkeep\n\nWe grease the winch bearing.\n\n## Later\n{filler}{filler}"),
+    );
     assert_eq!(paths(&station, &["grease for the winch bearing"]), ["LOG/together.md", "LOG/apart.md"]);
     station.commit("LOG/code.md", "We call purgeStaleBerths at night.\n");
     assert_eq!(paths(&station, &["delete"]), ["LOG/code.md"]);
@@ -102,8 +107,14 @@ fn one_passage_with_all_the_words_beats_a_file_that_has_them_apart() {
 fn the_current_statement_comes_before_the_one_that_it_superseded() {
     for link in ["[the old rule](0003-ferry-tickets.md)", "ADR-3"] {
         let station = Station::new();
-        station.commit("RELAY/0003-ferry-tickets.md", "# Ferry tickets on paper\n\nFerry tickets are paper tickets.\n");
-        station.commit("RELAY/0009-passes.md", format!("# Passes\n\n**Supersedes:** {link}\n\nThe ferry takes a card.\n"));
+        station.commit(
+            "RELAY/0003-ferry-tickets.md",
+            "# Ferry tickets on paper\n\nFerry tickets are paper tickets.\n",
+        );
+        station.commit(
+            "RELAY/0009-passes.md",
+            format!("# Passes\n\n**Supersedes:** {link}\n\nThe ferry takes a card.\n"),
+        );
         let hits = station.json(&["search", "paper ferry tickets"]);
         assert_eq!(column(&hits, "path"), ["RELAY/0009-passes.md", "RELAY/0003-ferry-tickets.md"]);
         assert_eq!(hits[1]["superseded_by"][0], "RELAY/0009-passes.md");
@@ -115,7 +126,13 @@ fn a_korean_noun_is_found_whatever_particle_it_has() {
     let station = Station::new();
     station.commit("LOG/1.md", "등대에서는 밤마다 API를 점검합니다.\n");
     station.commit("LOG/2.md", "배가 부두에 들어옵니다.\n");
-    for (query, path) in [("등대", "LOG/1.md"), ("등대를", "LOG/1.md"), ("api", "LOG/1.md"), ("배", "LOG/2.md"), ("부두는", "LOG/2.md")] {
+    for (query, path) in [
+        ("등대", "LOG/1.md"),
+        ("등대를", "LOG/1.md"),
+        ("api", "LOG/1.md"),
+        ("배", "LOG/2.md"),
+        ("부두는", "LOG/2.md"),
+    ] {
         assert_eq!(paths(&station, &[query]), [path], "{query}");
     }
     assert_eq!(paths(&station, &["창고에서는"]).len(), 0);

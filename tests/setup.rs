@@ -131,12 +131,25 @@ fn the_demo_runs_the_loop_and_leaves_a_fleet_to_try() {
 #[test]
 fn help_leads_with_five_commands_and_has_each_in_a_group() {
     let help = Station::empty().ok(&["--help"]);
-    let first: Vec<&str> = help.split("\n\n").nth(2).unwrap().lines().skip(1).filter_map(|row| row.split_whitespace().next()).collect();
+    let first: Vec<&str> = help
+        .split("\n\n")
+        .nth(2)
+        .unwrap()
+        .lines()
+        .skip(1)
+        .filter_map(|row| row.split_whitespace().next())
+        .collect();
     assert_eq!(first, ["setup", "review", "repeats", "search", "map"]);
-    assert!(!help.contains("Other:") && help.contains("--bridge") && help.lines().all(|line| line.chars().count() <= 100), "{help}");
+    assert!(
+        !help.contains("Other:")
+            && help.contains("--bridge")
+            && help.lines().all(|line| line.chars().count() <= 100),
+        "{help}"
+    );
 }
 
-#[test] fn completions_man_pages_and_the_reference_match_the_command_line() {
+#[test]
+fn completions_man_pages_and_the_reference_match_the_command_line() {
     let station = Station::empty();
     assert!(station.ok(&["completions", "bash"]).contains("--supersedes"));
     station.ok(&["man", "--dir", "man"]);

@@ -20,12 +20,16 @@ pub(crate) fn grouped(cli: Command) -> Command {
     let literal = cli.get_styles().get_literal();
     let is_ungrouped = |name: &&str| GROUPS.iter().all(|(_, names)| !names.contains(name));
     let others: Vec<&str> = cli.get_subcommands().map(Command::get_name).filter(is_ungrouped).collect();
-    let row = |name: &&str| Some(format!("  {literal}{name:<12}{literal:#} {}\n", cli.find_subcommand(name)?.get_about()?));
+    let row = |name: &&str| {
+        Some(format!("  {literal}{name:<12}{literal:#} {}\n", cli.find_subcommand(name)?.get_about()?))
+    };
     let group = |(title, names): &(&str, &[&str])| {
         let rows: String = if names.is_empty() { &others } else { *names }.iter().filter_map(row).collect();
         (!rows.is_empty()).then(|| format!("{heading}{title}:{heading:#}\n{rows}\n"))
     };
     let groups: String = GROUPS.iter().filter_map(group).collect();
-    let template = format!("{{about}}\n\n{{usage-heading}} {{usage}}\n\n{groups}{heading}Options:{heading:#}\n{{options}}{{after-help}}");
+    let template = format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{groups}{heading}Options:{heading:#}\n{{options}}{{after-help}}"
+    );
     cli.help_template(template)
 }

@@ -15,12 +15,19 @@ pub(crate) struct Difference {
 
 impl Difference {
     pub(crate) fn between(old: &[u8], new: &[u8]) -> Self {
-        let same = old.chunks_exact(STRIDE).zip(new.chunks_exact(STRIDE)).take_while(|(a, b)| a == b).count() * STRIDE;
+        let same = old.chunks_exact(STRIDE).zip(new.chunks_exact(STRIDE)).take_while(|(a, b)| a == b).count()
+            * STRIDE;
         let same = same + old[same..].iter().zip(&new[same..]).take_while(|(a, b)| a == b).count();
         let start = memchr::memrchr(b'\n', &new[..same]).map_or(0, |at| at + 1);
         let (old_rest, new_rest) = (&old[start..], &new[start..]);
-        let same = old_rest.rchunks_exact(STRIDE).zip(new_rest.rchunks_exact(STRIDE)).take_while(|(a, b)| a == b).count() * STRIDE;
-        let same = same + old_rest.iter().rev().zip(new_rest.iter().rev()).skip(same).take_while(|(a, b)| a == b).count();
+        let same = old_rest
+            .rchunks_exact(STRIDE)
+            .zip(new_rest.rchunks_exact(STRIDE))
+            .take_while(|(a, b)| a == b)
+            .count()
+            * STRIDE;
+        let same = same
+            + old_rest.iter().rev().zip(new_rest.iter().rev()).skip(same).take_while(|(a, b)| a == b).count();
         let begins_line = |text: &[u8]| text.len() == same || text[text.len() - same - 1] == b'\n';
         let kept = match begins_line(old_rest) && begins_line(new_rest) {
             true => same,
@@ -33,14 +40,16 @@ impl Difference {
     pub(crate) fn widened(&self, new: &[u8], lines: usize) -> Self {
         let start = memchr::memrchr_iter(b'\n', &new[..self.new.start]).nth(lines).map_or(0, |at| at + 1);
         let after = &new[self.new.end..];
-        let more = memchr::memchr_iter(b'\n', after).nth(lines.saturating_sub(1)).map_or(after.len(), |at| at + 1);
+        let more =
+            memchr::memchr_iter(b'\n', after).nth(lines.saturating_sub(1)).map_or(after.len(), |at| at + 1);
         Self { old: start..self.old.end + more, new: start..self.new.end + more }
     }
 }
 
 /// Whether a part can be read apart. UTF-16 and lone carriage returns count their lines otherwise.
 pub(crate) fn is_plain(part: &[u8]) -> bool {
-    memchr::memchr(0, part).is_none() && memchr::memchr_iter(b'\r', part).all(|at| part.get(at + 1) == Some(&b'\n'))
+    memchr::memchr(0, part).is_none()
+        && memchr::memchr_iter(b'\r', part).all(|at| part.get(at + 1) == Some(&b'\n'))
 }
 
 #[cfg(test)]

@@ -236,8 +236,6 @@ impl<'a> Outlook<'a> {
         CycleView::of(name, &crew, |id| self.atlas.rounds.get(id), self.settings, self.now)
     }
 
-    
-
     /// What the operator might want to change in memory.
     pub fn audit(&self, places: &dyn Places) -> Vec<Finding> {
         crate::audit::findings(self.all_cards(), self.memory(), places)

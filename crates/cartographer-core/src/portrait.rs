@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{RENDER_MARK, markdown, marked};
 use crate::Settings;
+use crate::text::{RENDER_MARK, markdown, marked};
 use crate::time::{DAY, age, clock};
 
 /// One statement about a crew member.
@@ -67,7 +67,9 @@ impl Album {
 
     /// Whether it is time for a new snapshot.
     pub fn is_due(&self, crew: &str, settings: &Settings, now: Timestamp) -> bool {
-        self.of(crew).first().is_none_or(|last| age(last.taken, now) >= i64::from(settings.upkeep.identity_days) * DAY)
+        self.of(crew)
+            .first()
+            .is_none_or(|last| age(last.taken, now) >= i64::from(settings.upkeep.identity_days) * DAY)
     }
 
     /// Adds one.

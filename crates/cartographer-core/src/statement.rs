@@ -66,7 +66,8 @@ impl Sketch {
     pub(crate) fn may_restate(&self, other: &Self) -> bool {
         let (short, long) = if self.words.len() <= other.words.len() { (self, other) } else { (other, self) };
         let mut rest = long.words();
-        self.fixed == other.fixed && short.words().all(|word| rest.find(|theirs| *theirs >= word) == Some(word))
+        self.fixed == other.fixed
+            && short.words().all(|word| rest.find(|theirs| *theirs >= word) == Some(word))
     }
 }
 
@@ -151,7 +152,10 @@ impl Statement {
         // A typo leaves a word the letters that it had.
         let hash = |word: &String| Id::of("word", &[&String::from_iter(letters(word))]).number() as u16;
         let words: std::collections::BTreeSet<u16> = self.words.iter().map(hash).collect();
-        Sketch { fixed: Id::of("fixed", &[&self.fixed.join(" ")]), words: words.into_iter().flat_map(u16::to_be_bytes).collect() }
+        Sketch {
+            fixed: Id::of("fixed", &[&self.fixed.join(" ")]),
+            words: words.into_iter().flat_map(u16::to_be_bytes).collect(),
+        }
     }
 
     /// One says what the other does, in the same order, and at most adds a little. No word may be
@@ -210,7 +214,8 @@ fn is_telling(word: &str) -> bool {
 
 /// Two letters swapped, or one doubled. Any other single letter may make another name.
 fn is_typo(a: &str, b: &str) -> bool {
-    a.len().min(b.len()) >= SHORTEST_WITH_TYPO && strsim::osa_distance(a, b) == 1 && letters(a) == letters(b) }
+    a.len().min(b.len()) >= SHORTEST_WITH_TYPO && strsim::osa_distance(a, b) == 1 && letters(a) == letters(b)
+}
 
 fn letters(word: &str) -> Vec<char> {
     let mut letters: Vec<char> = word.chars().collect();

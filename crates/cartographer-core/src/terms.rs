@@ -57,11 +57,7 @@ pub(crate) fn terms(text: &str) -> Vec<String> {
 
 /// How much a term says about a subject, whatever the other texts are.
 pub(crate) fn weight(term: &str) -> f32 {
-    if is_everyday(term) || term.bytes().all(|byte| byte.is_ascii_digit()) {
-        EVERYDAY_WEIGHT
-    } else {
-        1.0
-    }
+    if is_everyday(term) || term.bytes().all(|byte| byte.is_ascii_digit()) { EVERYDAY_WEIGHT } else { 1.0 }
 }
 
 /// Whether a stem is frequent in general English, though not an everyday one.

@@ -72,7 +72,8 @@ pub fn fetch(home: &Home) -> Contact {
     else {
         return Contact::NotTried;
     };
-    let own = namespace(&remote); let mut branches: Vec<&String> =
+    let own = namespace(&remote);
+    let mut branches: Vec<&String> =
         upstream.iter().map(|upstream| &upstream.branch).chain(&home.settings.sync.branches).collect();
     loop {
         let heads = branches.iter().map(|branch| format!("+refs/heads/{branch}:{own}/heads/{branch}"));

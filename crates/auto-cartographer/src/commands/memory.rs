@@ -60,7 +60,7 @@ pub(crate) enum MemoryCommand {
     Audit,
     /// Show the skip list
     Skips,
-    /// Shorten the hooks and rebalance the indexes
+    /// Shorten the index's summaries, and rebalance its pages
     Compact,
     /// Make a change that had no operation the truth
     Accept(Breaches),
@@ -141,7 +141,7 @@ pub(crate) fn run(client: &mut Client, command: MemoryCommand, out: Output) -> R
             let compaction = client.compact()?;
             out.report(&compaction, |done| {
                 say!(
-                    "The hot index holds {} of {} (before: {}), with hooks of up to {} characters.",
+                    "The hot index holds {} of {} (before: {}), with summaries of up to {} characters.",
                     done.hot,
                     count(done.facts, "fact"),
                     done.hot_before,

@@ -68,20 +68,41 @@ fn refusal(error: &notify::Error) -> Error {
     let code = if let ErrorKind::Io(cause) = &error.kind { Errno::from_io_error(cause) } else { None };
     let place = error.paths.first().map_or("a folder".into(), |path| path.display().to_string());
     let (cause, remedy) = match (&error.kind, code) {
-        (ErrorKind::MaxFilesWatch, _) => ("the limit of inotify watches is reached".into(), "`sudo sysctl fs.inotify.max_user_watches=524288`, or narrow `[sessions] paths`"),
-        (_, Some(Errno::MFILE)) => ("the limit of inotify instances or of open files is reached".into(), "`sudo sysctl fs.inotify.max_user_instances=1024`, or raise `ulimit -n`"),
-        (ErrorKind::PathNotFound | ErrorKind::WatchNotFound, _) | (_, Some(Errno::NOENT)) => (format!("{place} has gone"), "put it back, or take it out of the settings"),
+        (ErrorKind::MaxFilesWatch, _) => (
+            "the limit of inotify watches is reached".into(),
+            "`sudo sysctl fs.inotify.max_user_watches=524288`, or narrow `[sessions] paths`",
+        ),
+        (_, Some(Errno::MFILE)) => (
+            "the limit of inotify instances or of open files is reached".into(),
+            "`sudo sysctl fs.inotify.max_user_instances=1024`, or raise `ulimit -n`",
+        ),
+        (ErrorKind::PathNotFound | ErrorKind::WatchNotFound, _) | (_, Some(Errno::NOENT)) => {
+            (format!("{place} has gone"), "put it back, or take it out of the settings")
+        }
         (_, Some(Errno::ACCESS)) => (format!("{place} may not be read"), "mend its permissions"),
         _ => (error.to_string(), "restart the daemon"),
     };
-    Error::new(format!("cannot watch for changes: {cause}"), format!("{remedy}; until then each tick catches up"))
+    Error::new(
+        format!("cannot watch for changes: {cause}"),
+        format!("{remedy}; until then each tick catches up"),
+    )
 }
 
 /// What an event that gives no hint means.
 fn incident(event: notify::Result<Event>) -> Alert {
     match event.map_err(|error| refusal(&error)) {
-        Ok(_) => Alert::new(AlertKind::Watch, "overflow", "File events were lost, so everything was compared again", "if it recurs, raise `fs.inotify.max_queued_events`"),
-        Err(error) => Alert::new(AlertKind::Watch, &error.remedy, format!("Changes are noticed late: {error}"), &error.remedy),
+        Ok(_) => Alert::new(
+            AlertKind::Watch,
+            "overflow",
+            "File events were lost, so everything was compared again",
+            "if it recurs, raise `fs.inotify.max_queued_events`",
+        ),
+        Err(error) => Alert::new(
+            AlertKind::Watch,
+            &error.remedy,
+            format!("Changes are noticed late: {error}"),
+            &error.remedy,
+        ),
     }
 }
 
@@ -100,7 +121,9 @@ impl Watcher {
                 .iter()
                 .filter_map(|path| hint(&home, path))
                 .for_each(|hint| _ = inbox.send(Message::Hint(hint))),
-            event => { let _ = inbox.send(Message::Incident(incident(event)))
+            event => {
+                let _ = inbox
+                    .send(Message::Incident(incident(event)))
                     .and_then(|()| inbox.send(Message::Hint(Hint::Everything)));
             }
         };
@@ -146,7 +169,9 @@ mod tests {
     #[test]
     fn each_failure_of_the_watcher_has_its_own_remedy() {
         let folder = tempfile::tempdir().unwrap();
-        let gone = notify::recommended_watcher(|_| {}).unwrap().watch(&folder.path().join("quay"), RecursiveMode::NonRecursive);
+        let gone = notify::recommended_watcher(|_| {})
+            .unwrap()
+            .watch(&folder.path().join("quay"), RecursiveMode::NonRecursive);
         for (event, words) in [
             (Err(gone.unwrap_err()), "quay has gone"),
             (Err(notify::Error::new(ErrorKind::MaxFilesWatch)), "max_user_watches"),

@@ -187,7 +187,7 @@ pub enum Event {
     },
     /// A crew member finished a phase of a cycle, or began it afresh.
     Cycle(Box<Advance>),
-    
+
     /// Written by a later version.
     // serde wants it last, and it keeps the number that it was released with.
     #[serde(other)]
@@ -257,7 +257,7 @@ impl std::fmt::Display for Entry {
                 ("stopped".into(), format!("{session}: {}", fact.short()))
             }
             Event::Cycle(advance) => ("cycle".into(), advance.to_string()),
-            
+
             Event::Unknown => ("unknown".into(), "an entry from a later version".into()),
         };
         write!(out, "{}  {kind:<12} {text}", clock(self.at))

@@ -141,7 +141,8 @@ impl Atlas {
             role: reading.role,
             byline: reading.byline.into(),
             cites: reading.cites.into(),
-            supersedes: reading.supersedes, is_withdrawn: reading.is_withdrawn,
+            supersedes: reading.supersedes,
+            is_withdrawn: reading.is_withdrawn,
             passed_over: reading.role == Role::Render,
             handoff: reading.handoff.map(Box::new),
             proposals: reading.proposals.into(),
@@ -159,7 +160,8 @@ impl Atlas {
         }
         let earlier = before.as_ref().map_or(&[][..], |before| &before.sightings);
         let is_sequel = before.as_ref().is_some_and(|before| change.follows(before));
-        let old_text = std::cell::LazyCell::new(|| change.old.and_then(|old| decode(old.bytes)).unwrap_or_default());
+        let old_text =
+            std::cell::LazyCell::new(|| change.old.and_then(|old| decode(old.bytes)).unwrap_or_default());
         let mut sightings = Vec::new();
         for mut signal in reading.signals {
             let mut id = signal.id(&reading.occasion);

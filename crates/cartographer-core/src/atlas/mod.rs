@@ -17,7 +17,6 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-
 pub use echoes::Echoes;
 pub use event::{Entry, Event, Use};
 pub use intake::{Change, Draft, Version};
@@ -44,8 +43,6 @@ use crate::{Id, ObjectId};
 const MAX_SOURCES: usize = 50;
 
 const LONGEST_CHAIN: usize = 16;
-
-
 
 /// All that has been read from the bridge, the transcripts and the session log.
 #[derive(Default)]
@@ -82,7 +79,7 @@ pub struct Atlas {
     pub(crate) reader_days: Table<String, ReaderDay>,
     pub(crate) compactions: Table<Id, Compaction>,
     pub(crate) rounds: Table<Id, Round>,
-    
+
     /// Filled on first need.
     points: Option<Points>,
     /// Filled on first need.
@@ -116,7 +113,6 @@ impl Atlas {
             ("reader", &mut self.reader_days),
             ("compaction", &mut self.compactions),
             ("round", &mut self.rounds),
-            
         ]
     }
 
@@ -193,7 +189,7 @@ impl Atlas {
                 today.failure.clone_from(failure);
             }
             Event::Cycle(advance) => self.rounds.edit_or_default(advance.round()).take(advance),
-            
+
             Event::Verdict { .. } => {}
             _ => return false,
         }
@@ -344,7 +340,8 @@ impl Atlas {
         let statement = Statement::read(quote);
         let sketch = statement.sketch();
         let restates = |other: &&Sighting| {
-            other.sketch.as_ref().is_some_and(|theirs| sketch.may_restate(theirs)) && statement.restates(&Statement::read(&other.signal.quote))
+            other.sketch.as_ref().is_some_and(|theirs| sketch.may_restate(theirs))
+                && statement.restates(&Statement::read(&other.signal.quote))
         };
         let candidates = index.candidates(&sketch).into_iter().filter_map(|other| self.sightings.get(&other));
         let near: Box<[Id]> = candidates.filter(restates).map(|other| other.id).collect();

@@ -43,9 +43,13 @@ impl Atlas {
     pub fn watch_change(&mut self, watch: Watch<'_>, change: Change<'_>) {
         let document = self.documents.get(change.path);
         let is_document = document.is_some();
-        let (mut new, mut old, mut lines_above) = (change.new.bytes, change.old.map_or(&[][..], |old| old.bytes), 0);
+        let (mut new, mut old, mut lines_above) =
+            (change.new.bytes, change.old.map_or(&[][..], |old| old.bytes), 0);
         // Of a journal, the lines around the change will do, unless markers from further off may cover them.
-        let is_journal = is_document && old.len() >= SMALLEST_JOURNAL && is_plain(new) && memchr::memmem::find(new, b"automap:").is_none();
+        let is_journal = is_document
+            && old.len() >= SMALLEST_JOURNAL
+            && is_plain(new)
+            && memchr::memmem::find(new, b"automap:").is_none();
         if is_journal {
             let around = Difference::between(old, new).widened(new, 2);
             lines_above = memchr::memchr_iter(b'\n', &new[..around.new.start]).count();
@@ -62,7 +66,9 @@ impl Atlas {
             ..DocumentFacts::default()
         };
         let found: Vec<Found<'_>> = watch.find(change.path, &text, &old).collect();
-        let is_copy = |(path, other): (&String, &DocumentFacts)| other.blob == change.new.blob && path != change.path && other.commit != change.commit.id;
+        let is_copy = |(path, other): (&String, &DocumentFacts)| {
+            other.blob == change.new.blob && path != change.path && other.commit != change.commit.id
+        };
         if !found.is_empty() && !self.documents.iter().any(is_copy) {
             for found in found {
                 let source = change.source(Lines(lines_above + found.line, lines_above + found.line), &facts);
@@ -118,8 +124,11 @@ impl Atlas {
 
     /// Notes which of a file's relapses its new `text` still has.
     pub fn note_mended(&mut self, path: &str, text: &str) {
-        let lines = std::cell::LazyCell::new(|| text.lines().map(str::trim).collect::<rustc_hash::FxHashSet<&str>>());
-        let has_changed = |relapse: &Relapse| relapse.source.path == path && relapse.mended == lines.contains(relapse.text.as_str());
+        let lines =
+            std::cell::LazyCell::new(|| text.lines().map(str::trim).collect::<rustc_hash::FxHashSet<&str>>());
+        let has_changed = |relapse: &Relapse| {
+            relapse.source.path == path && relapse.mended == lines.contains(relapse.text.as_str())
+        };
         let changed: Vec<Id> =
             self.relapses.iter().filter(|(_, relapse)| has_changed(relapse)).map(|(id, _)| *id).collect();
         for id in changed {

@@ -31,7 +31,9 @@ impl Restatements {
     }
 
     pub(super) fn add(&mut self, id: Id, sketch: &Sketch) {
-        self.rarest(sketch).into_iter().for_each(|word| self.by_rarest_word.entry(word).or_default().push(id));
+        self.rarest(sketch)
+            .into_iter()
+            .for_each(|word| self.by_rarest_word.entry(word).or_default().push(id));
         sketch.words().for_each(|word| self.by_any_word.entry(word).or_default().push(id));
     }
 

@@ -161,10 +161,8 @@ pub(super) fn findings(facts: &[&Fact]) -> Vec<Finding> {
             reported.extend([old, position]);
         }
     }
-    let mut lists: Vec<_> = with_term
-        .into_iter()
-        .filter(|(_, having)| having.len() >= FEWEST_SIMILAR)
-        .collect();
+    let mut lists: Vec<_> =
+        with_term.into_iter().filter(|(_, having)| having.len() >= FEWEST_SIMILAR).collect();
     lists.sort_by_key(|(_, having)| std::cmp::Reverse(having.len()));
     for (_, mut having) in lists {
         having.dedup();

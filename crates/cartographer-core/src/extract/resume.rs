@@ -43,12 +43,21 @@ impl Resume {
     /// The tail begins at line `first` or later.
     fn near_end(document: &Document<'_>, first: usize) -> Option<Self> {
         let shape = |block: &usize| document.blocks[*block].shape;
-        let own = || document.body().rev().take_while(|block| document.lines(&document.blocks[*block].bytes).0 >= first);
-        let is_top = |block: &usize| matches!(shape(block), Shape::Paragraph | Shape::Row | Shape::Item { nested: false, .. });
+        let own = || {
+            document
+                .body()
+                .rev()
+                .take_while(|block| document.lines(&document.blocks[*block].bytes).0 >= first)
+        };
+        let is_top = |block: &usize| {
+            matches!(shape(block), Shape::Paragraph | Shape::Row | Shape::Item { nested: false, .. })
+        };
         let heading = own().take(RECENT_BLOCKS).find(|block| matches!(shape(block), Shape::Heading(_)));
         let block = heading.or_else(|| own().filter(is_top).take(3).last())?;
-        let header_end = document.header.blocks.clone().last().map_or(0, |last| document.full_lines(last).end);
-        let mut headings: Vec<usize> = document.headings(block).filter(|heading| *heading >= document.body().start).collect();
+        let header_end =
+            document.header.blocks.clone().last().map_or(0, |last| document.full_lines(last).end);
+        let mut headings: Vec<usize> =
+            document.headings(block).filter(|heading| *heading >= document.body().start).collect();
         headings.reverse();
         // The filler keeps the tail's first block from passing for the header or a section's first.
         let mut preamble = format!("{}\n\nx\n\n", &document.text[..header_end]);
@@ -57,17 +66,32 @@ impl Resume {
         }
         if shape(&block) == Shape::Row {
             let columns = (0..block).rfind(|block| shape(block) == Shape::Columns)?;
-            preamble.extend(document.text[document.full_lines(columns).start..].split_inclusive('\n').take(2));
+            preamble
+                .extend(document.text[document.full_lines(columns).start..].split_inclusive('\n').take(2));
         }
-        let last = document.body().next_back().filter(|last| shape(last) == Shape::Paragraph).map(|last| document.full_lines(last));
-        let last_lines = last.and_then(|last| Some(last.start + document.text[last].rmatch_indices('\n').nth(LONGEST_PARAGRAPH)?.0 + 1));
+        let last = document
+            .body()
+            .next_back()
+            .filter(|last| shape(last) == Shape::Paragraph)
+            .map(|last| document.full_lines(last));
+        let last_lines = last.and_then(|last| {
+            Some(last.start + document.text[last].rmatch_indices('\n').nth(LONGEST_PARAGRAPH)?.0 + 1)
+        });
         let start = last_lines.unwrap_or(document.full_lines(block).start);
-        Some(Self { preamble, line: document.lines(&(start..start)).0, breaks: document.text[start..].matches('\n').count() })
+        Some(Self {
+            preamble,
+            line: document.lines(&(start..start)).0,
+            breaks: document.text[start..].matches('\n').count(),
+        })
     }
 
     /// Reads what a new version adds at the end or near the top. None if it has to be read whole.
     pub(crate) fn read(&self, rules: &Rules, path: &str, old: &[u8], new: &[u8]) -> Option<Part> {
-        if new.starts_with(old) { self.read_tail(rules, path, new, old.len()) } else { self.read_head(rules, path, old, new) }
+        if new.starts_with(old) {
+            self.read_tail(rules, path, new, old.len())
+        } else {
+            self.read_head(rules, path, old, new)
+        }
     }
 
     fn read_tail(&self, rules: &Rules, path: &str, bytes: &[u8], known: usize) -> Option<Part> {
@@ -80,7 +104,8 @@ impl Resume {
             for signal in &mut reading.signals {
                 signal.lines = Lines(shift(signal.lines.0), shift(signal.lines.1));
             }
-            let next = Document::parse(path, &text).ok().and_then(|document| Self::near_end(&document, first));
+            let next =
+                Document::parse(path, &text).ok().and_then(|document| Self::near_end(&document, first));
             reading.resume = next.map(|next| Self { line: shift(next.line), ..next });
             (reading, text)
         }))
@@ -94,14 +119,22 @@ impl Resume {
             return None;
         }
         let (was, text) = (text_of(&old[..head.old.end])?, text_of(&new[..head.new.end])?);
-        let (before, mut reading) = (read_document(rules, path, &was, "", false).ok()?, read_document(rules, path, &text, "", false).ok()?);
+        let (before, mut reading) = (
+            read_document(rules, path, &was, "", false).ok()?,
+            read_document(rules, path, &text, "", false).ok()?,
+        );
         // A line such as "Last updated" may change too, but no signal may, nor what sort of document it is.
-        if before.role != reading.role || reading.signals.iter().any(|it| it.whole) || before.signals.iter().any(|it| !text.contains(&it.quote)) {
+        if before.role != reading.role
+            || reading.signals.iter().any(|it| it.whole)
+            || before.signals.iter().any(|it| !text.contains(&it.quote))
+        {
             return None;
         }
         // What is cut off at the end of the head would give half a quote.
         let changed = line_breaks(&new[..difference.new.end]);
-        reading.signals.retain(|signal| signal.lines.0 <= changed && before.signals.iter().all(|old| old.quote != signal.quote));
+        reading.signals.retain(|signal| {
+            signal.lines.0 <= changed && before.signals.iter().all(|old| old.quote != signal.quote)
+        });
         let line = self.line + line_breaks(&new[difference.new]) - line_breaks(&old[difference.old]);
         reading.resume = Some(Self { line, ..self.clone() });
         Some(Ok((reading, text)))

@@ -131,7 +131,7 @@ impl Connection {
     }
 
     /// A scan does its own reading.
-fn open_locally(&mut self, request: &Request) -> Result<()> {
+    fn open_locally(&mut self, request: &Request) -> Result<()> {
         self.local = Service::try_open(&self.home, false)?;
         if let Some(service) = self.local.as_mut().filter(|_| !matches!(request, Request::scan { .. })) {
             let mut progress = service.advance(self.patience.unwrap_or(STEP));
@@ -140,9 +140,9 @@ fn open_locally(&mut self, request: &Request) -> Result<()> {
                 progress = service.advance(STEP);
             }
             while matches!(request, Request::search { .. }) && service.await_index() {
-  (self.on_wait)(Waiting::ForReading(service.progress()));
-}
-(self.on_wait)(Waiting::ForReading(Progress::default()));
+                (self.on_wait)(Waiting::ForReading(service.progress()));
+            }
+            (self.on_wait)(Waiting::ForReading(Progress::default()));
         }
         Ok(())
     }

@@ -102,7 +102,12 @@ impl<'a> Intake<'a> {
     }
 
     /// None for a commit whose trees are missing.
-    pub(super) fn begin(&mut self, id: Oid, scope: &Scope<'_>, prepared: Option<Prepared>) -> Result<Option<CommitWork>> {
+    pub(super) fn begin(
+        &mut self,
+        id: Oid,
+        scope: &Scope<'_>,
+        prepared: Option<Prepared>,
+    ) -> Result<Option<CommitWork>> {
         let commit = self.repo.commit(id)?;
         let (changes, drafts) = match prepared {
             Some(Prepared { changed, drafts }) => (Ok(changed), drafts),
@@ -117,28 +122,52 @@ impl<'a> Intake<'a> {
         if matches!(scope, Scope::Everything) {
             self.audit.see_commit(self.repo, &commit, &facts, &documents);
         }
-        let is_after_a_fact = |since| facts.at.as_second() >= jiff::Timestamp::as_second(since) || self.repo.entry_at(id, LEDGER_FOLDER).is_some();
-        let is_watched = !matches!(scope, Scope::Only(_)) && !facts.is_own && self.watchlist.since().is_some_and(is_after_a_fact);
-        documents.retain(|change| self.is_source(&change.path) || (is_watched && self.home.is_watched(&change.path)));
+        let is_after_a_fact = |since| {
+            facts.at.as_second() >= jiff::Timestamp::as_second(since)
+                || self.repo.entry_at(id, LEDGER_FOLDER).is_some()
+        };
+        let is_watched = !matches!(scope, Scope::Only(_))
+            && !facts.is_own
+            && self.watchlist.since().is_some_and(is_after_a_fact);
+        documents.retain(|change| {
+            self.is_source(&change.path) || (is_watched && self.home.is_watched(&change.path))
+        });
         let is_original = commit.time().seconds() == facts.at.as_second();
-        Ok(Some(CommitWork { id, facts, message, is_original, is_watched, origins: origins(&documents), documents, read: 0 }))
+        Ok(Some(CommitWork {
+            id,
+            facts,
+            message,
+            is_original,
+            is_watched,
+            origins: origins(&documents),
+            documents,
+            read: 0,
+        }))
     }
 
     /// Says whether it got to the end before the deadline.
-    pub(super) fn proceed(&mut self, work: &mut CommitWork, scope: &mut Scope<'_>, deadline: Option<Instant>) -> bool {
+    pub(super) fn proceed(
+        &mut self,
+        work: &mut CommitWork,
+        scope: &mut Scope<'_>,
+        deadline: Option<Instant>,
+    ) -> bool {
         let Self { home, repo, rules, watchlist, .. } = *self;
         let (id, is_original, authored) = (work.id, work.is_original, work.facts.at.as_second());
         // A rebase puts older work after a verdict, but leaves its author's time as it was.
         let is_in_force = |retired: &Retired| {
             let since = retired.since.as_second();
-            let has_verdict = || repo.entry_at(id, &format!("{LEDGER_FOLDER}/{}", retired.ledger_file)).is_some();
+            let has_verdict =
+                || repo.entry_at(id, &format!("{LEDGER_FOLDER}/{}", retired.ledger_file)).is_some();
             let is_later = authored > since || ((is_original || authored == since) && has_verdict());
             is_later && retired.holds_in_bridge(|| Box::new(Projects::new(home).around(&home.bridge)))
         };
         let watch = work.is_watched.then(|| Watch::new(rules, watchlist, &is_in_force));
         let first = work.read;
         while let Some(change) = work.documents.get(work.read) {
-            if work.read >= first + FEWEST_IN_A_STEP && deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            if work.read >= first + FEWEST_IN_A_STEP
+                && deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            {
                 return false;
             }
             let moved = work.origins[work.read].map(|origin| &work.documents[origin]);
@@ -162,7 +191,12 @@ impl<'a> Intake<'a> {
         }
         if matches!(scope, Scope::Everything) {
             work.removed().for_each(|gone| drop(self.atlas.documents.remove(&gone.path)));
-            let added: Vec<&str> = work.documents.iter().filter(|change| change.old.is_none()).map(|change| change.path.as_str()).collect();
+            let added: Vec<&str> = work
+                .documents
+                .iter()
+                .filter(|change| change.old.is_none())
+                .map(|change| change.path.as_str())
+                .collect();
             self.atlas.take_commit(self.rules, std::mem::take(&mut work.facts), &work.message, &added);
         }
         true

@@ -118,7 +118,11 @@ impl History {
     pub(crate) fn what_is_missing(&self) -> String {
         let commits: BTreeSet<String> = self.cursors.missing.values().map(|commit| commit.short()).collect();
         let more = if self.cursors.missing.len() >= intake::MAX_MISSING { " or more" } else { "" };
-        format!("{}{more} missing, so these commits are not fully read: {}", count(self.cursors.missing.len(), "git object"), some_of(&Vec::from_iter(commits), 3))
+        format!(
+            "{}{more} missing, so these commits are not fully read: {}",
+            count(self.cursors.missing.len(), "git object"),
+            some_of(&Vec::from_iter(commits), 3)
+        )
     }
 
     pub(crate) fn lacks_objects(&self) -> bool {
@@ -126,7 +130,8 @@ impl History {
     }
 
     pub(crate) fn missing_objects_alert(&self) -> Option<Alert> {
-        self.lacks_objects().then(|| Alert::new(AlertKind::Unread, "missing", self.what_is_missing(), DAMAGE_REMEDY))
+        self.lacks_objects()
+            .then(|| Alert::new(AlertKind::Unread, "missing", self.what_is_missing(), DAMAGE_REMEDY))
     }
 
     /// Finds what is new, and reads it until `deadline`. Without one, it only finds it.
@@ -149,9 +154,17 @@ impl History {
         let mut intake = Intake::new(sources, atlas, audit, &mut cursors.missing)?;
         while let Some(&commit) = walk.commits.front() {
             if walk.begun.is_none() {
-                walk.begun = intake.begin(commit, &Scope::Everything, walk.ahead.as_mut().and_then(ReadAhead::next))?;
+                walk.begun = intake.begin(
+                    commit,
+                    &Scope::Everything,
+                    walk.ahead.as_mut().and_then(ReadAhead::next),
+                )?;
             }
-            if walk.begun.as_mut().is_some_and(|work| !intake.proceed(work, &mut Scope::Everything, Some(deadline))) {
+            if walk
+                .begun
+                .as_mut()
+                .is_some_and(|work| !intake.proceed(work, &mut Scope::Everything, Some(deadline)))
+            {
                 return Ok(Step::Paused);
             }
             walk.begun = None;

@@ -83,12 +83,15 @@ impl Parts<'_> {
             notes.push("This clone is shallow, so older history is not read.".into());
         }
         if repo.is_some_and(Repo::is_partial) && self.history.lacks_objects() {
-            notes.push(format!("This clone is partial, with {}. `git fetch --refetch --no-filter` brings them.", self.history.what_is_missing()));
+            notes.push(format!(
+                "This clone is partial, with {}. `git fetch --refetch --no-filter` brings them.",
+                self.history.what_is_missing()
+            ));
         }
         if !self.is_daemon && self.search.first().is_some_and(|text| text.indexed < text.total) {
- notes.push("The search index is behind; the next search brings it up to date first.".into());
-}
-notes.extend(self.memory.notes());
+            notes.push("The search index is behind; the next search brings it up to date first.".into());
+        }
+        notes.extend(self.memory.notes());
         if home.is_bare {
             notes.push(format!(
                 "The bridge is bare, so the map and memory are drawn in {}.",

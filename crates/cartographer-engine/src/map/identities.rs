@@ -1,6 +1,5 @@
 //! Takes a snapshot of each crew member's identity when one is due, and draws it beside the map.
 
-
 use cartographer_core::briefing::Briefing;
 use cartographer_core::fleet::FleetMap;
 use cartographer_core::portrait::Album;
@@ -28,7 +27,13 @@ pub(super) fn path_of(crew: &str) -> String {
 }
 
 /// Says whether any was due.
-pub(crate) fn refresh(map: &FleetMap, outlook: &Outlook<'_>, shelf: Shelf<'_>, home: &Home, repo: &Repo) -> Result<bool> {
+pub(crate) fn refresh(
+    map: &FleetMap,
+    outlook: &Outlook<'_>,
+    shelf: Shelf<'_>,
+    home: &Home,
+    repo: &Repo,
+) -> Result<bool> {
     let mut album = album(home);
     let names = map.crew.iter().take(MOST_CREW).map(|member| &member.name);
     let due: Vec<&String> = names.filter(|name| album.is_due(name, &home.settings, outlook.now)).collect();

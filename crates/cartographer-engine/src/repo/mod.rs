@@ -119,8 +119,10 @@ impl Repo {
     }
 
     pub(crate) fn is_partial(&self) -> bool {
-        let has_extension = self.git.config().is_ok_and(|config| config.get_entry("extensions.partialClone").is_ok());
-        has_extension || self.remote().is_some_and(|remote| self.setting(&format!("remote.{remote}.promisor")))
+        let has_extension =
+            self.git.config().is_ok_and(|config| config.get_entry("extensions.partialClone").is_ok());
+        has_extension
+            || self.remote().is_some_and(|remote| self.setting(&format!("remote.{remote}.promisor")))
     }
 
     pub(crate) fn state(&self, tips: &Tips) -> BridgeState {

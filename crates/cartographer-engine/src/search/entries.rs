@@ -48,7 +48,13 @@ impl Content {
 pub(super) type Subjects = FxHashMap<u64, Subject>;
 
 fn key(parts: &[&str]) -> u64 {
-    Id::of("search/2", parts).number()
+    Id::of("search/3", parts).number()
+}
+
+/// Those of the folders, and of the file's name without its ending.
+fn path_words(path: &str) -> Vec<&str> {
+    let folders = path.rsplit_once('/').map_or("", |(folders, _)| folders);
+    folders.split('/').chain(name_words(path)).collect()
 }
 
 fn is_searchable(facts: &DocumentFacts) -> bool {
@@ -82,19 +88,22 @@ impl Subject {
             Self::Fact(id) => {
                 let fact = &outlook.ledger.fact(*id)?.fact;
                 let quote = if fact.text.contains(&fact.quote) { "" } else { &fact.quote };
-                Content { title: fact.title.clone(), body: Body::Text(format!("{}\n\n{quote}\n\n{}", fact.text, fact.retires.join(", "))) }
+                Content {
+                    title: fact.title.clone(),
+                    body: Body::Text(format!("{}\n\n{quote}\n\n{}", fact.text, fact.retires.join(", "))),
+                }
             }
             Self::Document(path) => {
                 let facts = outlook.atlas.documents.get(&**path)?;
-                
+
                 Content {
-                    title: format!("{}\n{}", facts.title, name_words(path).join(" ")),
+                    title: format!("{}\n{}", facts.title, path_words(path).join(" ")),
                     body: Body::Blob(facts.blob),
                 }
             }
             Self::Card(id) => {
                 let card = outlook.card_view(outlook.card_of(*id)?);
-                Content { title: card.title,  body: Body::Text(card.quote) }
+                Content { title: card.title, body: Body::Text(card.quote) }
             }
         })
     }

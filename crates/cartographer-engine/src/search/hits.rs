@@ -61,7 +61,7 @@ impl Indexes<'_> {
             .unwrap_or_else(|| Err(Error::new("the search index is corrupt", "run `automap scan`")))?;
 
         let succession = Succession::of(outlook);
-let mut candidates: HashMap<u64, Option<Candidate<'_>>> = HashMap::new();
+        let mut candidates: HashMap<u64, Option<Candidate<'_>>> = HashMap::new();
         let mut weigh = |ranking: Vec<(u64, f32)>, power: f64| {
             let mut prior = |key: u64| {
                 candidates
@@ -97,7 +97,8 @@ let mut candidates: HashMap<u64, Option<Candidate<'_>>> = HashMap::new();
                 hit.score = (score * 1e4).round() / 1e4;
                 hit.snippet = snippet(
                     &subject.content(outlook).and_then(|content| content.body(&repo)).unwrap_or_default(),
-                    &terms, &mut stemmer,
+                    &terms,
+                    &mut stemmer,
                 );
                 hits.push(hit);
             }
@@ -108,10 +109,16 @@ let mut candidates: HashMap<u64, Option<Candidate<'_>>> = HashMap::new();
 }
 
 /// A question in the old words still leads to what replaced them.
-fn current_first(mut ranking: Vec<(u64, f64)>, candidates: &HashMap<u64, Option<Candidate<'_>>>) -> Vec<(u64, f64)> {
+fn current_first(
+    mut ranking: Vec<(u64, f64)>,
+    candidates: &HashMap<u64, Option<Candidate<'_>>>,
+) -> Vec<(u64, f64)> {
     let hit = |key: u64| candidates.get(&key)?.as_ref().map(|found| &found.hit);
-    let places: HashMap<&str, usize> =
-        ranking.iter().zip(0..).filter_map(|((key, _), place)| Some((hit(*key)?.path.as_str(), place))).collect();
+    let places: HashMap<&str, usize> = ranking
+        .iter()
+        .zip(0..)
+        .filter_map(|((key, _), place)| Some((hit(*key)?.path.as_str(), place)))
+        .collect();
     for place in 0..ranking.len() {
         let (key, score) = ranking[place];
         let successors = hit(key).map_or(&[][..], |hit| &hit.superseded_by);
@@ -124,7 +131,12 @@ fn current_first(mut ranking: Vec<(u64, f64)>, candidates: &HashMap<u64, Option<
     ranking
 }
 
-fn candidate<'a>(outlook: &Outlook<'_>, succession: &Succession<'_>, subject: &'a Subject, query: &Query) -> Option<Candidate<'a>> {
+fn candidate<'a>(
+    outlook: &Outlook<'_>,
+    succession: &Succession<'_>,
+    subject: &'a Subject,
+    query: &Query,
+) -> Option<Candidate<'a>> {
     let (prior, kinds, hit) = match subject {
         Subject::Fact(id) => {
             let view = Some(outlook.fact_view(outlook.ledger.fact(*id)?))
@@ -154,9 +166,9 @@ fn candidate<'a>(outlook: &Outlook<'_>, succession: &Succession<'_>, subject: &'
             (if view.in_force { 1.9 * standing } else { 1.0 }, vec![fact.kind], hit)
         }
         Subject::Document(path) => {
- let (prior, kinds, hit) = document(outlook, path, outlook.atlas.documents.get(&**path)?);
- (prior, kinds, Hit { superseded_by: succession.successors_of(path), ..hit })
-}
+            let (prior, kinds, hit) = document(outlook, path, outlook.atlas.documents.get(&**path)?);
+            (prior, kinds, Hit { superseded_by: succession.successors_of(path), ..hit })
+        }
         Subject::Card(id) => {
             let card = outlook.card_of(*id).filter(|card| {
                 card.status != Status::Promoted
@@ -212,7 +224,9 @@ fn document(outlook: &Outlook<'_>, path: &str, facts: &DocumentFacts) -> (f64, V
     let (prior, caution) = match facts.role {
         _ if is_retired => (0.8, Some("its fact has been retired")),
         _ if facts.is_withdrawn => (SUPERSEDED_SHARE, Some("it says that it no longer holds")),
-Role::Ruling if is_live => (1.15, None), Role::Proposal => (1.0, Some("a proposal, not a ruling")), _ => (if is_live { 1.05 } else { 1.0 }, None),
+        Role::Ruling if is_live => (1.15, None),
+        Role::Proposal => (1.0, Some("a proposal, not a ruling")),
+        _ => (if is_live { 1.05 } else { 1.0 }, None),
     };
     let view = outlook.document_view(path, facts);
     let hit = Hit {
@@ -244,6 +258,5 @@ fn add_citations(outlook: &Outlook<'_>, hits: &mut [Hit]) {
                 hit.cited_by.push(path.clone());
             }
         }
-        
     }
 }

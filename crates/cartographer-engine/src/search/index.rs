@@ -17,9 +17,9 @@ pub(super) type Keys = rustc_hash::FxHashSet<u64>;
 const TOKENIZER: &str = "stems";
 const KEY: &str = "key";
 /// Each field with the weight of a match in it.
-const FIELDS: [(&str, f32); 2] = [("title", 0.4), ("passage", 1.0)];
+const FIELDS: [(&str, f32); 2] = [("title", 0.6), ("passage", 1.0)];
 /// An entry scores its best passage, and this share of the next.
-const SECOND_PASSAGE_SHARE: f32 = 0.3;
+const SECOND_PASSAGE_SHARE: f32 = 0.5;
 const PASSAGES_PER_ENTRY: usize = 4;
 const WRITER_BYTES: usize = 20 << 20;
 /// The writer queues text without limit, so it is drained after this much.
@@ -87,12 +87,15 @@ impl TextIndex {
             }
             queued += texts.iter().map(String::len).sum::<usize>();
             let [title, body] = texts;
-for passage in passages(&body) {
-let mut document = TantivyDocument::default();
-document.add_u64(self.key, key);
-self.fields.iter().zip([&title, &passage]).for_each(|(field, text)| document.add_text(*field, text));
-writer.add_document(document)?;
-}
+            for passage in passages(&body) {
+                let mut document = TantivyDocument::default();
+                document.add_u64(self.key, key);
+                self.fields
+                    .iter()
+                    .zip([&title, &passage])
+                    .for_each(|(field, text)| document.add_text(*field, text));
+                writer.add_document(document)?;
+            }
         }
         writer.commit()?;
         writer.wait_merging_threads()
@@ -100,30 +103,38 @@ writer.add_document(document)?;
 
     /// Keys with their scores. The query is built from terms, so it has no syntax.
     pub(super) fn search(&self, terms: &[Sought], limit: usize) -> tantivy::Result<Vec<(u64, f32)>> {
-let clause = |sought: &Sought, field: Field, weight: f32| -> Box<dyn Query> {
-  let spelling = |(stem, share): &(String, f32)| -> Box<dyn Query> {
-    let term = TermQuery::new(Term::from_field_text(field, stem), IndexRecordOption::WithFreqs);
-    Box::new(BoostQuery::new(Box::new(term), weight * share))
-  };
-  Box::new(DisjunctionMaxQuery::new(sought.0.iter().map(spelling).collect()))
-};
-let clauses = terms.iter().flat_map(|sought| {
-  self.fields.iter().zip(FIELDS).map(move |(field, (_, weight))| clause(sought, *field, weight))
-});
-let searcher = self.searcher()?;
+        let clause = |sought: &Sought, field: Field, weight: f32| -> Box<dyn Query> {
+            let spelling = |(stem, share): &(String, f32)| -> Box<dyn Query> {
+                let term = TermQuery::new(Term::from_field_text(field, stem), IndexRecordOption::WithFreqs);
+                Box::new(BoostQuery::new(Box::new(term), weight * share))
+            };
+            Box::new(DisjunctionMaxQuery::new(sought.0.iter().map(spelling).collect()))
+        };
+        let clauses = terms.iter().flat_map(|sought| {
+            self.fields.iter().zip(FIELDS).map(move |(field, (_, weight))| clause(sought, *field, weight))
+        });
+        let searcher = self.searcher()?;
         let columns = searcher
             .segment_readers()
             .iter()
             .map(|segment| segment.fast_fields().u64(KEY))
             .collect::<tantivy::Result<Vec<_>>>()?;
         let depth = limit.saturating_mul(PASSAGES_PER_ENTRY).min(searcher.num_docs() as usize + 1);
-let best = searcher.search(&BooleanQuery::union(clauses.collect()), &TopDocs::with_limit(depth).order_by_score())?;
-let mut scores: FxHashMap<u64, (f32, Option<f32>)> = FxHashMap::default();
-for (score, at) in best {
-  if let Some(key) = columns[at.segment_ord as usize].first(at.doc_id) {
-    scores.entry(key).and_modify(|(_, second)| *second = second.or(Some(score))).or_insert((score, None));
-  }
+        let best = searcher
+            .search(&BooleanQuery::union(clauses.collect()), &TopDocs::with_limit(depth).order_by_score())?;
+        let mut scores: FxHashMap<u64, (f32, Option<f32>)> = FxHashMap::default();
+        for (score, at) in best {
+            if let Some(key) = columns[at.segment_ord as usize].first(at.doc_id) {
+                scores
+                    .entry(key)
+                    .and_modify(|(_, second)| *second = second.or(Some(score)))
+                    .or_insert((score, None));
+            }
+        }
+        // An entry of one passage is all about its subject, as a long one with two good passages is.
+        Ok(scores
+            .into_iter()
+            .map(|(key, (best, second))| (key, best + SECOND_PASSAGE_SHARE * second.unwrap_or(best / 2.0)))
+            .collect())
+    }
 }
-// An entry of one passage is all about its subject, as a long one with two good passages is.
-Ok(scores.into_iter().map(|(key, (best, second))| (key, best + SECOND_PASSAGE_SHARE * second.unwrap_or(best / 2.0))).collect())
-} }

@@ -110,13 +110,13 @@ impl Search {
     }
 
     pub(crate) fn is_far_behind(&mut self, documents: usize) -> bool {
-  if documents > LARGE_BACKLOG && self.indexed.is_none() && self.job.is_none() {
-    self.indexed = TextIndex::keys_in(&self.folder, false);
-  }
-  documents > self.indexed.as_ref().map_or(0, Keys::len) + LARGE_BACKLOG
-}
+        if documents > LARGE_BACKLOG && self.indexed.is_none() && self.job.is_none() {
+            self.indexed = TextIndex::keys_in(&self.folder, false);
+        }
+        documents > self.indexed.as_ref().map_or(0, Keys::len) + LARGE_BACKLOG
+    }
 
-/// Takes in the last update and starts the next. `has_changed` says that the entries may have.
+    /// Takes in the last update and starts the next. `has_changed` says that the entries may have.
     pub(crate) fn update(&mut self, outlook: &Outlook<'_>, home: &Home, has_changed: bool) -> Result<()> {
         self.wait(Duration::ZERO);
         let has_ended = self.ended.is_some();

@@ -12,13 +12,15 @@ use cartographer_core::{Error, Id, Outlook, Result};
 
 use super::embedder::Embedder;
 use super::entries::{Content, Subjects};
+use super::passages::passages;
 use crate::files;
 use crate::home::Home;
 use crate::repo::Repo;
 
 /// Cosines lie close together, so the prior counts for less here than on BM25's scores.
 pub(super) const PRIOR_POWER: f64 = 0.4;
-const FUSION_OFFSET: f64 = 20.0;
+/// What the best match by words adds to its cosine.
+const WORDS_SHARE: f64 = 0.2;
 const MAX_PASSAGES: usize = 400;
 /// Below this, a passage is merely the least unlike the query.
 const LEAST_COSINE: f32 = 0.15;
@@ -203,10 +205,7 @@ fn embed_all(
     for (key, content) in work {
         let mut stored = Vec::new();
         let title = content.title.lines().next().unwrap_or("");
-        for passage in cartographer_core::document::passages(&content.body(repo).unwrap_or_default())
-            .into_iter()
-            .take(MAX_PASSAGES)
-        {
+        for passage in passages(&content.body(repo).unwrap_or_default()).into_iter().take(MAX_PASSAGES) {
             let text = format!("{title}. {passage}");
             let hash = Id::of("passage", &[&text]).number().to_le_bytes();
             match known.get(&hash[..]) {
@@ -228,14 +227,15 @@ fn embed_all(
     stale.iter().try_for_each(|key| files::remove(&file(folder, *key)))
 }
 
-/// Reciprocal rank fusion.
+/// Both rankings have their best first.
 pub(super) fn fuse(by_words: Vec<(u64, f64)>, by_meaning: Vec<(u64, f64)>) -> Vec<(u64, f64)> {
     if by_meaning.is_empty() {
         return by_words;
     }
-    let mut scores: HashMap<u64, f64> = HashMap::new();
-    for (rank, (key, _)) in by_words.into_iter().enumerate().chain(by_meaning.into_iter().enumerate()) {
-        *scores.entry(key).or_default() += 1.0 / (FUSION_OFFSET + rank as f64);
+    let best = by_words.first().map_or(1.0, |(_, score)| *score);
+    let mut scores: HashMap<u64, f64> = by_meaning.into_iter().collect();
+    for (key, score) in by_words {
+        *scores.entry(key).or_insert(f64::from(LEAST_COSINE)) += WORDS_SHARE * score / best;
     }
     let mut fused: Vec<(u64, f64)> = scores.into_iter().collect();
     fused.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));

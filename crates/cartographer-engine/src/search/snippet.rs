@@ -4,6 +4,8 @@ use cartographer_core::text::shorten;
 
 use super::stems::{Sought, Stems};
 
+/// What one of the query's own words scores. A related word scores its share of that.
+const WORD_POINTS: usize = 10;
 const SNIPPET_CHARS: usize = 220;
 const SNIPPET_SOURCE_BYTES: usize = 200 << 10;
 
@@ -16,12 +18,20 @@ pub(super) fn snippet(body: &str, terms: &[Sought], stemmer: &mut Stems) -> Stri
         .filter(|passage| passage.contains(char::is_alphabetic));
     let mut matches = |text: &str| {
         let own = stemmer.of(text);
-        terms.iter().filter(|sought| sought.0.iter().any(|(stem, _)| own.contains(stem))).count()
+        let best = |sought: &Sought| {
+            sought
+                .0
+                .iter()
+                .filter(|(stem, _)| own.contains(stem))
+                .map(|(_, share)| *share)
+                .fold(0.0, f32::max)
+        };
+        (WORD_POINTS as f32 * terms.iter().map(best).sum::<f32>()) as usize
     };
     // The title is shown anyway, so prose wins a tie with it.
     let scored = passages.enumerate().map(|(index, passage)| {
         (
-            (2 * matches(passage)).saturating_sub(if passage.starts_with('#') { 3 } else { 0 }),
+            matches(passage).saturating_sub(if passage.starts_with('#') { 3 * WORD_POINTS / 2 } else { 0 }),
             !passage.starts_with('#'),
             std::cmp::Reverse(index),
             passage,
@@ -35,7 +45,7 @@ pub(super) fn snippet(body: &str, terms: &[Sought], stemmer: &mut Stems) -> Stri
         .collect();
     let start = words
         .iter()
-        .position(|word| matches(word) > 0)
+        .position(|word| 2 * matches(word) > WORD_POINTS)
         .filter(|first| *first > 14)
         .map_or(0, |first| first - 8);
     shorten(

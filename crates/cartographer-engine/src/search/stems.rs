@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use cartographer_core::document::name_words;
-use cartographer_core::terms::{is_everyday, near};
+use cartographer_core::terms::{is_everyday, near, on_topic};
 use rustc_hash::FxHashMap;
 use tantivy::tokenizer::{
     AsciiFoldingFilter, Language, LowerCaser, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer,
@@ -17,6 +17,7 @@ const QUESTION_WORDS: &str = "a an the and or but if of to in on at by for with 
 const PARTICLES: &str = "에서는 에서 에게 으로 부터 까지 처럼 보다 은 는 을 를 이 가 의 에 와 과 도 로 만";
 const EVERYDAY_SHARE: f32 = 0.6;
 const NEAR_SHARE: f32 = 0.6;
+const TOPIC_SHARE: f32 = 0.3;
 const LONGEST_WORD: usize = 40;
 const LONGEST_QUESTION_WORD: usize = 6;
 
@@ -45,7 +46,10 @@ pub(super) struct Sought(pub(super) Vec<(String, f32)>);
 impl Sought {
     fn new(stem: String) -> Self {
         let weight = if is_everyday(&stem) { EVERYDAY_SHARE } else { 1.0 };
-        let others = near(&stem).map(|other| (other.to_owned(), weight * NEAR_SHARE));
+        let others = near(&stem)
+            .map(|other| (other, NEAR_SHARE))
+            .chain(on_topic(&stem).map(|other| (other, TOPIC_SHARE)));
+        let others = others.map(|(other, share)| (other.to_owned(), weight * share));
         Self(others.chain([(stem.clone(), weight)]).collect())
     }
 }
@@ -55,12 +59,16 @@ fn is_hangul(c: char) -> bool {
 }
 
 fn syllable_pairs(word: &str) -> impl Iterator<Item = &str> {
-    word.char_indices().zip(word.char_indices().skip(1)).map(|((start, _), (at, last))| &word[start..at + last.len_utf8()])
+    word.char_indices()
+        .zip(word.char_indices().skip(1))
+        .map(|((start, _), (at, last))| &word[start..at + last.len_utf8()])
 }
 
 /// Many nouns of two syllables end as a particle does, so those lose only the commonest ones.
 fn without_particle(word: &str) -> &str {
-    let is_plain = |noun: &&str| noun.chars().count() >= 2 || !noun.is_empty() && word.ends_with(['은', '는', '을', '를']);
+    let is_plain = |noun: &&str| {
+        noun.chars().count() >= 2 || !noun.is_empty() && word.ends_with(['은', '는', '을', '를'])
+    };
     PARTICLES.split(' ').find_map(|particle| word.strip_suffix(particle).filter(is_plain)).unwrap_or(word)
 }
 
@@ -80,17 +88,24 @@ impl Stems {
     }
 
     /// The distinct words that a query is about.
-pub(super) fn of_query(&mut self, mut query: &str) -> Vec<Sought> {
-  let (korean, words): (Vec<&str>, Vec<&str>) = std::iter::from_fn(|| next_word(&mut query)).take(64).partition(|word| word.starts_with(is_hangul));
-  let telling: Vec<&str> = words.iter().copied().filter(|word| question_word(word).is_none()).collect();
-  let mut stems = self.of(&if telling.is_empty() && korean.is_empty() { words } else { telling }.join(" "));
-  for noun in korean.into_iter().map(without_particle) {
-    stems.extend(syllable_pairs(noun).chain(Some(noun).filter(|noun| noun.chars().count() == 1)).map(str::to_owned));
-  }
-  stems.sort();
-  stems.dedup();
-  stems.into_iter().map(Sought::new).collect()
-}
+    pub(super) fn of_query(&mut self, mut query: &str) -> Vec<Sought> {
+        let (korean, words): (Vec<&str>, Vec<&str>) = std::iter::from_fn(|| next_word(&mut query))
+            .take(64)
+            .partition(|word| word.starts_with(is_hangul));
+        let telling: Vec<&str> = words.iter().copied().filter(|word| question_word(word).is_none()).collect();
+        let mut stems =
+            self.of(&if telling.is_empty() && korean.is_empty() { words } else { telling }.join(" "));
+        for noun in korean.into_iter().map(without_particle) {
+            stems.extend(
+                syllable_pairs(noun)
+                    .chain(Some(noun).filter(|noun| noun.chars().count() == 1))
+                    .map(str::to_owned),
+            );
+        }
+        stems.sort();
+        stems.dedup();
+        stems.into_iter().map(Sought::new).collect()
+    }
 }
 
 /// Splits text into words, and gives each question word only once.
@@ -125,7 +140,9 @@ fn next_word<'a>(rest: &mut &'a str) -> Option<&'a str> {
     let length = match text.as_bytes().get(ascii) {
         None | Some(..0x80) => ascii,
         _ if is_unspaced(first) => first.len_utf8(),
-        _ => text.find(|c: char| !c.is_alphanumeric() || is_unspaced(c) || is_hangul(c) != is_hangul(first)).unwrap_or(text.len()),
+        _ => text
+            .find(|c: char| !c.is_alphanumeric() || is_unspaced(c) || is_hangul(c) != is_hangul(first))
+            .unwrap_or(text.len()),
     };
     *rest = &text[length..];
     Some(&text[..length])
@@ -142,14 +159,21 @@ impl<'a> Stream<'a> {
             self.parts.extend(syllable_pairs(word));
             return word.get(..word.ceil_char_boundary(1));
         }
-        if word.len() <= LONGEST_WORD && word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase()) {
+        if word.len() <= LONGEST_WORD
+            && word
+                .as_bytes()
+                .windows(2)
+                .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+        {
             self.parts = name_words(word);
         }
         Some(word)
     }
 }
 
-impl TokenStream for Stream<'_> { fn advance(&mut self) -> bool { while let Some(word) = self.next_part() {
+impl TokenStream for Stream<'_> {
+    fn advance(&mut self) -> bool {
+        while let Some(word) = self.next_part() {
             let question_bit = question_word(word).map_or(0, |place| 1 << place);
             if word.len() <= LONGEST_WORD && self.question_words & question_bit == 0 {
                 self.question_words |= question_bit;

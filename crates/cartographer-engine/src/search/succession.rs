@@ -9,11 +9,16 @@ pub(super) struct Succession<'a>(Vec<(&'a str, Vec<String>)>);
 impl<'a> Succession<'a> {
     pub(super) fn of(outlook: &Outlook<'a>) -> Self {
         let names = |link: &str| {
-            let words = link.split([' ', '/', ',', ';', '(', ')', '[', ']', '`']).filter(|word| !word.is_empty());
+            let words =
+                link.split([' ', '/', ',', ';', '(', ')', '[', ']', '`']).filter(|word| !word.is_empty());
             words.map(|word| word.trim_end_matches('.').trim_end_matches(".md").to_lowercase()).collect()
         };
         let documents = outlook.atlas.documents.iter();
-        Self(documents.filter_map(|(path, facts)| Some((path.as_str(), names(facts.supersedes.as_ref()?)))).collect())
+        Self(
+            documents
+                .filter_map(|(path, facts)| Some((path.as_str(), names(facts.supersedes.as_ref()?))))
+                .collect(),
+        )
     }
 
     /// A link gives a file's name or, between records in one folder, only its number.
@@ -24,7 +29,10 @@ impl<'a> Succession<'a> {
             let is_sibling = other[..folder(other)] == path[..folder(path)];
             *word == name || is_sibling && serial(word).is_some_and(|number| Some(number) == serial(&name))
         };
-        let links = self.0.iter().filter(|(other, words)| *other != path && words.iter().any(|word| is_named(other, word)));
+        let links = self
+            .0
+            .iter()
+            .filter(|(other, words)| *other != path && words.iter().any(|word| is_named(other, word)));
         links.map(|(other, _)| (*other).to_owned()).collect()
     }
 }

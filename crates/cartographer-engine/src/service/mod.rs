@@ -474,7 +474,9 @@ impl Service {
     fn refresh_identities(&mut self, map: &FleetMap, repo: &Repo) {
         let taken =
             self.with_shelf(|outlook, shelf| identities::refresh(map, outlook, shelf, self.home(), repo));
-        if self.watch_over(AlertKind::Render, "The identities cannot be written", taken) == Some(true) { self.note(Change::Status); }
+        if self.watch_over(AlertKind::Render, "The identities cannot be written", taken) == Some(true) {
+            self.note(Change::Status);
+        }
     }
 
     /// Brings the search index up to date in the background; `true` while that is under way.
@@ -493,19 +495,21 @@ impl Service {
     }
 
     fn is_index_far_behind(&mut self) -> bool {
-  self.search.is_far_behind(self.catalog.atlas.documents.values().len())
-}
+        self.search.is_far_behind(self.catalog.atlas.documents.values().len())
+    }
 
-/// Waits a moment for the index; `false` if there is no need. The daemon waits only for a small update, and else answers from what it has.
-pub(crate) fn await_index(&mut self) -> bool {
-  let must_wait = self.tend_index() && (self.search.is_working() || self.stale.search) && (!self.is_daemon || self.search.is_job_small());
-  if must_wait {
-    self.search.wait(Duration::from_millis(400));
-  }
-  must_wait
-}
+    /// Waits a moment for the index; `false` if there is no need. The daemon waits only for a small update, and else answers from what it has.
+    pub(crate) fn await_index(&mut self) -> bool {
+        let must_wait = self.tend_index()
+            && (self.search.is_working() || self.stale.search)
+            && (!self.is_daemon || self.search.is_job_small());
+        if must_wait {
+            self.search.wait(Duration::from_millis(400));
+        }
+        must_wait
+    }
 
-fn wait_for_index(&mut self) {
-  while self.await_index() {}
-}
+    fn wait_for_index(&mut self) {
+        while self.await_index() {}
+    }
 }

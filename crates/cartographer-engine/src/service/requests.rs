@@ -55,9 +55,9 @@ impl Handler for Service {
         }
         let mut progress = self.advance(STEP);
         if !self.is_daemon && (!progress.is_read() || self.is_index_far_behind()) {
-  return Ok(progress);
-}
-if self.tend_index() && progress.is_read() {
+            return Ok(progress);
+        }
+        if self.tend_index() && progress.is_read() {
             self.search.wait(STEP);
             self.tend_index();
         }
@@ -67,7 +67,9 @@ if self.tend_index() && progress.is_read() {
     }
 
     fn map(&mut self) -> Result<FleetMap> {
-        if !self.is_daemon && !self.is_index_far_behind() { self.wait_for_index(); }
+        if !self.is_daemon && !self.is_index_far_behind() {
+            self.wait_for_index();
+        }
         self.note(Change::Memory);
         Ok(self.draw_waiting(true))
     }
@@ -248,7 +250,7 @@ if self.tend_index() && progress.is_read() {
         // Drawing takes the snapshots that are due.
         self.note(Change::Status);
         let album = crate::map::identities::album(self.home());
-self.brief(&crew, None, |briefing| briefing.identity(&album))
+        self.brief(&crew, None, |briefing| briefing.identity(&album))
     }
 
     fn audit(&mut self) -> Result<Vec<cartographer_core::audit::Finding>> {
