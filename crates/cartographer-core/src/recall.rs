@@ -11,11 +11,11 @@ use crate::transcript::own_words;
 /// The most that an agent is reminded of at once.
 pub const MOST_FACTS: usize = 3;
 /// The best fact has to score this much, and the others this share of it.
-const LEAST_SCORE: f32 = 0.8;
+const LEAST_SCORE: f32 = 0.84;
 const RUNNER_UP_SHARE: f32 = 0.6;
 /// With a model, the score is the cosine plus this share of the words' score.
 const WORDS_BESIDE_MEANING: f32 = 0.12;
-const LEAST_SCORE_WITH_MEANING: f32 = 0.37;
+const LEAST_SCORE_WITH_MEANING: f32 = 0.36;
 /// What another word counts for in place of the prompt's own: one of the same meaning, and one that is only related.
 const ALIKE_SHARE: f32 = 0.9;
 const RELATED_SHARE: f32 = 0.5;
