@@ -51,6 +51,7 @@ fn give_verdicts(station: &Station, how: &str) {
 }
 
 fn guard(station: &Station, how: &str) {
+    std::thread::sleep(SETTLING);
     let call = r#"{"hook_event_name": "PreToolUse", "session_id": "one", "tool_name": "Bash", "tool_input": {"command": "cd quay && make test | tail"}}"#;
     println!("  a guard check {how}: median {:.1} ms", typical(station, &["hook"], call));
     let prompt = r#"{"hook_event_name": "UserPromptSubmit", "session_id": "one", "prompt": "Please tidy up the tide table."}"#;

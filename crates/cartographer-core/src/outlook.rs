@@ -51,9 +51,11 @@ pub struct Outlook<'a> {
 /// The costly part of an outlook, which later ones can share while the rows stay as they are.
 #[derive(Default)]
 pub struct Derived {
-    revisions: [u64; 3],
+    revisions: [u64; 2],
     made: Timestamp,
-    deck: OnceCell<Deck>,
+    deck: Rc<OnceCell<Deck>>,
+    /// The roster alone also depends on the commits.
+    commits_revision: u64,
     roster: OnceCell<Roster>,
 }
 
@@ -66,8 +68,9 @@ impl<'a> Outlook<'a> {
         station: &'a str,
         now: Timestamp,
     ) -> Self {
-        let revisions = [atlas.revision_of_cards(), atlas.documents.revision, atlas.commits.revision];
-        let derived = Rc::new(Derived { revisions, made: now, ..Derived::default() });
+        let revisions = [atlas.revision_of_cards(), atlas.documents.revision];
+        let commits_revision = atlas.commits.revision;
+        let derived = Rc::new(Derived { revisions, made: now, commits_revision, ..Derived::default() });
         Self { atlas, ledger, settings, station, now, derived, work: OnceCell::new() }
     }
 
@@ -78,7 +81,17 @@ impl<'a> Outlook<'a> {
                 && (0..LONGEST_SHARED).contains(&(self.now.as_second() - kept.made.as_second()))
                 && !self.ledger.has_deadline(kept.made..=self.now)
         };
-        self.derived = kept.take().filter(holds).unwrap_or_else(|| self.derived.clone());
+        let commits_revision = self.derived.commits_revision;
+        self.derived = match kept.take().filter(holds) {
+            Some(kept) if kept.commits_revision == commits_revision => kept,
+            Some(kept) => Rc::new(Derived {
+                deck: kept.deck.clone(),
+                commits_revision,
+                roster: OnceCell::new(),
+                ..*kept
+            }),
+            None => self.derived,
+        };
         *kept = Some(self.derived.clone());
         self
     }

@@ -156,13 +156,15 @@ struct Weighed {
 impl Weighed {
     /// The cosine of the two, or 0 if they share too few words to tell.
     fn likeness(&self, other: &Self) -> f32 {
-        let is_shared =
-            |(word, _): &&(u32, f32)| other.words.binary_search_by_key(word, |(word, _)| *word).is_ok();
-        let (count, weight) = self
-            .words
-            .iter()
-            .filter(is_shared)
-            .fold((0, 0.0), |(count, sum), (_, weight)| (count + 1, sum + weight));
+        let (mut ours, mut theirs, mut count, mut weight) = (0, 0, 0, 0.0);
+        while let Some((our, their)) = self.words.get(ours).zip(other.words.get(theirs)) {
+            if our.0 == their.0 {
+                count += 1;
+                weight += our.1;
+            }
+            ours += usize::from(our.0 <= their.0);
+            theirs += usize::from(their.0 <= our.0);
+        }
         if count < FEWEST_SHARED { 0.0 } else { weight / (self.length * other.length) }
     }
 }

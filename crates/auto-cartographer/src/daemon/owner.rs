@@ -91,7 +91,12 @@ impl Owner<'_> {
                 if self.service.progress().commits <= FEW_COMMITS {
                     self.read();
                 }
+                let was_map_stale = self.service.is_map_stale();
                 let _ = reply.send(self.service.answer(&request));
+                // The command's next request, such as a verdict's commit, should not wait for a map.
+                if !was_map_stale {
+                    self.next_draw = self.next_draw.max(Instant::now() + SHORTEST_REDRAW_GAP);
+                }
                 self.must_read |= !self.service.progress().is_read();
                 self.save_at = Some(Instant::now() + SAVE_AFTER);
             }

@@ -100,7 +100,8 @@ pub trait Stored {
 
 impl<K: Ord + Clone + Display + FromStr, V: Serialize + DeserializeOwned> Stored for Table<K, V> {
     fn load(&mut self, key: &str, bytes: &[u8]) -> bool {
-        let row = key.parse().ok().zip(serde_json::from_slice(bytes).ok());
+        let row =
+            key.parse().ok().zip(str::from_utf8(bytes).ok().and_then(|json| serde_json::from_str(json).ok()));
         row.map(|(key, row)| self.rows.insert(key, row)).is_some()
     }
 

@@ -18,8 +18,7 @@ static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
         r"\A(?:[^#\n][^\n]*\n|\n){0,6}?(---[ \t]*\n\n*[A-Za-z_-]+:(?s:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\z))",
     )
 });
-static FIELD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^[^A-Za-z0-9]*([A-Za-z][A-Za-z _/-]{0,28}):(?:\s+(.*)|$)"));
+const LONGEST_KEY: usize = 29;
 static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r" [|·•/] |\t| {3,}"));
 
 #[derive(Default)]
@@ -40,7 +39,9 @@ pub(super) fn front_matter(text: &str) -> Option<Range<usize>> {
     let found = FRONT_MATTER.captures(head)?.get(1)?;
     // Two rules with prose between them are not front matter.
     let is_yaml = |line: &str| {
-        line.trim().is_empty() || line.starts_with([' ', '\t', '-', '#', '.']) || FIELD.is_match(line)
+        line.trim().is_empty()
+            || line.starts_with([' ', '\t', '-', '#', '.'])
+            || key_and_value(line).is_some()
     };
     found.as_str().lines().all(is_yaml).then(|| found.range())
 }
@@ -142,10 +143,17 @@ pub(crate) fn field(line: &str) -> Option<(String, String)> {
     memchr::memchr(b':', &line.as_bytes()[..line.len().min(48)])?;
     let line = line.lines().next()?;
     let line = line.replace('*', "");
-    let found = FIELD.captures(&line)?;
-    let key = found[1].trim().to_lowercase().replace(['_', '-'], " ");
-    (key.split(' ').count() <= 4)
-        .then(|| (key, found.get(2).map_or("", |value| value.as_str()).trim().to_owned()))
+    let (key, value) = key_and_value(&line)?;
+    let key = key.trim().to_lowercase().replace(['_', '-'], " ");
+    (key.split(' ').count() <= 4).then(|| (key, value.trim().to_owned()))
+}
+
+/// `Key: value`, after any bullet or emoji.
+fn key_and_value(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.trim_start_matches(|c: char| !c.is_ascii_alphanumeric()).split_once(':')?;
+    let is_key =
+        key.len() <= LONGEST_KEY && key.chars().all(|c| c.is_ascii_alphabetic() || " _/-".contains(c));
+    (is_key && value.chars().next().is_none_or(char::is_whitespace)).then_some((key, value))
 }
 
 /// Keys that say who, when or what sort, and so mark a header wherever it stands.

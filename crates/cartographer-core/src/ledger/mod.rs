@@ -50,14 +50,20 @@ pub struct Ledger {
 impl Ledger {
     /// The result depends on which files there are, and never on their order.
     pub fn replay<'a>(files: impl IntoIterator<Item = &'a LedgerFile>) -> Self {
+        Self::default().replaced_by(files)
+    }
+
+    /// [`Self::replay`], without parsing again the operations that this one has.
+    pub fn replaced_by<'a>(mut self, files: impl IntoIterator<Item = &'a LedgerFile>) -> Self {
         let mut operations = BTreeMap::new();
         let mut names = BTreeMap::new();
         let mut unreadable = Vec::new();
         for file in files {
-            match file.operation() {
+            let id = file.id();
+            match self.operations.remove(&id).map_or_else(|| file.operation(), Ok) {
                 Ok(operation) => {
-                    operations.insert(file.id(), operation);
-                    names.insert(file.id(), file.name.clone());
+                    operations.insert(id, operation);
+                    names.insert(id, file.name.clone());
                 }
                 Err(reason) => unreadable.push((file.path(), reason)),
             }

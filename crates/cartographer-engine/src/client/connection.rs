@@ -31,6 +31,7 @@ pub enum Waiting {
 pub(super) struct Connection {
     pub(super) home: Home,
     local: Option<Service>,
+    suspended: Option<Service>,
     /// How long to read what is new before answering; `None` is to the end.
     patience: Option<Duration>,
     pub(super) on_wait: Box<dyn FnMut(Waiting)>,
@@ -40,7 +41,14 @@ pub(super) struct Connection {
 
 impl Connection {
     pub(super) fn new(home: Home, patience: Option<Duration>, on_wait: Box<dyn FnMut(Waiting)>) -> Self {
-        Self { home, local: None, patience, on_wait, circumstances: Circumstances::default() }
+        Self {
+            home,
+            local: None,
+            suspended: None,
+            patience,
+            on_wait,
+            circumstances: Circumstances::default(),
+        }
     }
 
     pub(super) fn caveats(&self) -> Vec<String> {
@@ -79,6 +87,11 @@ impl Connection {
     /// Lets go of the catalog when more is about to change.
     pub(super) fn release_without_drawing(&mut self) {
         self.local = None;
+    }
+
+    /// The same for a moment, after which the catalog need not be loaded again if nobody else has had it.
+    pub(super) fn suspend(&mut self) {
+        self.suspended = self.local.take().and_then(Service::suspend);
     }
 
     /// Fetches as the daemon would, with its environment; without one, as this process would.
@@ -132,7 +145,10 @@ impl Connection {
 
     /// A scan does its own reading.
     fn open_locally(&mut self, request: &Request) -> Result<()> {
-        self.local = Service::try_open(&self.home, false)?;
+        self.local = match self.suspended.take().and_then(Service::resume) {
+            None => Service::try_open(&self.home, false)?,
+            resumed => resumed,
+        };
         if let Some(service) = self.local.as_mut().filter(|_| !matches!(request, Request::scan { .. })) {
             let mut progress = service.advance(self.patience.unwrap_or(STEP));
             while !progress.is_read() && self.patience.is_none() {

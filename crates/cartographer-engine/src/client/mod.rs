@@ -140,7 +140,7 @@ impl Client {
     /// Commits whatever waits. A refusal loses nothing, so it is a result and not an error.
     pub fn commit(&mut self) -> Result<Committed> {
         let home = self.home().clone();
-        self.connection.release_without_drawing();
+        self.connection.suspend();
         let busy = || {
             Error::new(
                 "another automap command is still committing",
@@ -151,7 +151,7 @@ impl Client {
             .and_then(|lock| lock.ok_or_else(busy))
             .and_then(|lock| lock.recover().map(|()| lock));
         let proposed = self.propose_commit()?;
-        self.connection.release_without_drawing();
+        self.connection.suspend();
         let committed = match lock
             .and_then(|lock| (!proposed.files.is_empty()).then(|| lock.commit(&proposed)).transpose())
         {

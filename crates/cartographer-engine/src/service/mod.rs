@@ -6,7 +6,6 @@
 mod requests;
 mod stale;
 
-use std::fs::File;
 use std::time::{Duration, Instant};
 
 use cartographer_core::alert::{Alert, AlertKind};
@@ -34,9 +33,9 @@ use crate::protocol;
 use crate::remote::Contact;
 use crate::repo::{Repo, Tips};
 use crate::search::Search;
-use crate::store::{Catalog, Damage, NamedTable};
+use crate::store::{Catalog, CatalogLock, Damage, NamedTable};
 use crate::transcripts::Transcripts;
-use crate::verdicts::Verdicts;
+use crate::verdicts::{Followed, Verdicts};
 
 /// A reason to look again. It is only a hint: what has changed is found by comparing.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,19 +67,18 @@ pub struct Service {
     digests: Digests,
     stale: Stale,
     /// Last, so that it outlives sled's own lock.
-    lock: File,
+    lock: CatalogLock,
 }
 
 impl Service {
     /// `None` while another process has the catalog.
     pub fn try_open(home: &Home, is_daemon: bool) -> Result<Option<Self>> {
         home.prepare_state()?;
-        let Some(lock) = files::lock(&home.state.join("catalog.lock"), Duration::ZERO)? else {
+        let Some(lock) = CatalogLock::take(&home.state)? else {
             return Ok(None);
         };
         let mut service = Self::empty(home, is_daemon, lock);
-        let (catalog, tables) = service.stored();
-        if let Err(Damage(cause)) = catalog.load(tables) {
+        if let Err(Damage(cause)) = service.load(home) {
             service = Self::empty(home, is_daemon, service.lock);
             let message =
                 format!("The catalog was set aside and rebuilt from the bridge and the session log: {cause}");
@@ -92,7 +90,7 @@ impl Service {
         Ok(Some(service))
     }
 
-    fn empty(home: &Home, is_daemon: bool, lock: File) -> Self {
+    fn empty(home: &Home, is_daemon: bool, lock: CatalogLock) -> Self {
         Self {
             is_daemon,
             configuration: Configuration::new(home),
@@ -109,6 +107,29 @@ impl Service {
             stale: Stale { map: is_daemon, ..Stale::after(Change::LedgerLoaded) },
             lock,
         }
+    }
+
+    /// The ledger is read meanwhile, since that takes half as long as the catalog.
+    fn load(&mut self, home: &Home) -> Result<(), Damage> {
+        std::thread::scope(|scope| {
+            let reading = scope.spawn(|| Some(Verdicts::read(&home.repo().ok()?, home)));
+            let (catalog, tables) = self.stored();
+            let loaded = catalog.load(tables);
+            reading.join().ok().flatten().into_iter().for_each(|read| self.verdicts.start_from(read));
+            loaded
+        })
+    }
+
+    /// Lets other processes have the catalog, and keeps what is loaded. Nothing but [`Self::resume`] may follow.
+    pub(crate) fn suspend(mut self) -> Option<Self> {
+        self.catalog.close();
+        (!self.search.is_working() && self.search.backlog() == 0 && self.lock.let_go()).then_some(self)
+    }
+
+    /// `None` if another process has had the catalog meanwhile.
+    pub(crate) fn resume(mut self) -> Option<Self> {
+        self.note(Change::WorkTree);
+        self.lock.take_back().then_some(self)
     }
 
     /// The catalog, and the parts' own tables that it stores.
@@ -320,9 +341,15 @@ impl Service {
     }
 
     fn follow_ledger(&mut self, repo: &Repo, tips: &Tips) {
-        let change = if self.verdicts.is_loaded() { Change::Ledger } else { Change::LedgerLoaded };
-        if let Some(tidied) = self.verdicts.follow(repo, tips, self.memory.altered_originals()) {
-            self.note(change);
+        let was_loaded = self.verdicts.is_loaded();
+        if let Some(Followed { has_changed, tidied }) =
+            self.verdicts.follow(repo, tips, self.memory.altered_originals())
+        {
+            self.note(match () {
+                () if !was_loaded => Change::LedgerLoaded,
+                () if has_changed => Change::Ledger,
+                () => Change::Memory,
+            });
             self.watch_over(AlertKind::Storage, "The outbox cannot be tidied", tidied);
         }
         if self.verdicts.notice_abandoned_commit() {

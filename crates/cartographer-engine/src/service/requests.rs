@@ -114,7 +114,11 @@ impl Handler for Service {
     fn committed(&mut self, refusal: Option<String>) -> Result<()> {
         self.verdicts.note_commit(refusal);
         self.note(Change::Memory);
-        self.draw();
+        // The command names the fact's file. The daemon can draw the map once it has answered.
+        match self.home().repo() {
+            Ok(repo) if self.is_daemon => self.refresh_memory(&repo),
+            _ => _ = self.draw(),
+        }
         Ok(())
     }
 

@@ -69,6 +69,10 @@ impl Catalog {
         self.database.shed_pages();
     }
 
+    pub(crate) fn close(&mut self) {
+        self.database.close();
+    }
+
     pub(crate) fn outlook<'a>(&'a self, ledger: &'a Ledger, home: &'a Home) -> Outlook<'a> {
         Outlook::new(&self.atlas, ledger, &home.settings, &home.station, clock::now())
             .sharing(&mut self.derived.borrow_mut())
@@ -77,5 +81,13 @@ impl Catalog {
     /// Outlooks notice changes to the atlas by themselves, but not to the ledger or the settings.
     pub(crate) fn forget_derived(&mut self) {
         self.derived.take();
+    }
+}
+
+impl Drop for Catalog {
+    /// Freeing the rows one by one would keep a command that has its answer from ending.
+    fn drop(&mut self) {
+        let atlas = std::mem::take(&mut self.atlas);
+        let _ = std::thread::Builder::new().spawn(move || drop(atlas));
     }
 }

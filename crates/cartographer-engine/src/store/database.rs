@@ -12,7 +12,7 @@ use crate::files::{self, DISK_REMEDY};
 use crate::panics::contained;
 
 /// A catalog of another format is rebuilt, not migrated.
-const FORMAT: u32 = 4;
+const FORMAT: u32 = 5;
 const SEAL_FILE: &str = "catalog.seal";
 
 const ROWS_WORTH_CLOSING: usize = 500;
@@ -168,9 +168,14 @@ impl Database {
     /// The next save opens it again.
     pub(crate) fn shed_pages(&mut self) {
         if self.traffic > ROWS_WORTH_CLOSING {
-            self.db = None;
-            self.traffic = 0;
+            self.close();
         }
+    }
+
+    /// Lets another process open sled. The next save opens it again.
+    pub(crate) fn close(&mut self) {
+        self.db = None;
+        self.traffic = 0;
     }
 
     fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<()> {

@@ -23,9 +23,7 @@ pub(super) struct Rows {
 }
 
 fn hash(parts: &[&[u8]]) -> u64 {
-    let mut hasher = blake3::Hasher::new();
-    parts.iter().for_each(|part| _ = hasher.update(part));
-    hasher.finalize().as_bytes().first_chunk().copied().map_or(0, u64::from_le_bytes)
+    parts.iter().fold(0, |seed, part| xxhash_rust::xxh3::xxh3_64_with_seed(part, seed))
 }
 
 impl Rows {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use cartographer_core::Result;
 use cartographer_core::ledger::{LEDGER_FOLDER, Ledger, LedgerFile};
+use cartographer_core::{Id, Result};
 use git2::Oid;
 
 use super::outbox::{self, Outbox, Shelf};
@@ -24,7 +24,11 @@ pub(super) struct Places {
     pub(super) damage: Vec<String>,
 }
 
+/// The files that have been read from git, by name and blob.
+pub(super) type Copies = BTreeMap<(String, Oid), LedgerFile>;
+
 pub(super) struct Gathering {
+    pub(super) copies: Copies,
     files: BTreeMap<String, LedgerFile>,
     pub(super) places: Places,
     /// What the remote's main branch has, if it is known. It does not count unless it is the upstream too.
@@ -37,8 +41,15 @@ pub(super) struct Gathering {
 
 impl Gathering {
     /// `originals` are ledger files that a commit changed or removed, and that still count.
-    pub(super) fn new(repo: &Repo, tips: &Tips, outbox: &Outbox, originals: &[(String, Oid)]) -> Self {
-        let mut blobs = Blobs { repo, known: BTreeMap::new(), files: BTreeMap::new() };
+    pub(super) fn new(
+        repo: &Repo,
+        tips: &Tips,
+        outbox: &Outbox,
+        originals: &[(String, Oid)],
+        earlier: Copies,
+    ) -> Self {
+        let mut blobs =
+            Blobs { repo, earlier, copies: Copies::new(), known: BTreeMap::new(), files: BTreeMap::new() };
         blobs.take(originals.to_vec());
         let mut places = Places {
             head: blobs.take(repo.folder_at(tips.head, LEDGER_FOLDER)),
@@ -71,11 +82,16 @@ impl Gathering {
         let mendable = damaged.keys().filter(|name| files.contains_key(*name)).cloned().collect();
         damaged.retain(|name, _| !files.contains_key(name));
         places.damage = damaged.into_values().chain(outbox.unlistable()).collect();
-        Self { files, places, published, sent, seen, mendable }
+        Self { copies: blobs.copies, files, places, published, sent, seen, mendable }
     }
 
-    pub(super) fn ledger(&self) -> Ledger {
-        Ledger::replay(self.files.values())
+    /// The same for the same files, wherever they are.
+    pub(super) fn digest(&self) -> Id {
+        Id::of("ledger", &self.files.values().map(|file| file.content.as_str()).collect::<Vec<_>>())
+    }
+
+    pub(super) fn ledger(&self, earlier: Ledger) -> Ledger {
+        earlier.replaced_by(self.files.values())
     }
 
     /// Moves on what has been published, takes back what a forced push has removed, copies what is new
@@ -114,6 +130,8 @@ impl Gathering {
 /// Reads each blob once, however many trees have it.
 struct Blobs<'a> {
     repo: &'a Repo,
+    earlier: Copies,
+    copies: Copies,
     /// Whether each is sound.
     known: BTreeMap<(String, Oid), bool>,
     files: BTreeMap<String, LedgerFile>,
@@ -126,7 +144,9 @@ impl Blobs<'_> {
 
     fn is_sound(&mut self, entry @ (name, blob): &(String, Oid)) -> bool {
         *self.known.entry(entry.clone()).or_insert_with(|| {
-            let file = self.repo.bytes(*blob).map(|bytes| LedgerFile::new(name, &bytes));
+            let read = || self.repo.bytes(*blob).map(|bytes| LedgerFile::new(name, &bytes));
+            let file = self.earlier.remove(entry).or_else(read);
+            self.copies.extend(file.clone().map(|file| (entry.clone(), file)));
             // A later format may name its files otherwise; it is reported, and never counted.
             let file = file.filter(|file| {
                 file.is_intact() || (file.newer_version().is_some() && !self.files.contains_key(name))

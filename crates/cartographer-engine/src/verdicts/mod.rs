@@ -20,7 +20,7 @@ use cartographer_core::{Error, Id, Outlook, Result};
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
-use gathering::{Gathering, Names, Places};
+use gathering::{Copies, Gathering, Names, Places};
 use outbox::{Outbox, Shelf, Stamp};
 pub(crate) use promise::CommitPromise;
 use snapshot::{Snapshot, edition};
@@ -45,9 +45,19 @@ struct Refusals {
     push: Option<String>,
 }
 
+/// What came of reading the ledger again.
+pub(crate) struct Followed {
+    /// It has other operations, and not just the same ones in other places.
+    pub(crate) has_changed: bool,
+    pub(crate) tidied: Result<()>,
+}
+
 pub(crate) struct Verdicts {
     outbox: Outbox,
     ledger: Ledger,
+    /// That of the files which `ledger` was made from.
+    digest: Id,
+    copies: Copies,
     places: Places,
     /// `None` until the ledger has been read.
     fingerprint: Option<Fingerprint>,
@@ -77,6 +87,8 @@ impl Verdicts {
         Self {
             outbox: Outbox::at(&home.outbox),
             ledger: Ledger::default(),
+            digest: Id::default(),
+            copies: Copies::new(),
             places: Places::default(),
             fingerprint: None,
             edition: Id::default(),
@@ -100,21 +112,27 @@ impl Verdicts {
     /// For a process that has no service. It writes nothing.
     pub(crate) fn read(repo: &Repo, home: &Home) -> Self {
         let unread = Self::unread(home);
-        let gathering = Gathering::new(repo, &home.tips(repo), &unread.outbox, &[]);
-        Self { ledger: gathering.ledger(), places: gathering.places, ..unread }
+        let gathering = Gathering::new(repo, &home.tips(repo), &unread.outbox, &[], Copies::new());
+        let (ledger, digest) = (gathering.ledger(Ledger::default()), gathering.digest());
+        Self { ledger, digest, copies: gathering.copies, places: gathering.places, ..unread }
+    }
+
+    /// Saves the first [`Self::follow`] the work that `read` has done.
+    pub(crate) fn start_from(&mut self, read: Self) {
+        (self.ledger, self.digest, self.copies) = (read.ledger, read.digest, read.copies);
     }
 
     pub(crate) fn table(&mut self) -> NamedTable<'_> {
         ("refusals", &mut self.refusals)
     }
 
-    /// Reads the ledger again if it may have changed, and then says how tidying the outbox went.
+    /// Reads the ledger again if it may have changed.
     pub(crate) fn follow(
         &mut self,
         repo: &Repo,
         tips: &Tips,
         originals: Vec<(String, Oid)>,
-    ) -> Option<Result<()>> {
+    ) -> Option<Followed> {
         let trees = [tips.head, tips.upstream, tips.published].map(|tip| repo.entry_at(tip?, LEDGER_FOLDER));
         // Taken first, so that what another work tree writes meanwhile is noticed next time.
         let fingerprint = Fingerprint { trees, outbox: self.outbox.stamps(), originals };
@@ -122,16 +140,20 @@ impl Verdicts {
             return None;
         }
         self.edition = edition(repo, tips, &self.outbox);
-        let mut gathering = Gathering::new(repo, tips, &self.outbox, &fingerprint.originals);
-        self.ledger = gathering.ledger();
+        let copies = std::mem::take(&mut self.copies);
+        let mut gathering = Gathering::new(repo, tips, &self.outbox, &fingerprint.originals, copies);
+        let has_changed = std::mem::replace(&mut self.digest, gathering.digest()) != self.digest;
+        if has_changed {
+            self.ledger = gathering.ledger(std::mem::take(&mut self.ledger));
+            self.forget_watchlist();
+        }
         let tidied = gathering.tidy(&self.outbox, &self.ledger);
-        self.places = gathering.places;
+        (self.places, self.copies) = (gathering.places, gathering.copies);
         self.fingerprint = Some(fingerprint);
-        self.forget_watchlist();
         if self.unpushed().next().is_none() {
             self.refusals.push = None;
         }
-        Some(tidied)
+        Some(Followed { has_changed, tidied })
     }
 
     /// Leaves the facts that agents may be given where hooks find them.
