@@ -11,7 +11,7 @@ use crate::transcript::own_words;
 /// The most that an agent is reminded of at once.
 pub const MOST_FACTS: usize = 3;
 /// The best fact has to score this much, and the others this share of it.
-const LEAST_SCORE: f32 = 0.84;
+const LEAST_SCORE: f32 = 0.85;
 const RUNNER_UP_SHARE: f32 = 0.6;
 /// With a model, the score is the cosine plus this share of the words' score.
 const WORDS_BESIDE_MEANING: f32 = 0.12;
@@ -26,7 +26,7 @@ const COMMON_WEIGHT: f32 = 0.55;
 const RECURRING_FACTOR: f32 = 1.2;
 /// A fact names its subject early: its words lose half their weight over this many.
 const OPENING_WORDS: usize = 16;
-const SHORTEST_PROMPT_WORDS: usize = 10;
+const SHORTEST_PROMPT_WORDS: usize = 9;
 /// The rest of a long prompt is mostly pasted.
 const LONGEST_PROMPT_BYTES: usize = 2000;
 
@@ -69,7 +69,7 @@ fn scores_by_words(rules: &[&Rule], prompt: &str) -> Vec<f32> {
         }
     }
     // The longer a prompt is, the more words it shares by chance.
-    let length = (words.len() as f32 / SHORTEST_PROMPT_WORDS as f32).max(1.0).sqrt();
+    let length = (words.len() as f32 / SHORTEST_PROMPT_WORDS as f32).max(1.0);
     scores.into_iter().map(|score| score / length).collect()
 }
 
