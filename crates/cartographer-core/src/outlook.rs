@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
 
@@ -53,7 +54,7 @@ pub struct Outlook<'a> {
 pub struct Derived {
     revisions: [u64; 2],
     made: Timestamp,
-    deck: Rc<OnceCell<Deck>>,
+    deck: Arc<OnceLock<Deck>>,
     /// The roster alone also depends on the commits.
     commits_revision: u64,
     roster: OnceCell<Roster>,
