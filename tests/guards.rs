@@ -142,3 +142,14 @@ fn a_pattern_that_cannot_work_is_refused_with_its_remedy() {
     }
     assert_eq!(station.status(&card), "staged");
 }
+
+#[test]
+fn two_facts_that_forbid_one_command_share_the_reason() {
+    let station = Station::new();
+    station.add_fact(BUN, &["--never-run", "yarn"]);
+    station.add_fact("The build server has no yarn.", &["--never-run", "yarn"]);
+    let refusal =
+        station.session_in(&station.project("tides")).call("Bash", json!({"command": "yarn"})).unwrap();
+    assert!(refusal.contains(BUN) && refusal.contains("The build server"), "{refusal}");
+    assert_eq!(refusal.matches("was not run").count(), 1);
+}

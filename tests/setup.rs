@@ -110,7 +110,7 @@ fn the_demo_runs_the_loop_and_leaves_a_fleet_to_try() {
     let station = Station::empty();
     let shown = station.ok(&["demo", "--dir", "demo"]);
     assert!(
-        ["newquay", "write the SHEET now", "used the retired phrase", "STATUS/AUTOMAP.md"]
+        ["newquay", "write the SHEET now", "used the retired phrase", "dead-path", "STATUS/AUTOMAP.md"]
             .iter()
             .all(|part| shown.contains(part)),
         "{shown}"

@@ -137,3 +137,24 @@ fn the_plugin_has_the_same_hooks_and_gives_way_to_those_in_the_settings() {
     assert!(!refuses() && settings == plugin, "{settings:#}");
     assert!(include_str!("../plugin/.claude-plugin/plugin.json").contains(env!("CARGO_PKG_VERSION")));
 }
+
+#[test]
+fn one_person_who_starts_a_fleet_is_told_how_to_bring_agents_and_facts_along() {
+    let station = station_with_agents();
+    station.ok(&["map"]);
+    station.ok(&["setup", "--yes"]);
+    assert_eq!(station.run(&["list"]).stderr, "", "a stray map does not make a project a bridge");
+    station.add_fact("Depths are in metres.", &[]);
+
+    let shown = station.ok(&["init", "."]);
+    assert!(shown.contains("Next: `automap setup`") && shown.contains("copy its MEMORY/ledger"), "{shown}");
+    assert!(station.run(&["doctor"]).stdout.contains("the facts of another bridge"));
+
+    let ledger = station.home.join(".local/share/automap/bridge/MEMORY/ledger");
+    Run::of(station.command("cp").arg("-r").arg(ledger).arg("MEMORY/"), "").success();
+    station.git(&["add", "MEMORY/ledger"]);
+    station.git(&["commit", "--message", "Bring my facts"]);
+    station.ok(&["setup", "--yes"]);
+    assert!(!station.run(&["doctor"]).stdout.contains("another bridge"));
+    assert!(station.story("Heron").contains("Depths are in metres."));
+}

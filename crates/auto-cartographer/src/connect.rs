@@ -8,6 +8,7 @@ use cartographer_engine::{Client, Home, Options};
 
 use crate::output::{remark, report_error};
 use crate::progress;
+use crate::settings_file::real;
 
 /// A name that nobody has is allowed, since crew members start somewhere, but it is more often a typo.
 pub(crate) fn remark_if_stranger(client: &mut Client, name: &str) -> Result<()> {
@@ -24,10 +25,11 @@ pub(crate) fn remark_if_stranger(client: &mut Client, name: &str) -> Result<()> 
 /// The configured bridge wins over the one around this folder, which would surprise whoever has two.
 fn remark_if_in_other_bridge(home: &Home) {
     let here = std::env::current_dir().unwrap_or_default();
+    // A command that was tried in a project before `setup` has left a map there, and nothing else.
+    let is_solo = Options::private_bridge().is_ok_and(|private| real(&private) == home.bridge);
     let is_bridge = |folder: &&Path| {
-        [LEDGER_FOLDER, BRIDGE_SETTINGS_FILE, "STATUS/AUTOMAP.md"]
-            .iter()
-            .any(|sign| folder.join(sign).exists())
+        let has = |sign: &str| folder.join(sign).exists();
+        has(LEDGER_FOLDER) || has(BRIDGE_SETTINGS_FILE) || !is_solo && has("STATUS/AUTOMAP.md")
     };
     if home.options.bridge.is_none()
         && here.ancestors().find(is_bridge).is_some_and(|other| !other.starts_with(&home.bridge))

@@ -49,6 +49,14 @@ pub(crate) fn installed_hooks(settings: &Value) -> Vec<(&str, usize, Vec<String>
     hooks.filter(|(.., words)| is_ours(words, "hook")).collect()
 }
 
+/// The bridge that an agent's hooks take their facts from, if that is not the one of `home`.
+pub(crate) fn other_bridge(dialect: &dyn Dialect, home: &Home) -> Option<String> {
+    let settings = settings_file::read(&dialect.hooks_file()).ok()?;
+    let mut bridges =
+        installed_hooks(&settings).into_iter().filter_map(|(.., words)| words.into_iter().nth(3));
+    bridges.find(|bridge| Path::new(bridge) != home.bridge)
+}
+
 /// What keeps the installed hooks from running, and its remedy.
 pub(crate) fn obstacle(dialect: &dyn Dialect) -> Option<(&'static str, &'static str)> {
     let settings = settings_file::read(&dialect.hooks_file()).ok()?;

@@ -94,7 +94,7 @@ impl Findings {
         dialects::ALL
             .into_iter()
             .filter(|dialect| dialect.is_installed())
-            .for_each(|dialect| self.hooks(dialect));
+            .for_each(|dialect| self.hooks(dialect, &home));
         let mut client = Client::new(home, |_| {});
         self.remote(&mut client);
         let map = client.tidy_up().and_then(|()| client.map());
@@ -158,13 +158,17 @@ impl Findings {
             (false, None) => self.note(
                 "service",
                 "no daemon is running, so the map is drawn only by commands",
-                "automap init --systemd",
+                if super::service::manager().is_some() { "automap setup" } else { "run `automapd`" },
             ),
         }
     }
 
-    fn hooks(&mut self, dialect: &dyn Dialect) {
+    fn hooks(&mut self, dialect: &dyn Dialect, home: &Home) {
         let name = dialect.name();
+        if let Some(other) = wiring::other_bridge(dialect, home) {
+            let message = format!("{name}: its hooks give it the facts of another bridge, {other}");
+            return self.note("hooks", &message, "`automap setup` points them at this one");
+        }
         let settings = match crate::settings_file::read(&dialect.hooks_file()) {
             Ok(settings) => settings,
             Err(error) => return self.note("hooks", &error.message, &error.remedy),

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::transcript::agents;
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Explain, Result};
 use cartographer_engine::{Home, Options, create_repository, usual_places};
@@ -11,6 +12,7 @@ use toml_edit::{Array, value};
 use super::offers::Offers;
 use super::service::Manager;
 use super::systemd::Systemd;
+use crate::agents::{dialects, wiring};
 use crate::commands::fleet;
 use crate::connect::with_client;
 use crate::installation::edit_toml;
@@ -110,6 +112,11 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
             .filter(|old| Path::new(old).is_absolute() && home.bridge != Path::new(old))
         {
             tell(format!("This bridge replaces {old} as the default; --bridge still reaches that one."));
+            if Path::new(old).join(LEDGER_FOLDER).exists() {
+                tell(format!(
+                    "To bring its facts along, copy its {LEDGER_FOLDER} into this bridge, and commit that."
+                ));
+            }
         }
         name_bridge(settings, &home);
         if !sessions.is_empty() {
@@ -184,9 +191,11 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
             Systemd.file().display()
         ));
     }
-    tell(format!(
-        "Next: `automap review`{}.",
-        if args.systemd { "" } else { ", and `automap init --systemd` to keep watching" }
-    ));
+    if let Some(other) = dialects::ALL.into_iter().find_map(|dialect| wiring::other_bridge(dialect, &home)) {
+        tell(format!("Next: `automap setup`, since your agents still get the facts of {other}."));
+    } else {
+        let service = if args.systemd { "" } else { ", and `automap init --systemd` to keep watching" };
+        tell(format!("Next: `automap review`{service}."));
+    }
     Ok(Exit::Success)
 }

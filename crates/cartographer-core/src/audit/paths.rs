@@ -14,7 +14,7 @@ use crate::text::pattern;
 /// Words before a path that say that it should not be there.
 static DISOWNED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)\b(?:not(?: this:)?|instead of|rather than|formerly|replace[sd]|from|no|(?:n't|not|never) (?:re)?(?:create|commit|add|use|restore))(?: (?:the|an?|old|any))* [`'\x22]?$",
+        r"(?i-u)\b(?:not(?: this:)?|instead of|rather than|formerly|replace[sd]|(?:away|moved|renamed|migrated|switched|changed)[\w ]{0,40} from|no|(?:n't|not|never) (?:re)?(?:create|commit|add|use|restore))(?: (?:the|an?|old|any))* [`'\x22]?$",
     )
 });
 /// And words after it.
@@ -71,6 +71,8 @@ mod tests {
             ("Run `tools/tide.sh`, not tools/old.sh.", &["tools/tide.sh"][..]),
             ("Never edit gen/tables.rs by hand.", &["gen/tables.rs"]),
             ("Never create a NOTES.md.", &[]),
+            ("Read the port from etc/gauge.toml.", &["etc/gauge.toml"]),
+            ("We moved the tables from old/tides.csv to data/tides.csv.", &["data/tides.csv"]),
             ("RELAY/PLAN.md was removed; see RELAY/CHART.md.", &["RELAY/CHART.md"]),
             ("Logs go to LOG/<date>.md.", &[]),
         ] {

@@ -54,9 +54,10 @@ impl Offence<'_> {
 
     /// Tells the agent why its call is refused or its turn held, and quotes each fact.
     pub fn explain(offences: &[Self]) -> String {
-        let paragraph = |Self { rule, guard, evidence }: &Self| {
+        let offences = &offences[..offences.len().min(3)];
+        let what = |Self { guard, evidence, .. }: &Self| {
             let pattern = &guard.pattern;
-            let what = match guard.kind {
+            match guard.kind {
                 GuardKind::Retire => format!(
                     "This call was not run: it adds the retired phrase \"{pattern}\". A line that has to name it can carry the mark `{}`.",
                     crate::phrase::ALLOW_MARK
@@ -70,10 +71,13 @@ impl Offence<'_> {
                 GuardKind::RunBeforeDone => {
                     format!("Files were edited, and `{pattern}` has not run since the last edit.")
                 }
-            };
-            format!("{what}\nThe operator has confirmed:\n{}", rule.line())
+            }
         };
-        marked(&offences.iter().take(3).map(paragraph).collect::<Vec<_>>().join("\n\n"))
+        let paragraph = |alike: &[Self]| {
+            let facts: Vec<String> = alike.iter().map(|offence| offence.rule.line()).collect();
+            format!("{}\nThe operator has confirmed:\n{}", what(&alike[0]), facts.join("\n"))
+        };
+        marked(&offences.chunk_by(|a, b| what(a) == what(b)).map(paragraph).collect::<Vec<_>>().join("\n\n"))
     }
 }
 
