@@ -52,8 +52,13 @@ fn messages(number: usize, command: Option<&str>, reply: &str) -> Vec<Value> {
 
 fn responses(number: usize, command: Option<&str>, reply: &str) -> Vec<Value> {
     let item = match command {
+        // Codex's default model calls its tools from JavaScript, and only there sees those of MCP.
         Some(command) => {
-            json!({"type": "function_call", "call_id": format!("c{number}"), "name": "exec_command", "arguments": json!({"cmd": command}).to_string()})
+            let script = format!(
+                "text(ALL_TOOLS.map(tool => tool.name).join()); text(await tools.exec_command({}));",
+                json!({"cmd": command})
+            );
+            json!({"type": "custom_tool_call", "call_id": format!("c{number}"), "name": "exec", "input": script})
         }
         None => {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply}]})
@@ -87,7 +92,8 @@ impl StandIn {
             for (number, mut request) in server.incoming_requests().enumerate() {
                 let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
                 // The clients also ask for titles and the like.
-                let is_aside = !body["tools"][0].is_object()
+                let has_tools = body["tools"][0].is_object() || body["input"][0]["tools"].is_array();
+                let is_aside = !has_tools
                     || ["/text/format/type", "/output_config/format/type"]
                         .iter()
                         .any(|path| body.pointer(path).is_some_and(|kind| kind == "json_schema"));
