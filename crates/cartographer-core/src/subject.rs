@@ -133,7 +133,8 @@ impl Rarity {
 
     fn weighed(&self, subject: &Subject) -> Weighed {
         let words: Vec<(u32, f32)> = subject.words.iter().map(|word| (*word, self.0[word].1)).collect();
-        Weighed { length: words.iter().map(|(_, weight)| weight).sum::<f32>().sqrt(), words }
+        let length = words.iter().map(|(_, weight)| weight).sum::<f32>().sqrt();
+        Weighed { words, length, label: subject.label }
     }
 
     fn keys(&self, subject: &Subject) -> Vec<u32> {
@@ -151,11 +152,15 @@ impl Rarity {
 struct Weighed {
     words: Vec<(u32, f32)>,
     length: f32,
+    label: Option<u32>,
 }
 
 impl Weighed {
-    /// The cosine of the two, or 0 if they share too few words to tell.
+    /// The cosine of the two, or 0 if their labels differ or they share too few words to tell.
     fn likeness(&self, other: &Self) -> f32 {
+        if self.label.zip(other.label).is_some_and(|(ours, theirs)| ours != theirs) {
+            return 0.0;
+        }
         let (mut ours, mut theirs, mut count, mut weight) = (0, 0, 0, 0.0);
         while let Some((our, their)) = self.words.get(ours).zip(other.words.get(theirs)) {
             if our.0 == their.0 {
@@ -184,9 +189,6 @@ pub(crate) fn group(subjects: &[&Subject], may_join: impl Fn(usize, usize) -> bo
         let closest = candidates
             .map(|first| (weighed[position].likeness(&weighed[*first]), *first))
             .filter(|(likeness, first)| *likeness >= LEAST_LIKENESS && may_join(position, *first))
-            .filter(|(_, first)| {
-                subject.label.zip(subjects[*first].label).is_none_or(|(ours, theirs)| ours == theirs)
-            })
             .max_by(|a, b| a.0.total_cmp(&b.0));
         closest.map(|(_, first)| first).unwrap_or_else(|| {
             keys.iter().for_each(|key| firsts_by_word.entry(*key).or_default().push(position));

@@ -162,7 +162,10 @@ impl Owner<'_> {
             self.watch();
             self.read();
         }
-        self.is_indexing = self.service.tend_index();
+        // Like the map, the index waits for a command's next request. A search tends it by itself.
+        if self.is_indexing || Instant::now() >= self.next_draw {
+            self.is_indexing = self.service.tend_index();
+        }
         if self.service.is_map_stale() && Instant::now() >= self.next_draw {
             let started = Instant::now();
             self.service.draw();

@@ -243,7 +243,10 @@ impl MemoryFolder {
     }
 
     pub(crate) fn propose_commit(&mut self, around: &Surroundings<'_>) -> Result<Proposed> {
-        self.inspect(around);
+        // Only the curator commits memory files, among which there must be no evidence.
+        if around.may_commit_files() {
+            self.inspect(around);
+        }
         let proposed = proposal::propose(around, &mut self.record, &self.alterations, &self.breaches);
         self.record.save(around.home).map(|()| proposed)
     }
