@@ -19,7 +19,7 @@ const SHORTEST_REDRAW_GAP: Duration = Duration::from_millis(300);
 const FEW_COMMITS: usize = 50;
 const INDEX_POLL: Duration = Duration::from_millis(50);
 const TROUBLE_RETRY: Duration = Duration::from_secs(2);
-/// What a request has changed is saved this long after its answer.
+/// This long after an answer or a redraw, what has changed is saved and freed memory is handed back.
 const SAVE_AFTER: Duration = Duration::from_secs(3);
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
@@ -170,6 +170,7 @@ impl Owner<'_> {
             let started = Instant::now();
             self.service.draw();
             tracing::debug!("drew the map in {} µs", started.elapsed().as_micros());
+            self.save_at.get_or_insert(Instant::now() + SAVE_AFTER);
             // However large the bridge, drawing takes a small share of the time.
             self.next_draw = Instant::now()
                 + SHORTEST_REDRAW_GAP.max(started.elapsed() * if self.must_read { 20 } else { 4 });

@@ -66,7 +66,8 @@ impl<'a> Line<'a> {
 
     /// `"key":value` as the line spells it, so that a machine's record can be quoted like any source.
     pub(super) fn excerpt(&self, key: &str) -> String {
-        let rest = self.text.find(&format!("\"{key}\"")).map_or(self.text, |start| &self.text[start..]);
+        let start = memchr::memmem::find(self.text.as_bytes(), format!("\"{key}\"").as_bytes());
+        let rest = &self.text[start.unwrap_or(0)..];
         let end = rest.find('}').map_or(rest.len(), |brace| brace + 1);
         crate::text::clean_line(&rest[..rest.floor_char_boundary(end.min(200))])
     }

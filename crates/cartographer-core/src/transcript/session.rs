@@ -211,10 +211,13 @@ impl Session {
             .filter(|id| *id != self.id)
             .map_or_else(|| std::mem::take(&mut self.id), name);
         self.project = self.project.take().or_else(|| record.project.as_deref().map(clean_line));
-        self.model = record.model.take().map(name).or(self.model.take());
+        let other_model = record.model.take().filter(|model| Some(model) != self.model.as_ref());
+        self.model = other_model.map(name).or(self.model.take());
         self.driver = record.driver.unwrap_or(self.driver);
         self.gauge.likely_window = record.likely_window.or(self.gauge.likely_window);
-        record.version.take().into_iter().for_each(|version| self.tally.take_version(name(version)));
+        let other_version =
+            record.version.take().filter(|version| Some(version) != self.tally.version.as_ref());
+        other_version.into_iter().for_each(|version| self.tally.take_version(name(version)));
         self.last_at = record.at.max(self.last_at);
         self.context_since = self.context_since.or(record.at);
         self.is_main |= !record.happenings.is_empty() && self.driver != Driver::Agent;
