@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use crate::support::{Daemon, Run, Station};
 
+/// How often a scan and its baseline take turns.
+pub(crate) const ROUNDS: usize = 3;
 /// Long enough for the daemon to have saved and redrawn.
 pub(crate) const SETTLING: Duration = Duration::from_secs(5);
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::bridge::Prose;
-use crate::probe::{measure, milliseconds};
+use crate::probe::{ROUNDS, measure, milliseconds, percentile};
 use crate::support::Station;
 use crate::support::transcript::{SETTINGS, Transcript};
 use crate::texts::Texts;
@@ -66,8 +66,15 @@ pub(crate) fn run(texts: &mut Texts) {
             std::hint::black_box(serde_json::from_str::<Value>(&line.unwrap()).unwrap());
         }
     };
-    let parsing = milliseconds(|| paths.iter().for_each(parse)) / 1000.0;
-    let (scan, peak) = measure(station.command("automap").arg("scan"));
+    let (mut parsings, mut scans, mut peak) = (Vec::new(), Vec::new(), 0);
+    for _ in 0..ROUNDS {
+        parsings.push(milliseconds(|| paths.iter().for_each(parse)) / 1000.0);
+        let (seconds, megabytes) = measure(station.command("automap").arg("scan"));
+        scans.push(seconds);
+        peak = peak.max(megabytes);
+        std::fs::remove_dir_all(station.state()).unwrap();
+    }
+    let [parsing, scan] = [parsings, scans].map(|times| percentile(times, 50));
     println!("a gigabyte of transcripts");
     println!(
         "  scan {scan:.1} s, parsing as JSON {parsing:.1} s, ratio {:.1}, peak {peak} MB",

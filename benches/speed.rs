@@ -16,13 +16,12 @@ mod texts;
 
 use std::time::Duration;
 
-use probe::{measure, percentile};
+use probe::{ROUNDS, measure, percentile};
 use support::Station;
 use texts::Texts;
 
 /// One period of the default schedule, and so exactly one tick.
 const IDLE_WINDOW: Duration = Duration::from_secs(300);
-const ROUNDS: usize = 3;
 const TEXT_COMMITS: usize = 3000;
 
 /// git and the scan take turns, so that a change in the machine's load meets both.

@@ -1,5 +1,6 @@
 //! The daemon. tokio carries the socket, the schedule and the signals to one owner of the service.
 
+mod heap;
 mod listener;
 mod logging;
 mod owner;
@@ -38,6 +39,7 @@ pub(crate) fn run(options: &Options) -> Result<Exit> {
     // First of all, so that an early SIGHUP does not end the process.
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP])
         .explain("cannot handle signals", REMEDY)?;
+    heap::map_large_blocks_apart();
     let home = Home::find(options)?;
     Rules::new(&home.settings)?;
     let (lock, socket) = DaemonLock::take(&home)?;

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::watchdog::Watchdog;
 use super::watcher::Watcher;
-use super::{Inbox, Message};
+use super::{Inbox, Message, heap};
 
 const STEP: Duration = Duration::from_millis(250);
 /// A burst of changes draws one map.
@@ -177,7 +177,7 @@ impl Owner<'_> {
         }
         if self.save_at.take_if(|due| Instant::now() >= *due).is_some() {
             self.service.rest()?;
-            return_freed_memory();
+            heap::return_freed_memory();
         }
         let until = |due: Instant| due.saturating_duration_since(Instant::now());
         let pauses = [
@@ -189,15 +189,5 @@ impl Owner<'_> {
         ];
         let applying = pauses.into_iter().filter(|(applies, _)| *applies);
         Ok(applying.map(|(_, pause)| pause).min().unwrap_or(LONGEST_WAIT))
-    }
-}
-
-/// The C library keeps what a first scan has freed, which would double the daemon's size.
-fn return_freed_memory() {
-    #[cfg(target_env = "gnu")]
-    #[expect(unsafe_code, reason = "there is no safe wrapper")]
-    // SAFETY: it takes no pointer, and any thread may call it at any time.
-    unsafe {
-        libc::malloc_trim(0);
     }
 }

@@ -69,7 +69,7 @@ impl<'a> Line<'a> {
         let start = memchr::memmem::find(self.text.as_bytes(), format!("\"{key}\"").as_bytes());
         let rest = &self.text[start.unwrap_or(0)..];
         let end = rest.find('}').map_or(rest.len(), |brace| brace + 1);
-        crate::text::clean_line(&rest[..rest.floor_char_boundary(end.min(200))])
+        rest[..rest.floor_char_boundary(end.min(200))].to_owned()
     }
 }
 
@@ -171,7 +171,7 @@ pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 /// The sum of the counts at `pointers`, unless it is 0.
 pub(super) fn tokens_at(usage: &Value, pointers: &[&str]) -> Option<u64> {
-    let counts = pointers.iter().filter_map(|pointer| usage.pointer(pointer)?.as_u64());
+    let counts = pointers.iter().filter_map(|pointer| at(usage, pointer)?.as_u64());
     Some(counts.fold(0, u64::saturating_add)).filter(|tokens| *tokens > 0)
 }
 
@@ -186,8 +186,13 @@ pub(super) fn calls(content: &Value, kind: &str, input: &str) -> Vec<Happening> 
     items(content).filter(|block| block["type"] == kind).map(call).collect()
 }
 
+/// As `Value::pointer` for plain keys, without its two allocations for each.
+fn at<'a>(value: &'a Value, pointer: &str) -> Option<&'a Value> {
+    pointer.split('/').skip(1).try_fold(value, |value, key| value.get(key))
+}
+
 pub(super) fn text_at<'a>(value: &'a Value, pointer: &str) -> Option<&'a str> {
-    value.pointer(pointer)?.as_str()
+    at(value, pointer)?.as_str()
 }
 
 /// A string, or the text blocks of an array.

@@ -300,7 +300,8 @@ impl Session {
                     let (window, confidence) =
                         if fill.estimated { ("a guessed window", 0.65) } else { ("its window", 0.9) };
                     let title = format!("Session {} reached {:.0}% of {window}", self.label(), fill.percent);
-                    Signal::new(Kind::Compression, &title, &evidence, lines, confidence, "session.threshold")
+                    let quote = clean_line(&evidence);
+                    Signal::new(Kind::Compression, &title, &quote, lines, confidence, "session.threshold")
                 }));
             }
             Happening::Cleared => {
@@ -315,8 +316,9 @@ impl Session {
                 self.compactions += 1;
                 self.thread.hear_compaction();
                 let title = format!("Session {} was compacted", self.label());
+                let quote = clean_line(&evidence);
                 let signal =
-                    Signal::new(Kind::Compression, &title, &evidence, lines, 0.95, "session.compaction");
+                    Signal::new(Kind::Compression, &title, &quote, lines, 0.95, "session.compaction");
                 heard.signals.extend(self.is_main.then_some(signal));
             }
         }

@@ -176,7 +176,8 @@ fn frozen_spelling(happening: &Happening) -> Option<String> {
         Happening::Replied(text) => format!("Replied({})", frozen_string(text)),
         Happening::Used { tokens, window, evidence } => {
             let window = frozen_option(*window);
-            format!("Used {{ tokens: {tokens}, window: {window}, evidence: {} }}", frozen_string(evidence))
+            let evidence = frozen_string(&crate::text::clean_line(evidence));
+            format!("Used {{ tokens: {tokens}, window: {window}, evidence: {evidence} }}")
         }
         Happening::Compacted { evidence } => format!("Compacted {{ evidence: {} }}", frozen_string(evidence)),
         _ => return None,
