@@ -146,6 +146,28 @@ fn an_agent_is_invited_to_propose_and_its_quote_is_traced_to_the_prompt() {
 }
 
 #[test]
+fn two_points_of_one_prompt_keep_a_card_and_a_wording_each() {
+    let first = ("Always give depths in metres", "Depths are metric.");
+    for second in
+        [("Never moor at the fuel dock", "Keep it clear."), ("The office shuts at noon", "Come early.")]
+    {
+        for points in [[first, second], [second, first]] {
+            let station = station_that_heard(&[&[&format!("{}. {}.", first.0, second.0)]]);
+            for (quote, wording) in points.into_iter().chain(points) {
+                station.ok(&["propose", "--quote", quote, "--wording", wording]);
+                assert!(column(&station.json(&["list"]), "quote").iter().any(|it| it.contains(first.0)));
+            }
+            let cards = station.json(&["list"]);
+            assert_eq!(items(&cards).len(), 2, "{cards}");
+            for (quote, wording) in points {
+                let card = items(&cards).iter().find(|card| card["wording"] == wording).unwrap();
+                assert!(text(&card["quote"]).contains(quote), "{cards}");
+            }
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs npm, and installs Claude Code"]
 fn the_real_claude_code_reads_a_batch_with_no_tools() {
     let mut station = station_that_heard(&[&[BY_RULES]]);

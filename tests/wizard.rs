@@ -94,6 +94,7 @@ fn a_broken_file_is_left_alone_and_later_changes_outlast_the_undo() {
     );
     assert!(station.read("../.config/automap/config.toml").contains("presets = [\"claude\""));
     station.write(OWN[2].0, "{}");
+    station.ok(&["hook", "install", "--deny-verdicts"]);
     station.write(OWN[0].0, station.read(OWN[0].0).replace("opus", "haiku"));
     station.ok(&["setup", "--undo"]);
     let settings: Value = serde_json::from_str(&station.read(OWN[0].0)).unwrap();

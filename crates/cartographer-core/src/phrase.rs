@@ -141,6 +141,11 @@ mod tests {
             "I removed every mention of oldpier.",
             "Retired names: westquay, oldpier",
             "oldpier must not be used.",
+            "Remove oldpier from the config",
+            "I deleted the last oldpier in the settings.",
+            "Switch the gauges from oldpier to newquay",
+            "Change oldpier to newquay",
+            "I'll search the repository for oldpier first.",
         ] {
             assert!(is_past(text), "{text}");
         }
@@ -153,6 +158,10 @@ mod tests {
             "Do not forget to restart oldpier.",
             "To avoid a clash, use oldpier.",
             "oldpier is out of disk space.",
+            "Remove the logs on oldpier",
+            "Switch the gauges to oldpier",
+            "Fetch the readings from oldpier",
+            "Look for the logs on oldpier.",
         ] {
             assert!(!is_past(text), "{text}");
         }

@@ -1,6 +1,6 @@
 //! `hook install` and `hook uninstall`: one agent's hooks, and Claude Code's deny rules.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cartographer_core::{Error, Result};
 use cartographer_engine::{Home, Options};
@@ -113,10 +113,9 @@ pub(super) fn install(
     Ok(Exit::Success)
 }
 
-pub(super) fn uninstall(dialect: &dyn Dialect, file: &SettingsFile, out: Output) -> Result<Exit> {
-    let path = file.path(dialect);
-    remove_hooks(dialect, &path)?;
-    edit_json(&path, |settings| {
+pub(crate) fn remove_hooks_and_rules(dialect: &dyn Dialect, path: &Path) -> Result<()> {
+    remove_hooks(dialect, path)?;
+    edit_json(path, |settings| {
         within(settings, "permissions", |permissions| {
             let ours =
                 permissions.get("deny").and_then(|denied| our_run(denied.as_array()?)).unwrap_or_default();
@@ -124,7 +123,12 @@ pub(super) fn uninstall(dialect: &dyn Dialect, file: &SettingsFile, out: Output)
             prune(permissions, "deny", |_| positions.next().is_none_or(|position| !ours.contains(&position)));
         });
         Some(())
-    })?;
+    })
+}
+
+pub(super) fn uninstall(dialect: &dyn Dialect, file: &SettingsFile, out: Output) -> Result<Exit> {
+    let path = file.path(dialect);
+    remove_hooks_and_rules(dialect, &path)?;
     out.report(&json!({"settings": path.to_string_lossy()}), |_| {
         _ = say!("{} has no automap hooks or deny rules now.", path.display())
     });

@@ -99,7 +99,11 @@ impl Choice {
             &joined(json!({"action": plan.action, "cards": plan.outcomes, "dry_run": true}), more),
             |_| {
                 for outcome in &plan.outcomes {
-                    say!("{}  would be {}: {}", outcome.id.short(), outcome.result, outcome.title);
+                    let result = outcome
+                        .result
+                        .strip_prefix("already ")
+                        .map_or_else(|| format!("be {}", outcome.result), |result| format!("stay {result}"));
+                    say!("{}  would {result}: {}", outcome.id.short(), outcome.title);
                     if let Some((path, text)) =
                         outcome.path.as_ref().zip(outcome.publishes.as_ref()).filter(|_| !self.ids.is_empty())
                     {

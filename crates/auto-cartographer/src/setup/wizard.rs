@@ -15,7 +15,7 @@ use super::journal::Journal;
 use super::plan::Plan;
 use super::service;
 use crate::agents::dialects::{self, Dialect};
-use crate::agents::wiring;
+use crate::agents::{hook_install, wiring};
 use crate::connect::with_client;
 use crate::installation::edit_toml;
 use crate::output::{Exit, Output, confirm, has_terminal, joined, report_error, say};
@@ -184,7 +184,7 @@ fn undo(config: &Path, out: Output) -> Result<Exit> {
     let mut has_problem = has_failed(service::uninstall());
     for dialect in dialects::ALL {
         has_problem |= has_failed(
-            wiring::remove_hooks(dialect, &dialect.hooks_file())
+            hook_install::remove_hooks_and_rules(dialect, &dialect.hooks_file())
                 .and_then(|()| wiring::remove_server(&dialect.servers_file())),
         );
     }

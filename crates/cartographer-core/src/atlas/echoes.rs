@@ -73,7 +73,8 @@ impl<'a> Echoes<'a> {
 
     /// Takes a prompt's signal as the agent's answer has left it. It shares a card with any that quotes the same words.
     pub(super) fn take_answered(&mut self, signal: Signal, source: Source) {
-        let sibling = self.atlas.sighting_in_prompt(Prompt::id_of(&source.key), &signal.quote);
+        let sibling =
+            self.atlas.sighting_in_prompt(Prompt::id_of(&source.key), &signal.quote).map(|it| it.id);
         let id = self.take_signal(signal, source);
         self.atlas.join(id, sibling);
     }

@@ -226,13 +226,15 @@ impl Atlas {
         }
     }
 
-    /// A sighting from the prompt whose words overlap `quote`.
-    pub(crate) fn sighting_in_prompt(&self, prompt: Id, quote: &str) -> Option<Id> {
-        let sightings = self.prompts.get(&prompt)?.sightings.iter().filter_map(|id| self.sightings.get(id));
-        sightings
-            .map(|it| (it.id, &it.signal.quote))
-            .find(|(_, own)| own.contains(quote) || quote.contains(*own))
-            .map(|(id, _)| id)
+    pub(crate) fn sightings_of_prompt(&self, prompt: Id) -> impl Iterator<Item = &Sighting> {
+        let ids = self.prompts.get(&prompt).into_iter().flat_map(|prompt| &prompt.sightings);
+        ids.filter_map(|id| self.sightings.get(id))
+    }
+
+    /// The shortest sighting from the prompt whose words overlap `quote`.
+    pub(crate) fn sighting_in_prompt(&self, prompt: Id, quote: &str) -> Option<&Sighting> {
+        let overlapping = self.sightings_of_prompt(prompt).filter(|it| it.overlaps(quote));
+        overlapping.min_by_key(|it| it.signal.quote.len())
     }
 
     /// Changes whenever the cards may have.

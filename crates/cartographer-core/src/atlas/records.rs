@@ -134,6 +134,10 @@ impl Sighting {
         self.sources.iter().map(|source| source.extractor).max().unwrap_or(0)
     }
 
+    pub(crate) fn overlaps(&self, quote: &str) -> bool {
+        self.signal.quote.contains(quote) || quote.contains(&self.signal.quote)
+    }
+
     pub(crate) fn first_seen(&self) -> Timestamp {
         self.sources.iter().map(|source| source.when).min().unwrap_or_default()
     }

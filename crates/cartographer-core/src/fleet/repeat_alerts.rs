@@ -38,8 +38,15 @@ fn alert_for(kept: &Kept, repeats: &[(&Id, &Repeat)], atlas: &Atlas) -> Option<A
     let (_, last) = repeats.iter().max_by_key(|(_, repeat)| repeat.said)?;
     let id = fact.id.short();
     let had_hook = atlas.bindings.get(&last.session).is_some_and(|binding| !binding.told.is_empty());
+    let was_told = repeats.iter().any(|(_, repeat)| repeat.was_told);
     let (told, remedy) = match () {
-        () if repeats.iter().any(|(_, repeat)| repeat.was_told) => (
+        () if was_told && fact.guards().next().is_some() => (
+            "The agent had been told",
+            format!(
+                "make its wording plainer with `automap promote {id} --edit`, or add a guard for what got through"
+            ),
+        ),
+        () if was_told => (
             "The agent had been told",
             format!(
                 "make its wording plainer with `automap promote {id} --edit`, or give it a guard such as `--retire PHRASE` or `--never-run WORDS`"
@@ -60,8 +67,9 @@ fn alert_for(kept: &Kept, repeats: &[(&Id, &Repeat)], atlas: &Atlas) -> Option<A
             ("The agent had not been told", "no hook briefed that session: `automap hook install`".to_owned())
         }
     };
+    let title = fact.title.trim_end_matches('.');
     let message =
-        format!("You had to say fact {id} again, {}: {}. {told}", count(repeats.len(), "time"), fact.title);
+        format!("You had to say fact {id} again, {}: {title}. {told}", count(repeats.len(), "time"));
     let causes: Vec<String> = repeats.iter().map(|(prompt, _)| prompt.to_string()).collect();
     let remedy = format!("{remedy}; then `automap ack` this alert");
     Some(

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::batch::prompts_of;
 use crate::atlas::{Atlas, Echoes, Event, Suggestion};
-use crate::extract::prompt_signal;
+use crate::extract::{prompt_signal, read_prompt};
 use crate::relapse::Watchlist;
-use crate::signal::Kind;
+use crate::signal::{Kind, Lines};
 use crate::text::{clean_line, shorten};
 use crate::time::{DAY, age};
 use crate::{Error, Id, Result, Rules};
@@ -164,6 +164,25 @@ impl<'a> Sifter<'a> {
         }
     }
 
+    /// The sighting whose card a finding takes over: it has these words, and makes no further point that would be lost.
+    fn sibling(&self, prompt: Id, quote: &str) -> Option<Id> {
+        let sibling = self.atlas.sighting_in_prompt(prompt, quote)?;
+        let mut rest = sibling.signal.quote.replace(quote, "");
+        let others =
+            self.atlas.sightings_of_prompt(prompt).filter(|it| it.signal.rule == RULE && !it.overlaps(quote));
+        for other in others {
+            if self.atlas.anchor_of(other.id) == self.atlas.anchor_of(sibling.id) {
+                return None;
+            }
+            rest = rest.replace(&other.signal.quote, "");
+        }
+        let says_more = !quote.contains(&sibling.signal.quote)
+            && read_prompt(self.rules, &rest, Lines::default())
+                .iter()
+                .any(|signal| signal.confidence >= self.rules.threshold);
+        (!says_more).then_some(sibling.id)
+    }
+
     fn take(&mut self, finding: &Finding, prompt: Id) -> Result<Id, &'static str> {
         let kind = Some(finding.kind.unwrap_or(Kind::Decision))
             .filter(|kind| kind.is_durable())
@@ -184,7 +203,7 @@ impl<'a> Sifter<'a> {
             self.rules,
         ));
         let source = typed.source.clone();
-        let sibling = self.atlas.sighting_in_prompt(prompt, quote);
+        let sibling = self.sibling(prompt, quote);
         let known = finding.same_as.as_ref().and_then(|name| self.cards.get(name)).copied();
         let id = Echoes::new(self.atlas, self.rules, self.watchlist).take_signal_like(signal, source, known);
         if let Some(sibling) = sibling {
