@@ -38,6 +38,16 @@ fn a_prompt_brings_its_facts_once_until_the_next_compaction() {
 }
 
 #[test]
+fn a_fact_about_the_named_tool_comes_without_those_about_its_neighbours() {
+    let station = Station::new();
+    for fact in ["Use bun, not yarn.", "Run pytest through uv.", "Keep cargo offline."] {
+        station.add_fact(fact, &[]);
+    }
+    let told = station.session_in(&station.project("tides")).prompt("install the chart widget with yarn");
+    assert!(told.contains("bun") && told.matches("(fact ").count() == 1, "{told}");
+}
+
+#[test]
 fn a_file_brings_its_facts_before_its_first_edit_and_a_subagent_has_its_own_context() {
     let station = Station::new();
     station.add_fact(BUOYS, &[]);

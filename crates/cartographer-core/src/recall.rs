@@ -37,8 +37,11 @@ struct Asked<'a> {
 }
 
 impl<'a> Asked<'a> {
-    fn of(term: &'a str) -> Self {
-        let related = near(term).chain(on_topic(term)).map(|other| (other, RELATED_SHARE));
+    fn of(term: &'a str, facts: &[Vec<String>]) -> Self {
+        // A fact that names the very tool is meant, and not those about its neighbours.
+        let is_named = facts.iter().flatten().any(|own| own == term);
+        let related =
+            near(term).chain(on_topic(term).filter(|_| !is_named)).map(|other| (other, RELATED_SHARE));
         let shares = related.chain(alike(term).map(|other| (other, ALIKE_SHARE))).chain([(term, 1.0)]);
         let weight = if is_common(term) { COMMON_WEIGHT } else { 1.0 }.min(weight(term).max(EVERYDAY_WEIGHT));
         Self { weight, shares: shares.collect() }
@@ -60,7 +63,7 @@ fn scores_by_words(rules: &[&Rule], prompt: &str) -> Vec<f32> {
     let words: FxHashSet<String> = terms(prompt).into_iter().collect();
     let all = facts.len() as f32;
     let mut scores = vec![0.0; facts.len()];
-    for asked in words.iter().map(|term| Asked::of(term)) {
+    for asked in words.iter().map(|term| Asked::of(term, &facts)) {
         let found: Vec<(f32, f32)> = facts.iter().map(|fact| asked.found_in(fact)).collect();
         let having = found.iter().map(|(share, _)| share).sum::<f32>().max(1.0);
         let rarity = ((all / having).ln_1p() / all.ln_1p()).powf(0.4);
