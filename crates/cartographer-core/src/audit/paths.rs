@@ -53,7 +53,7 @@ pub(super) fn finding(fact: &Fact, cards: Cards<'_>, places: &dyn Places) -> Opt
         relied_on(fact).into_iter().filter(|path| places.has_gone(path, fact, &said_in)).collect();
     let id = fact.id.short();
     let message = format!(
-        "Fact {} names {}, which has gone. To mend it instead, `automap promote {id} --edit`.",
+        "Fact {} names {}, which has gone. Retire it, or mend it with `automap promote {id} --edit`.",
         cite(fact),
         some_of(&gone, 3)
     );
