@@ -14,7 +14,7 @@ const WORKSPACE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 /// The workspace's own target folder, where most dependencies are built already.
 const BUILD: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/..");
 
-/// `cargo install` replaces the programs in that folder, from which the packages are made.
+/// `cargo install` moves the programs out of that folder, so only one may run at a time.
 static PROGRAMS: Mutex<()> = Mutex::new(());
 
 fn run(program: &str, folder: impl AsRef<Path>, arguments: &[&str]) {
@@ -25,7 +25,7 @@ fn run(program: &str, folder: impl AsRef<Path>, arguments: &[&str]) {
 /// A station whose programs `cargo install` has built from `source`.
 fn install(folder: &Path, source: &[&str]) -> Station {
     let mut station = Station::new();
-    let _replacing = PROGRAMS.lock();
+    let _moving = PROGRAMS.lock();
     let root = station.home.join("installed");
     let install = ["install", "--locked", "--debug", "--root", root.to_str().unwrap()];
     run(env!("CARGO"), folder, &[&install, source].concat());
@@ -115,9 +115,8 @@ fn from_the_packaged_crates() {
 #[test]
 #[ignore = "needs dpkg-dev"]
 fn from_the_tarball_and_the_deb() {
-    let mut station = Station::new();
+    let mut station = install(Path::new(WORKSPACE), &["--path", "crates/auto-cartographer"]);
     let folder = station.home.clone();
-    let _packing = PROGRAMS.lock();
     let mut build = station.command(&format!("{WORKSPACE}/packaging/build"));
     let built = Run::of(build.arg("--from").arg(&station.binaries).arg("--to").arg(&folder), "").success();
     let [tarball, deb] = built.lines().collect::<Vec<_>>()[..] else { panic!("{built}") };
