@@ -57,6 +57,16 @@ fn a_bare_name_and_a_folder_outside_git_are_scopes_too() {
 }
 
 #[test]
+fn a_bare_name_that_no_repository_here_has_gets_a_note() {
+    let station = Station::new();
+    station.session_in(&station.project("survey")).start("startup");
+    let fact = station.add_fact(FACT, &[]);
+    let note = |name| station.run(&["promote", &fact, "--for-project", name]).stderr;
+    assert!(note("suvrey").contains("not among the repositories seen here (survey)"));
+    assert_eq!(note("Survey"), "");
+}
+
+#[test]
 fn check_judges_a_file_by_its_own_project_and_not_by_the_bridges_history() {
     let station = Station::new();
     station.configure("bridge = '~/bridge'");

@@ -108,7 +108,8 @@ impl Project {
         self.id.includes(&other.id) && other.id.includes(&self.id)
     }
 
-    fn is_called(&self, name: &str) -> bool {
+    /// Whether its folder, its first clone or its remote has this name.
+    pub fn is_called(&self, name: &str) -> bool {
         self.names.iter().any(|own| own.eq_ignore_ascii_case(name))
     }
 

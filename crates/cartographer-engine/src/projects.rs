@@ -3,7 +3,7 @@
 //! Reads those repositories. Writes `projects/` in the state folder, since finding a root commit is slow.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
@@ -99,6 +99,18 @@ impl<'a> Projects<'a> {
     /// The full path that `word` gives, unless it is a bare name.
     pub fn path_in(word: &str) -> Option<PathBuf> {
         (word.contains('/') || [".", "..", "~"].contains(&word)).then(|| absolute(word.as_ref()))
+    }
+
+    /// The names of the repositories seen here, unless `name` is one of them or the present folder's.
+    pub fn known_instead_of(&self, name: &str) -> Vec<String> {
+        let here = self.project_of(Path::new("."));
+        let seen = self.seen();
+        if seen.iter().chain([&here]).any(|project| project.is_called(name)) {
+            return Vec::new();
+        }
+        let others = seen.iter().filter(|project| project.top() != self.home.bridge);
+        let names: BTreeSet<&str> = others.map(|project| project.name()).collect();
+        names.into_iter().map(str::to_owned).collect()
     }
 
     /// The repositories that have been looked up here, and are still there.

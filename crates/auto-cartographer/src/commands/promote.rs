@@ -1,5 +1,6 @@
 //! `automap promote`.
 
+use cartographer_core::alert::some_of;
 use cartographer_core::cards::CardDetail;
 use cartographer_core::ledger::Intent;
 use cartographer_core::memory::{FactType, Relation, Wording};
@@ -88,13 +89,28 @@ impl PromoteArgs {
         if word.trim().is_empty() {
             return Err(Error::usage("--for-project is empty", "give it a path such as `.`, or a name"));
         }
-        let project = Projects::new(client.home()).meant_by(word);
-        if project.top().is_absolute() && !project.top().exists() {
-            remark(&format!(
-                "note: {word} does not exist here, so the fact holds only in a folder with that path"
-            ));
+        let projects = Projects::new(client.home());
+        remark_if_unknown(&projects, word);
+        Ok(Some(projects.meant_by(word)))
+    }
+}
+
+/// The project may be on another station, but a typo is likelier, and no agent would ever get the fact.
+fn remark_if_unknown(projects: &Projects<'_>, word: &str) {
+    match Projects::path_in(word) {
+        Some(path) if path.exists() => {}
+        Some(_) => remark(&format!(
+            "note: {word} does not exist here, so the fact holds only in a folder with that path"
+        )),
+        None => {
+            let known = projects.known_instead_of(word);
+            if !known.is_empty() {
+                remark(&format!(
+                    "note: {word} is not among the repositories seen here ({}); the fact holds only in a project of that name",
+                    some_of(&known, 12)
+                ));
+            }
         }
-        Ok(Some(project))
     }
 }
 
