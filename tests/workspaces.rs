@@ -89,6 +89,12 @@ fn the_roster_has_each_real_name_once_and_can_be_written_down_and_edited() {
 }
 
 #[test]
+fn init_on_an_empty_bridge_says_that_it_has_no_roster_and_no_cards_yet() {
+    let shown = Station::new().ok(&["init", "--roster"]);
+    assert!(shown.contains("name no crew yet") && shown.contains("once there are cards"), "{shown}");
+}
+
+#[test]
 fn one_alert_stands_for_a_cause_and_stays_dismissed_until_there_is_more_of_it() {
     let station = Station::new();
     let damaged = b"Tide \xff\xfe table\n";

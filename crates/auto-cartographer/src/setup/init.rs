@@ -177,12 +177,12 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
     }
 
     args.offers.folders(&home, out)?;
-    let home = with_client(&options, |client| {
+    let (home, staged) = with_client(&options, |client| {
         let map = client.scan_all(true)?;
         fleet::summarise(&map, client.home(), out);
         client.release();
         args.offers.roster(client.home(), &map, out)?;
-        Ok(client.home().clone())
+        Ok((client.home().clone(), map.queue.staged))
     })?;
     if args.systemd {
         Systemd.install(&home)?;
@@ -195,7 +195,8 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
         tell(format!("Next: `automap setup`, since your agents still get the facts of {other}."));
     } else {
         let service = if args.systemd { "" } else { ", and `automap init --systemd` to keep watching" };
-        tell(format!("Next: `automap review`{service}."));
+        let review = if staged > 0 { "" } else { " once there are cards" };
+        tell(format!("Next: `automap review`{review}{service}."));
     }
     Ok(Exit::Success)
 }

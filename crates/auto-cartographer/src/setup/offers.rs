@@ -45,7 +45,16 @@ impl Offers {
     }
 
     pub(super) fn roster(&self, home: &Home, map: &FleetMap, out: Output) -> Result<()> {
-        if map.crew.is_empty() || home.settings.has_roster() || home.is_bare {
+        let obstacle = match () {
+            () if home.settings.has_roster() => Some("the settings have one already"),
+            () if home.is_bare => Some("the bridge is bare, so run this in a clone"),
+            () if map.crew.is_empty() => Some("the documents name no crew yet"),
+            () => None,
+        };
+        if let Some(obstacle) = obstacle {
+            if self.roster {
+                out.tell(&format!("No roster was written: {obstacle}."));
+            }
             return Ok(());
         }
         let crew: Vec<&str> = map.crew.iter().map(|member| member.name.as_str()).collect();
