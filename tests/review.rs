@@ -78,6 +78,7 @@ fn a_prompts_card_is_offered_for_its_own_project_and_with_its_guard() {
     session.call("Bash", serde_json::json!({"command": "yarn add rope"}));
     session.prompt("No, always use bun, not yarn.");
     let terminal = Terminal::open(&station);
+    assert!(!terminal.tmux(&["capture-pane", "-p"]).stdout.contains("retire"));
     terminal.press(&["p"], "Enter: only in tides");
     terminal.press(&["Enter"], "yarn add rope");
     terminal.press(&["y", "q"], "Committed as");

@@ -135,7 +135,7 @@ fn status_line(review: &Review<'_>) -> Line<'static> {
         review.wrong_form().map(|wrong| format!("x: promote and retire \"{wrong}\"")).or(review
             .detail
             .as_ref()
-            .filter(|detail| detail.card.kind == Kind::Correction)
+            .filter(|detail| detail.card.kind == Kind::Correction && !review.has_apter_guard())
             .map(|_| "x: promote and retire a phrase".into())),
         review
             .detail

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use cartographer_core::cards::{CardDetail, CardView, Filter};
+use cartographer_core::guard::GuardKind;
 use cartographer_core::ledger::Intent;
 use cartographer_core::memory::Wording;
 use cartographer_core::time::Direction;
@@ -133,9 +134,15 @@ impl<'a> Review<'a> {
         Ok(())
     }
 
+    /// Whether the card is about a command or a path. Retiring that word would refuse every text that mentions it.
+    pub(super) fn has_apter_guard(&self) -> bool {
+        let mut suggested = self.detail.iter().flat_map(|detail| &detail.suggested_guards);
+        suggested.any(|guard| guard.kind != GuardKind::Retire)
+    }
+
     /// A card's wrong form, if it is short enough to be a phrase.
     pub(super) fn wrong_form(&self) -> Option<&str> {
-        let card = &self.detail.as_ref()?.card;
+        let card = &self.detail.as_ref().filter(|_| !self.has_apter_guard())?.card;
         card.retire.as_deref().or(card.wrong.as_deref()).filter(|wrong| wrong.split_whitespace().count() <= 4)
     }
 
