@@ -1,15 +1,13 @@
 //! Hands each new alert to the user's command, off the service's thread.
 
-use std::io::Write;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use cartographer_core::alert::Alert;
 use cartographer_core::{Error, Explain, Result};
 
-use crate::repo::wait_or_end;
+use crate::process::{self, Ending};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const REMEDY: &str = "mend `[alerts] command` in your settings";
@@ -50,23 +48,11 @@ impl Drop for Notifier {
 }
 
 fn run(command: &[String], alert: &Alert) -> Result<()> {
-    let run = || -> std::io::Result<Option<bool>> {
-        let mut child = Command::new(&command[0])
-            .args(&command[1..])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .process_group(0)
-            .spawn()?;
-        // A command may ignore its input; an alert is smaller than a pipe, so this cannot block.
-        let _ = child.stdin.take().map(|mut input| writeln!(input, "{}", serde_json::json!(alert)));
-        wait_or_end(&mut child, TIME_LIMIT)
-    };
-    match run().explain(format!("cannot run {}", command[0]), REMEDY)? {
-        Some(true) => Ok(()),
-        Some(false) => Err(Error::new(format!("{} reported a failure", command[0]), REMEDY)),
-        None => Err(Error::new(
-            format!("{} ran past the limit of {} s", command[0], TIME_LIMIT.as_secs()),
-            REMEDY,
-        )),
+    let input = format!("{}\n", serde_json::json!(alert));
+    let finished = process::run(Command::new(&command[0]).args(&command[1..]), Some(input), TIME_LIMIT)
+        .explain(format!("cannot run {}", command[0]), REMEDY)?;
+    match finished.ending {
+        Ending::Succeeded => Ok(()),
+        ending => Err(Error::new(format!("{} {ending}", command[0]), REMEDY)),
     }
 }

@@ -1,7 +1,5 @@
 //! Gives batches of prompts to the reader's command. It runs in its caller's thread, never the service's.
 
-use std::io::{Seek, Write};
-use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
 
@@ -12,7 +10,7 @@ use cartographer_core::{Error, Result};
 use crate::client::Client;
 use crate::files;
 use crate::home::Home;
-use crate::repo::{contents, wait_or_end};
+use crate::process::{self, Ending, Finished};
 
 /// Set for the reader's process, so that its own hooks do nothing.
 pub const READER_VARIABLE: &str = "AUTOMAP_READER";
@@ -69,24 +67,11 @@ fn ask(reader: &ReaderCommand, batch: &Batch, home: &Home) -> Result<Answer, Fai
     let run = || -> std::io::Result<_> {
         files::private_folder(&folder).map_err(std::io::Error::other)?;
         reader.files.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))?;
-        let [mut input, mut output, mut errors] = [
-            tempfile::tempfile_in(&folder)?,
-            tempfile::tempfile_in(&folder)?,
-            tempfile::tempfile_in(&folder)?,
-        ];
-        input.write_all(batch.as_text().as_bytes()).and_then(|()| input.rewind())?;
         let mut command = Command::new(program);
-        command
-            .args(&reader.words[1..])
-            .current_dir(&folder)
-            .env(READER_VARIABLE, "1")
-            .env_remove("NOTIFY_SOCKET")
-            .process_group(0);
-        let mut child =
-            command.stdin(input).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
-        Ok((wait_or_end(&mut child, limit)?, contents(&mut output)?, contents(&mut errors)?))
+        command.args(&reader.words[1..]).current_dir(&folder).env(READER_VARIABLE, "1");
+        process::run(&mut command, Some(batch.as_text()), limit)
     };
-    let (succeeded, output, errors) = run().map_err(|error| Failure {
+    let Finished { ending, output, errors } = run().map_err(|error| Failure {
         cause: format!("cannot run {program}: {error}"),
         complaint: String::new(),
     })?;
@@ -95,14 +80,13 @@ fn ask(reader: &ReaderCommand, batch: &Batch, home: &Home) -> Result<Answer, Fai
         let said = shorten(&clean(&format!("{} {output}", String::from_utf8_lossy(&errors))), 300);
         Failure { cause, complaint: if said.is_empty() { said } else { format!(". It said: {said}") } }
     };
-    match succeeded {
-        None => Err(failure(format!("{program} ran past the limit of {} s", limit.as_secs()))),
-        Some(false) => Err(failure(format!("{program} reported a failure"))),
-        Some(true) => {
+    match ending {
+        Ending::Succeeded => {
             let mut answer = Answer::find_in(&output).map_err(|error| failure(error.message))?;
             // Only one batch was asked about, and a model may miscopy its name.
             answer.batch.clone_from(&batch.batch);
             Ok(answer)
         }
+        ending => Err(failure(format!("{program} {ending}"))),
     }
 }

@@ -16,7 +16,7 @@ use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Result};
 use git2::{ErrorCode, Oid, Repository, RepositoryState};
 
 pub(crate) use changes::{Changed, TRAILER};
-pub(crate) use command::{Git, TIMED_OUT, contents, wait_or_end};
+pub(crate) use command::{Git, TIMED_OUT};
 pub use command::{cancel_running_git, create_private_repository, create_repository};
 pub(crate) use objects::{object_id, oid};
 pub(crate) use refs::{Tips, Upstream, namespace};
