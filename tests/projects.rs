@@ -105,3 +105,54 @@ fn only_the_hook_command_forgives_a_usage_error() {
         [0, 0, 0, 2, 2]
     );
 }
+
+#[test]
+fn an_empty_or_broken_git_entry_makes_no_repository() {
+    for (entry, text) in [(".git/.keep", ""), (".git/HEAD", "junk"), (".git", ""), (".git", "gitdir: /gone")]
+    {
+        let station = Station::new();
+        station.write(&format!("../scratch/{entry}"), text);
+        let [survey, ferry] = ["survey", "ferry"].map(|name| {
+            station.write(&format!("../scratch/{name}/a.txt"), "");
+            station.home.join("scratch").join(name)
+        });
+        station.add_fact(FACT, &["--for-project", "../scratch/survey"]);
+        assert!(is_briefed(&station, &survey) && !is_briefed(&station, &ferry), "{entry}: {text}");
+    }
+}
+
+#[test]
+fn a_repository_in_any_format_is_known_by_its_remote_or_its_root() {
+    for format in ["--object-format=sha256", "--ref-format=reftable"] {
+        let station = Station::new();
+        let git = |words: &str| station.git(&words.split(' ').collect::<Vec<_>>());
+        // Reftable came with git 2.45.
+        if Run::of(station.command("git").args(["init", format, "../survey"]), "").code != Some(0) {
+            continue;
+        }
+        git("-C ../survey commit --allow-empty -m Begin");
+        git("-C ../survey worktree add ../fix");
+        station.add_fact(FACT, &["--for-project", "../fix"]);
+        assert!(is_briefed(&station, &station.home.join("survey")), "{format}");
+
+        git(&format!("init {format} ../ferry"));
+        git("-C ../ferry config url.git@forge.example:.insteadOf forge:");
+        git("-C ../ferry remote add origin forge:harbour/ferry");
+        station.project("copy");
+        git("-C ../copy remote add origin https://forge.example/harbour/ferry");
+        station.add_fact("Use bun.", &["--for-project", "../copy", "--never-run", "yarn"]);
+        assert!(station.session_in(&station.home.join("ferry")).refuses("yarn"), "{format}");
+        assert!(!is_briefed(&station, &station.home.join("ferry")), "{format}");
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn another_users_repository_is_known_by_its_root_too() {
+    let station = Station::new();
+    let own = station.project("survey");
+    station.git(&["clone", "--quiet", own.to_str().unwrap(), "../theirs"]);
+    Run::of(station.command("chown").args(["-R", "65534", "../theirs"]), "").success();
+    station.add_fact(FACT, &["--for-project", "../survey"]);
+    assert!(is_briefed(&station, &station.home.join("theirs")));
+}

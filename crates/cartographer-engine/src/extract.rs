@@ -62,7 +62,7 @@ pub fn extract_file(path: &Path, rules: &Rules, settings: &Settings, explain: bo
 /// The folders above a repository say nothing about its documents.
 fn path_in_repository(path: &Path) -> Option<String> {
     let path = std::path::absolute(path).ok()?;
-    let root = path.ancestors().find(|folder| folder.join(".git").exists())?;
+    let root = crate::projects::work_tree_around(&path)?;
     Some(clean_line(&path.strip_prefix(root).ok()?.to_string_lossy()))
 }
 

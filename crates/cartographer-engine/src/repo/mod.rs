@@ -47,6 +47,12 @@ impl Repo {
         Self::opened(Repository::open(path), path)
     }
 
+    /// Only the git folder, which may be another user's: git2 runs nothing that its settings name.
+    pub(crate) fn open_git_folder(path: &Path) -> Result<Self> {
+        objects::tune_libgit2();
+        Self::opened(Repository::open_bare(path), path)
+    }
+
     fn opened(git: Result<Repository, git2::Error>, path: &Path) -> Result<Self> {
         let path = path.display();
         git.map(|git| Self { git }).map_err(|error| {

@@ -2,6 +2,8 @@
 //!
 //! Reads those repositories. Writes `projects/` in the state folder, since finding a root commit is slow.
 
+mod git_folder;
+
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
@@ -11,19 +13,17 @@ use cartographer_core::guard::Ground;
 use cartographer_core::project::{Project, normalised_remote};
 use cartographer_core::text::decode;
 use cartographer_core::{Id, Rules};
-use git2::Oid;
 use serde::{Deserialize, Serialize};
 
 use crate::files;
 use crate::home::Home;
 use crate::options::absolute;
-use crate::repo::Repo;
+use git_folder::GitFolder;
+pub(crate) use git_folder::work_tree_around;
 
 const FOLDER: &str = "projects";
 /// A repository with a remote is known by that, so its root is not worth a long walk.
 const LONGEST_OPTIONAL_WALK: usize = 2000;
-/// How many clones of clones are followed to their remote.
-const MOST_LOCAL_CLONES: usize = 4;
 
 #[derive(Serialize, Deserialize)]
 struct Seen {
@@ -39,40 +39,6 @@ pub struct Projects<'a> {
     rules: OnceCell<Option<Rules>>,
     /// Set for calls that were made a while ago, when files held something else.
     past_rules: Option<&'a Rules>,
-}
-
-fn main_tree(repo: &Repo) -> PathBuf {
-    let (_, _, common) = repo.folders();
-    common.parent().filter(|_| common.ends_with(".git")).map_or(common.clone(), Path::to_owned)
-}
-
-fn remote_url(repo: &Repo) -> Option<String> {
-    let names = repo.git.remotes().ok()?;
-    let remote = repo
-        .git
-        .find_remote("origin")
-        .ok()
-        .or_else(|| repo.git.find_remote(&String::from_utf8_lossy(names.get_bytes(0)?)).ok())?;
-    Some(String::from_utf8_lossy(remote.url_bytes()).into_owned())
-}
-
-/// The first clone on this machine, and the URL that it came from.
-fn origin(repo: &Repo, clones: usize) -> (PathBuf, Option<String>) {
-    let (tree, url) = (main_tree(repo), remote_url(repo));
-    let local = url.as_deref().filter(|url| normalised_remote(url).is_none() && clones < MOST_LOCAL_CLONES);
-    let source = local.and_then(|path| Repo::open(&tree.join(path.trim_start_matches("file://"))).ok());
-    source.map_or((tree, url), |source| origin(&source, clones + 1))
-}
-
-fn root_commit(repo: &Repo, longest: usize) -> Option<Oid> {
-    let tip = ["refs/heads/main", "refs/heads/master", "HEAD"]
-        .iter()
-        .find_map(|name| repo.git.refname_to_id(name).ok());
-    let first = repo.commit(tip.filter(|_| !repo.git.is_shallow())?).ok();
-    std::iter::successors(first, |commit| commit.parent(0).ok())
-        .take(longest)
-        .find(|commit| commit.parent_count() == 0)
-        .map(|root| root.id())
 }
 
 impl<'a> Projects<'a> {
@@ -122,18 +88,14 @@ impl<'a> Projects<'a> {
     }
 
     fn repository(&self, top: &Path) -> Project {
-        let Ok(repo) = Repo::open(top) else { return Project::repository(top, top, None, None) };
-        let (origin, url) = origin(&repo, 0);
+        let Some(git) = GitFolder::of(top) else { return Project::plain(top) };
+        let (origin, url) = git.origin();
         let has_remote = url.as_deref().and_then(normalised_remote).is_some();
-        let file = format!("{FOLDER}/{}", Id::of("project", &[&repo.git.commondir().to_string_lossy()]));
-        let still_holds = |seen: &Seen| {
-            seen.root
-                .as_ref()
-                .map_or(has_remote, |root| root.parse().is_ok_and(|root| repo.commit(root).is_ok()))
-        };
+        let file = format!("{FOLDER}/{}", Id::of("project", &[&git.path().to_string_lossy()]));
+        let still_holds = |seen: &Seen| seen.root.as_ref().map_or(has_remote, |root| git.has_commit(root));
         let seen = files::load(&self.home.state.join(&file)).filter(still_holds).unwrap_or_else(|| {
-            let root = root_commit(&repo, if has_remote { LONGEST_OPTIONAL_WALK } else { usize::MAX });
-            let seen = Seen { top: main_tree(&repo), root: root.map(|root| root.to_string()) };
+            let root = git.root_commit(if has_remote { LONGEST_OPTIONAL_WALK } else { usize::MAX });
+            let seen = Seen { top: git.main_tree().to_owned(), root };
             let _ = files::cache(&self.home.state, &file, &seen);
             seen
         });
@@ -160,7 +122,7 @@ impl Ground for Projects<'_> {
 
     fn project_of(&self, path: &Path) -> Rc<Project> {
         let path = self.real(path);
-        let Some(top) = path.ancestors().find(|folder| folder.join(".git").exists()) else {
+        let Some(top) = work_tree_around(&path) else {
             return Rc::new(Project::plain(&path));
         };
         Rc::new(
