@@ -68,7 +68,7 @@ fn a_guessed_window_nudges_nobody() {
 }
 
 #[test]
-fn it_exits_0_whatever_is_wrong_and_briefs_from_the_ledger_when_the_daemon_hangs() {
+fn it_exits_0_whatever_is_wrong_and_briefs_from_the_rulebook_when_the_daemon_hangs() {
     let station = Station::new();
     station.add_fact("The gate is locked at night.", &[]);
     for (arguments, input) in [
@@ -77,7 +77,8 @@ fn it_exits_0_whatever_is_wrong_and_briefs_from_the_ledger_when_the_daemon_hangs
         (&["hook"], ""),
         (&["--bridge", "/nowhere", "hook"], "{\"hook_event_name\":\"SessionStart\"}"),
     ] {
-        assert_eq!(Run::of(station.command("automap").args(arguments), input).success(), "");
+        let answer = Run::of(station.command("automap").args(arguments), input).success();
+        assert!(answer.is_empty() || answer.starts_with("{\"systemMessage\":"), "{answer}");
     }
     let mut waiting =
         station.command("automap").arg("hook").stdin(std::process::Stdio::piped()).spawn().unwrap();

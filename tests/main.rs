@@ -15,6 +15,7 @@ mod formats_of_agents;
 mod guards;
 mod hearing;
 mod history;
+mod hook_faults;
 mod hooks;
 mod hostile;
 mod installation;

@@ -61,7 +61,7 @@ fn it_hooks_every_agent_shows_the_repeats_and_can_be_run_again_and_undone() {
         "{first:#?}"
     );
     assert!(!first[5].contains("reader") && !first[3].contains("trusted"));
-    assert_eq!(station.read("../.codex/config.toml.before-automap.bak"), OWN[1].1);
+    assert_eq!(station.files_in("../.codex"), ["config.toml", "hooks.json"]);
     assert!(station.run(&["doctor"]).stdout.contains("Codex: it skips the hooks until you trust them"));
     assert!(station.alerts("transcript").is_empty(), "an agent that has had no session yet is no fault");
     station.ok(&["setup", "--yes"]);

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use cartographer_core::ledger::Intent;
 use cartographer_core::memory::Wording;
-use cartographer_core::text::try_decode;
+use cartographer_core::text::{clean, try_decode};
 use cartographer_core::{Error, Explain, Result};
 use cartographer_engine::Client;
 
@@ -36,7 +36,7 @@ pub(crate) fn reword(client: &mut Client, id: &str, mut wording: Wording) -> Res
     client.release();
 
     let saved = edit(&editor, &format!("{title}\n\n{text}\n\n{HELP}"))?;
-    let own = saved.lines().filter(|line| !line.starts_with("#:")).collect::<Vec<_>>().join("\n");
+    let own = clean(&saved.lines().filter(|line| !line.starts_with("#:")).collect::<Vec<_>>().join("\n"));
     let (title, text) = own.trim().split_once('\n').unwrap_or((own.trim(), own.trim()));
     if title.is_empty() {
         return Err(Error::new("the file was empty, so nothing is promoted", "leave at least a title in it"));

@@ -30,7 +30,7 @@ pub fn automap() -> ExitCode {
         Ok(parsed) => output::finish(dispatch::run(parsed)),
         // Exit code 2 from a hook would erase the user's prompt.
         Err(error) if error.use_stderr() && agents::hook::is_invoked(&args::Automap::command()) => {
-            let _ = error.print();
+            agents::hook::run_despite(&error);
             ExitCode::SUCCESS
         }
         Err(error) => error.exit(),

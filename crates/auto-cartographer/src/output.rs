@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
-use cartographer_core::text::{clean, inert};
+use cartographer_core::text::{inert, masked, quoted};
 use cartographer_core::{Error, Result};
 use serde::Serialize;
 use serde_json::Value;
@@ -35,11 +35,22 @@ pub(crate) fn print(text: &str) -> bool {
 }
 
 pub(crate) fn remark(text: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", clean(text));
+    let _ = writeln!(std::io::stderr(), "{}", masked(text));
 }
 
 pub(crate) fn report_error(error: &Error) {
     remark(&format!("error: {}\n  fix: {}", error.message, error.remedy));
+}
+
+/// Adds the command to pass on, where only the operator may run it. Its folder can decide the bridge and a scope.
+fn with_operators_command(mut error: Error) -> Error {
+    if error.needs_operator {
+        let folder =
+            std::env::current_dir().map(|folder| format!("cd {} && ", quoted(&folder.to_string_lossy())));
+        let words: Vec<String> = std::env::args_os().map(|word| quoted(&word.to_string_lossy())).collect();
+        error.remedy += &format!(":\n    {}{}", folder.unwrap_or_default(), words.join(" "));
+    }
+    error
 }
 
 pub(crate) fn finish(result: Result<Exit>) -> ExitCode {
@@ -48,8 +59,9 @@ pub(crate) fn finish(result: Result<Exit>) -> ExitCode {
         Ok(Exit::FoundProblem) => ExitCode::FAILURE,
         Ok(Exit::OfCommand(code)) => ExitCode::from(code),
         Err(error) => {
-            report_error(&error);
-            ExitCode::from(if error.usage { 2 } else { 1 })
+            let code = if error.usage { 2 } else { 1 };
+            report_error(&with_operators_command(error));
+            ExitCode::from(code)
         }
     }
 }

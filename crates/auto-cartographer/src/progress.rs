@@ -5,13 +5,23 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::output::remark;
 
+fn note(waiting: Waiting) -> String {
+    let Waiting::ForDaemon(pid) = waiting else {
+        return "note: waiting for another automap command to finish with the catalog".into();
+    };
+    let or_kill = pid.map(|pid| format!(", or end it with `kill -KILL {pid}`")).unwrap_or_default();
+    format!(
+        "note: waiting for the daemon, which has not answered yet\n  fix: if this lasts, run `systemctl --user restart automapd`{or_kill}"
+    )
+}
+
 pub(crate) fn display() -> impl FnMut(Waiting) {
     let mut bar: Option<(&str, ProgressBar)> = None;
-    let mut has_told_of_lock = false;
+    let mut has_told = false;
     move |waiting| {
         let Waiting::ForReading(progress) = waiting else {
-            if !std::mem::replace(&mut has_told_of_lock, true) {
-                remark("note: waiting for another automap command to finish with the catalog");
+            if !std::mem::replace(&mut has_told, true) {
+                remark(&note(waiting));
             }
             return;
         };

@@ -10,8 +10,19 @@ use cartographer_engine::{Client, Committed};
 use crate::output::{Output, remark, say};
 
 /// Set in the shells that coding agents run.
-const AGENT_VARIABLES: [&str; 6] =
-    ["CLAUDECODE", "CODEX_SANDBOX", "CODEX_THREAD_ID", "CURSOR_AGENT", "GEMINI_CLI", "AUTOMAP_CREW"];
+const AGENT_VARIABLES: [&str; 11] = [
+    "AUTOMAP_CREW",
+    "CLAUDECODE",
+    "CODEX_SANDBOX",
+    "CODEX_SANDBOX_NETWORK_DISABLED",
+    "CODEX_THREAD_ID",
+    "COPILOT_AGENT_SESSION_ID",
+    "COPILOT_CLI",
+    "CURSOR_AGENT",
+    "GEMINI_CLI",
+    "OPENCLAW_SHELL",
+    "OPENCODE",
+];
 
 pub(crate) fn via() -> Via {
     match () {

@@ -88,7 +88,6 @@ impl AlertKind {
 
 /// Something that needs the operator.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Alert {
     /// The same for as long as the cause is.
     pub id: Id,

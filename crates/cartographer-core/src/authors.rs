@@ -44,7 +44,6 @@ impl<'a> Authors<'a> {
 
 /// A document and whom it is attributed to.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct DocumentView {
     /// Its path in the bridge.
     pub path: String,

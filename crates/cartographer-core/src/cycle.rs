@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::alert::{Alert, AlertKind, some_of};
-use crate::text::{clean_line, shorten, without_private};
+use crate::text::{CommandLine, clean_line, shorten};
 use crate::time::{MINUTE, age, ago};
 use crate::{Error, Id, Result, Settings};
 
@@ -12,7 +12,6 @@ const LONGEST_NOTE: usize = 500;
 
 /// What an agent says of its cycle.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Move {
     /// It only asks where it stands.
     Look,
@@ -29,7 +28,6 @@ pub enum Move {
 
 /// A phase that is done.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Step {
     /// Which.
     pub phase: String,
@@ -113,7 +111,6 @@ impl Round {
 
 /// Where a crew member stands in a cycle.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CycleView {
     /// The cycle's name.
     pub cycle: String,
@@ -164,8 +161,7 @@ impl CycleView {
             Move::Restart => None,
             Move::Done { phase, note } => {
                 let next = self.next.clone().filter(|next| next.eq_ignore_ascii_case(phase.trim()));
-                let note =
-                    note.as_deref().map(|note| shorten(&clean_line(&without_private(note)), LONGEST_NOTE));
+                let note = note.as_deref().map(|note| shorten(&clean_line(note), LONGEST_NOTE));
                 Some(Step { phase: next.ok_or_else(|| self.refusal(phase.trim()))?, note, at: now })
             }
         };
@@ -225,9 +221,8 @@ impl CycleView {
             ago(last.at, now),
             self.next.as_deref().unwrap_or("a restart")
         );
-        let remedy = format!(
-            "their next story resumes it; `automap cycle {cycle} --crew {crew} --restart` gives up the round"
-        );
+        let restart = CommandLine::new("automap cycle").operand(cycle).option("crew", crew).flag("--restart");
+        let remedy = format!("their next story resumes it; `{restart}` gives up the round");
         Some(Alert::new(AlertKind::Cycle, &format!("{cycle} {crew} {}", last.at), message, remedy))
     }
 }

@@ -17,6 +17,31 @@ pub(crate) fn path_set(patterns: &[String]) -> Result<GlobSet, globset::Error> {
     set.build()
 }
 
+/// Whether `name` is `pattern`, in any letter case, where `*` stands for any text.
+fn fits(name: &[u8], pattern: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else {
+        return name.eq_ignore_ascii_case(pattern.as_bytes());
+    };
+    let Some((head, mut name)) = name.split_at_checked(start.len()) else { return false };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    for part in middle.split('*').filter(|part| !part.is_empty()) {
+        let Some(at) = name.windows(part.len()).position(|text| text.eq_ignore_ascii_case(part.as_bytes()))
+        else {
+            return false;
+        };
+        name = &name[at + part.len()..];
+    }
+    head.eq_ignore_ascii_case(start.as_bytes())
+        && name.len().checked_sub(end.len()).is_some_and(|at| name[at..].eq_ignore_ascii_case(end.as_bytes()))
+}
+
+/// Whether `path` is, or lies in, an entry of `folders`. Only `*` is special there, so `[id]` stays a folder's name.
+pub(crate) fn lies_in(path: &str, folder: &str) -> bool {
+    let mut names = path.split('/');
+    let mut patterns = folder.split('/').filter(|pattern| !matches!(*pattern, "" | "."));
+    patterns.all(|pattern| names.next().is_some_and(|name| fits(name.as_bytes(), pattern)))
+}
+
 /// Globs as `.gitignore` has them: one without a slash inside matches at any depth.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]

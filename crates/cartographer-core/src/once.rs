@@ -4,12 +4,22 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::alert::{Alert, AlertKind};
-use crate::text::{clean_json, clean_line, shorten};
+use crate::text::{CommandLine, as_code, clean_json, clean_line, shorten};
 use crate::time::{MINUTE, age, ago, clock};
 use crate::word_enum::word_enum;
 use crate::{Id, Settings};
 
 const LONGEST_SHOWN_KEY: usize = 200;
+const SHOWN_ID_DIGITS: usize = 12;
+
+/// A hash of the whole key. Keys that are shown alike differ in it. It names stored refs, so it is frozen.
+pub fn id_of(key: &str) -> String {
+    blake3::hash(key.as_bytes()).to_hex()[..32].to_owned()
+}
+
+fn shown(key: &str) -> String {
+    shorten(&clean_line(key), LONGEST_SHOWN_KEY)
+}
 
 word_enum! {
     /// Where a key stands.
@@ -29,10 +39,12 @@ word_enum! {
 
 /// The latest word on a key.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Record {
-    /// The key, with any secret masked.
+    /// The key, without private text and with any secret masked.
     pub key: String,
+    /// [`id_of`] the key as it was given.
+    #[serde(default)]
+    pub id: String,
     /// Where it stands.
     pub state: State,
     /// The station that ran the command.
@@ -60,18 +72,29 @@ impl Record {
         at: Timestamp,
         until: Option<Timestamp>,
     ) -> Self {
-        let key = shorten(&clean_line(key), LONGEST_SHOWN_KEY);
-        Self { key, state: State::Running, station: station.to_owned(), at, until, run, clone, also_on: None }
+        let (id, key, station) = (id_of(key), shown(key), station.to_owned());
+        Self { key, id, state: State::Running, station, at, until, run, clone, also_on: None }
     }
 
-    /// Reads one that any station may have written.
-    pub fn parse(json: &str) -> Option<Self> {
+    /// Reads one that any station may have written for the key with this `id`.
+    pub fn parse(id: &str, json: &str) -> Option<Self> {
         let record: Self = clean_json(json).ok()?;
         Some(Self {
-            key: shorten(&record.key, LONGEST_SHOWN_KEY),
+            key: shown(&record.key),
+            id: id.to_owned(),
             station: shorten(&record.station, 64),
             ..record
         })
+    }
+
+    /// Whether both tell of one moment of one run.
+    pub fn is_same_event(&self, other: &Self) -> bool {
+        (self.run, self.state, self.at) == (other.run, other.state, other.at)
+    }
+
+    /// The id to show, where the key as it is shown is not the one that was given.
+    fn needed_id(&self) -> Option<&str> {
+        (id_of(&self.key) != self.id).then(|| self.id.get(..SHOWN_ID_DIGITS).unwrap_or(&self.id))
     }
 
     /// The same run, at a later stage.
@@ -104,15 +127,26 @@ impl Record {
             ),
             State::Expired => format!("was done on {station} {when}, and has expired"),
         };
-        format!("`{}` {standing}", self.key)
+        match self.needed_id() {
+            Some(id) if self.key.is_empty() => format!("id {id} {standing}"),
+            Some(id) => format!("{} (id {id}) {standing}", as_code(&self.key)),
+            None => format!("{} {standing}", as_code(&self.key)),
+        }
     }
 
     /// How the operator settles it.
     pub fn remedy(&self) -> String {
-        let key = shlex::try_quote(&self.key).unwrap_or_default();
-        format!(
-            "the operator finds out whether it happened, and runs `automap once {key} --settle done`, or `--settle again`"
-        )
+        let once = CommandLine::new("automap once");
+        // Any other key would make the command hard to read, or to edit.
+        let is_plain = self.key.starts_with(char::is_alphanumeric)
+            && self.key.chars().all(|c| c.is_alphanumeric() || " -_./".contains(c));
+        let named = if is_plain && self.needed_id().is_none() {
+            once.operand(&self.key)
+        } else {
+            once.option("id", self.id.get(..SHOWN_ID_DIGITS).unwrap_or(&self.id))
+        };
+        let done = named.flag("--settle done");
+        format!("the operator finds out whether it happened, and runs `{done}`, or `--settle again`")
     }
 
     pub(crate) fn alert(&self, settings: &Settings, now: Timestamp) -> Option<Alert> {

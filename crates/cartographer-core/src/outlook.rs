@@ -22,7 +22,7 @@ use crate::rotations::{Rotations, Scorer, Trend};
 use crate::shelf::Shelf;
 use crate::sift::Batch;
 use crate::signal::Signal;
-use crate::story::{self, Confirmed, Occasion, Skip, Story};
+use crate::story::{self, Confirmed, Skip, Story};
 use crate::text::{clean_line, shorten};
 
 use crate::transcript::Session;
@@ -35,7 +35,6 @@ const LONGEST_SHARED: i64 = 600;
 /// The catalog, the ledger and the settings at one moment: all that any render is a function of.
 ///
 /// It has no logic of its own. Each method hands a part of this to the module that does the job.
-#[non_exhaustive]
 pub struct Outlook<'a> {
     /// All that has been read.
     pub atlas: &'a Atlas,
@@ -288,22 +287,6 @@ impl<'a> Outlook<'a> {
     /// What the operator has decided against for now.
     pub fn skip_list(&self) -> Vec<Skip> {
         self.confirmed().skip_list()
-    }
-
-    /// The part of the story that needs the ledger alone, for when the catalog is out of reach.
-    pub fn bare_story(&self, crew: &str, project: Option<&str>, budget: usize) -> Result<Story> {
-        self.facts_story(crew, project.map(Project::named).as_ref(), Occasion::Start, budget)
-    }
-
-    /// [`Self::bare_story`] in a project that has been looked up, and for any occasion.
-    pub fn facts_story(
-        &self,
-        crew: &str,
-        project: Option<&Project>,
-        occasion: Occasion,
-        budget: usize,
-    ) -> Result<Story> {
-        story::from_ledger(self.confirmed(), crew, project, occasion, budget)
     }
 
     /// What has been promoted, changed or retired since the story that ended in `stamp`.

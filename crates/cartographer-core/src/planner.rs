@@ -1,13 +1,14 @@
 //! Turns what the operator asked for into one operation, or refuses it whole.
 
+use crate::guard::refuse_weakening;
 use jiff::Timestamp;
 
 use crate::atlas::Source;
 use crate::cards::{Card, Cards, Status, draft_fact};
 use crate::fact::{Fact, Wording};
 use crate::ledger::{
-    FactState, Intent, LedgerFile, Operation, Outcome, Place, Plan, Resolution, Ruling, Target, VERSION,
-    Verdict, Via,
+    FactState, Intent, Ledger, LedgerFile, Operation, Outcome, Place, Plan, Resolution, Ruling, Target,
+    VERSION, Verdict, Via,
 };
 use crate::signal::normalise;
 use crate::text::{clean_line, shorten};
@@ -44,11 +45,12 @@ impl<'a> Planner<'a> {
             head,
             rulings: self.rulings,
         };
-        Ok(Plan {
-            file: (!operation.rulings.is_empty()).then(|| LedgerFile::of(&operation)),
-            action,
-            outcomes: self.outcomes,
-        })
+        let file = (!operation.rulings.is_empty()).then(|| LedgerFile::of(&operation));
+        if let Some(file) = file.as_ref().filter(|_| via == Via::Agent) {
+            let (before, after) = (self.cards.ledger, self.cards.ledger.with(file));
+            refuse_weakening(&in_force(before, self.now), &in_force(&after, self.now), self.settings)?;
+        }
+        Ok(Plan { file, action, outcomes: self.outcomes })
     }
 
     fn follow(&mut self, intent: &Intent, station: &str) -> Result<&'static str> {
@@ -303,4 +305,8 @@ impl<'a> Planner<'a> {
             publishes: fact.map(|fact| fact.render(self.settings, self.now)),
         });
     }
+}
+
+fn in_force(ledger: &Ledger, now: Timestamp) -> Vec<&Fact> {
+    ledger.facts().filter(|kept| kept.is_in_force(now)).map(|kept| &kept.fact).collect()
 }

@@ -11,7 +11,6 @@ use crate::time::{DAY, age, clock};
 
 /// One statement about a crew member.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Line {
     /// What it says.
     pub text: String,
@@ -27,7 +26,6 @@ impl Line {
 
 /// A crew member at one time.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Portrait {
     /// Their name.
     pub crew: String,
@@ -45,7 +43,6 @@ pub struct Portrait {
 
 /// A portrait, and how it differs from the one before.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Identity {
     /// The present.
     #[serde(flatten)]

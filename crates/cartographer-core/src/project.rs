@@ -17,6 +17,8 @@ pub struct ProjectId {
     /// For one that has neither.
     #[serde(skip_serializing_if = "Option::is_none")]
     folder: Option<PathBuf>,
+    #[serde(flatten)]
+    unknown: serde_json::Map<String, serde_json::Value>,
 }
 
 impl ProjectId {
@@ -71,6 +73,7 @@ impl Project {
                 folder: (remote.is_none() && root.is_none()).then(|| origin.to_owned()),
                 remote,
                 root_commit: root,
+                ..ProjectId::default()
             },
             top: top.to_owned(),
             folder: top.to_owned(),
@@ -116,7 +119,8 @@ impl Project {
     /// Whether it is the project that a fact names.
     pub(crate) fn answers_to(&self, name: &str, id: Option<&ProjectId>) -> bool {
         let name = file_name(name.trim_end_matches('/'));
-        let is_known = |id: &ProjectId| *id != ProjectId::default();
+        let is_known =
+            |id: &ProjectId| id.remote.is_some() || id.root_commit.is_some() || id.folder.is_some();
         match id {
             // The first release kept only a name, and took any folder on the way for it.
             None => self.is_called(name) || self.folder.iter().any(|part| part.eq_ignore_ascii_case(name)),

@@ -19,7 +19,6 @@ use crate::time::{MINUTE, age};
 use crate::{Id, Rules};
 
 /// A phrase whose further use is a relapse.
-#[non_exhaustive]
 pub struct Retired {
     /// The words.
     pub phrase: String,
@@ -59,7 +58,6 @@ impl Retired {
 }
 
 /// A retired phrase in use.
-#[non_exhaustive]
 pub struct Found<'a> {
     /// The phrase.
     pub retired: &'a Retired,

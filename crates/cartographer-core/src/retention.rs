@@ -23,7 +23,6 @@ word_enum! {
 
 /// Something that did not survive.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Lost {
     /// What sort of thing it is.
     pub kind: Matter,

@@ -32,7 +32,6 @@ word_enum! {
 
 /// One forgetting, and what survived it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Rotation {
     /// The session's id, or the path of the later handoff.
     pub session: String,
@@ -52,7 +51,6 @@ pub struct Rotation {
 
 /// The scored rotations, the oldest first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Rotations {
     /// Those with a summary or a successor to read.
     pub scored: Vec<Rotation>,
@@ -62,7 +60,6 @@ pub struct Rotations {
 
 /// One crew member's latest scores.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Trend {
     /// Whose they are; none for sessions of no known crew member.
     pub crew: Option<String>,

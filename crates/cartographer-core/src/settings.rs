@@ -39,7 +39,6 @@ macro_rules! tables {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
-        #[non_exhaustive]
         pub struct $name { $($(#[$attribute])* $visibility $field: $type,)* }
     )*};
 }
@@ -136,9 +135,11 @@ tables! {
     /// `[reader]`.
     ReaderSettings {
         pub(crate) presets: Vec<crate::sift::Preset>,
-        pub(crate) command: Vec<String>,
+        /// The user's own reader: a program and its arguments.
+        pub command: Vec<String>,
         pub(crate) any_agent: bool,
-        pub(crate) ollama_model: String,
+        /// The model that the preset `ollama` runs.
+        pub ollama_model: String,
         /// Agents may ask for batches over MCP.
         pub mcp: bool,
         /// How many batches the daemon gives out in a day.
@@ -248,13 +249,7 @@ impl Settings {
 
     /// Whether a bridge path lies in `folders`, whatever `exclude` says.
     pub fn is_in_folders(&self, path: &str) -> bool {
-        self.folders.iter().any(|folder| {
-            let folder = folder.trim_start_matches("./").trim_matches('/');
-            let is_inside = |(top, rest): (&str, &str)| {
-                top.eq_ignore_ascii_case(folder) && (rest.is_empty() || rest.starts_with('/'))
-            };
-            matches!(folder, "." | "") || path.split_at_checked(folder.len()).is_some_and(is_inside)
-        })
+        self.folders.iter().any(|folder| crate::globs::lies_in(path, folder))
     }
 
     /// Whether `[crew]` names anybody.

@@ -55,7 +55,6 @@ impl Phase {
 
 /// The first and last line, counted from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Lines(pub usize, pub usize);
 
 impl Lines {
@@ -72,7 +71,6 @@ impl fmt::Display for Lines {
 
 /// One correction, decision, compression or phase, as a text states it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Signal {
     /// Which of those it is.
     pub kind: Kind,
@@ -166,7 +164,7 @@ impl Signal {
         let mut signal = self.clone();
         let optional = [&mut signal.wrong, &mut signal.right, &mut signal.why, &mut signal.context];
         for text in optional.into_iter().flatten().chain([&mut signal.title, &mut signal.quote]) {
-            *text = crate::text::clean(&crate::text::without_private(text));
+            *text = crate::text::clean(text);
         }
         signal
     }

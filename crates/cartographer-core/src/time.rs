@@ -14,7 +14,6 @@ pub const DAY: i64 = 24 * HOUR;
 
 /// Which way a bare duration such as `7d` points.
 #[derive(Clone, Copy, PartialEq)]
-#[non_exhaustive]
 pub enum Direction {
     /// Seven days ago.
     Past,

@@ -4,7 +4,6 @@ macro_rules! word_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $word:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        #[non_exhaustive]
         pub enum $name { $($(#[$about])* #[serde(rename = $word)] $variant,)* }
 
         impl std::fmt::Display for $name {

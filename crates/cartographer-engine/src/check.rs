@@ -23,7 +23,6 @@ use crate::verdicts::Verdicts;
 
 /// A retired phrase in use.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Slip {
     /// The file.
     pub path: String,
@@ -106,7 +105,7 @@ impl<'a> Checker<'a> {
 
     /// A draft that is not in any file yet, for the project around the current folder.
     pub fn draft(&self, text: &str) -> Vec<Slip> {
-        self.find(None, Path::new("."), &cartographer_core::text::clean(text), "")
+        self.find(None, Path::new("."), &cartographer_core::text::masked(text), "")
             .into_iter()
             .map(|found| slip("(text)", found))
             .collect()

@@ -9,9 +9,9 @@ use cartographer_core::text::file_name;
 use cartographer_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::files;
 use crate::home::Home;
 use crate::repo::{Git, Repo};
+use crate::{files, process};
 
 /// How long to wait for another process's `index.lock`.
 const LOCK_PATIENCE: Duration = Duration::from_secs(4);
@@ -32,6 +32,10 @@ struct Step {
     path: String,
     before: Option<String>,
     after: Option<String>,
+}
+
+fn is_signed(repo: &Repo) -> bool {
+    repo.setting("commit.gpgSign")
 }
 
 /// One commit at a time, among this station's commands.
@@ -178,6 +182,11 @@ impl<'a> CommitLock<'a> {
                         "another git process holds .git/index.lock",
                         "when it has finished, run `automap sync`; if none is running, remove that file",
                     )
+                } else if is_signed(repo) && cause.contains("failed to write commit object") {
+                    Error::new(
+                        format!("git could not sign the commit: {cause}"),
+                        "if the key has a passphrase, run `automap sync` in a terminal and type it, or give it to ssh-agent or gpg-agent first",
+                    )
                 } else {
                     Error::new(
                         format!("git refused the commit: {cause}"),
@@ -209,8 +218,10 @@ impl<'a> CommitLock<'a> {
         let literal = |path: &&str| {
             if arguments[0] == "update-index" { (*path).to_owned() } else { format!(":(literal){path}") }
         };
+        let may_ask = arguments[0] == "commit" && self.home.repo().is_ok_and(|repo| is_signed(&repo));
         loop {
             match Git::new(&self.home.bridge, COMMIT_LIMIT)
+                .asking_at(process::terminal().filter(|_| may_ask))
                 .holding(&self.file)
                 .args(arguments)
                 .args(paths.iter().map(literal))

@@ -1,14 +1,14 @@
 //! The settings in force while a service runs, and the rules compiled from them.
 //!
-//! Reads the bridge's settings file. Writes its last good text to the state folder.
+//! Reads the bridge's settings file. Writes its last good text, and the last good home, to the state folder.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
 use cartographer_core::{Error, Result, Rules};
 
-use crate::files;
 use crate::home::{Home, LAST_GOOD_FILE};
+use crate::{files, last_home};
 
 pub(crate) struct Configuration {
     pub(crate) home: Home,
@@ -40,6 +40,7 @@ impl Configuration {
                 "restart the daemon",
             ));
         }
+        last_home::remember(&home);
         self.home = home;
         self.rules = Arc::new(rules).into();
         Ok(())
@@ -57,6 +58,7 @@ impl Configuration {
         if self.home.bridge_file_error.is_none() && last_good != text {
             let _ = files::redraw(&self.home.state, LAST_GOOD_FILE, &text);
         }
+        last_home::remember(&self.home);
         self.bridge_file = Some(text);
         reloaded
     }

@@ -14,7 +14,6 @@ use crate::transcripts::{Database, Lines, Machine, Position, Reader};
 
 /// What one file gives.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Extracted {
     /// Its signals.
     pub signals: Vec<Signal>,

@@ -58,8 +58,8 @@ impl Faults {
     /// Notes how a fetch or a heartbeat went.
     pub(crate) fn note_contact(&mut self, contact: &Contact) {
         match (contact.problem(), &self.remote.offline) {
-            (Some(cause), None) => tracing::info!("offline: {cause}"),
-            (None, Some(_)) => tracing::info!("online again"),
+            (Some(cause), None) => tracing::info!("cannot sync: {cause}"),
+            (None, Some(_)) => tracing::info!("in sync again"),
             _ => {}
         }
         self.remote.offline = contact.problem().map(str::to_owned);
@@ -93,7 +93,7 @@ impl Faults {
             Alert::new(
                 AlertKind::Remote,
                 "contact",
-                format!("The remote refuses this station or hangs: {cause}"),
+                format!("This station cannot sync with the remote: {cause}"),
                 "`automap doctor` tests it from inside the service",
             )
         });

@@ -23,7 +23,6 @@ pub(crate) const LAST_GOOD_FILE: &str = "bridge-settings.toml";
 
 /// One bridge, with its state folder and the settings in force.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Home {
     /// What the command line said.
     pub options: Options,
@@ -52,7 +51,7 @@ pub struct Home {
     /// Why that file is not in force. Any agent can break it, so its last good text stands in.
     pub bridge_file_error: Option<Error>,
     /// The user's file as it was read, so that a change to the bridge's file reloads only that.
-    user_text: String,
+    pub(crate) user_text: String,
 }
 
 /// The bridge's own settings over the defaults, and the keys that it may not set.
@@ -69,6 +68,11 @@ fn bridge_layer(bytes: &[u8], origin: &str) -> Result<(Settings, Vec<String>)> {
     usable
         .map(|_| (settings, ignored))
         .map_err(|error| Error::new(format!("bad setting in {origin}: {error}"), error.remedy.clone()))
+}
+
+/// The folder that holds each bridge's state, unless another is named.
+pub(crate) fn usual_states() -> Result<PathBuf> {
+    directories().map(|xdg| xdg.state_dir().unwrap_or(xdg.data_dir()).join("automap"))
 }
 
 fn digest(mut settings: Settings) -> Id {
@@ -94,6 +98,11 @@ impl Home {
         Self::with_user_text(options, options.user_text()?)
     }
 
+    /// The home of `options.bridge` as if the user had no settings.
+    pub(crate) fn without_user_settings(options: &Options) -> Result<Self> {
+        Self::layered(options, |base| Ok(base.clone()))
+    }
+
     /// The same home after a change to the bridge's own settings.
     pub(crate) fn with_bridge_file_reread(&self) -> Result<Self> {
         Self::with_user_text(
@@ -103,7 +112,13 @@ impl Home {
     }
 
     fn with_user_text(options: &Options, user_text: String) -> Result<Self> {
-        let own = options.over(&Settings::default(), &user_text)?;
+        let home = Self::layered(options, |base| options.over(base, &user_text))?;
+        Ok(Self { user_text, ..home })
+    }
+
+    /// `with_own` lays the user's settings over others.
+    fn layered(options: &Options, with_own: impl Fn(&Settings) -> Result<Settings>) -> Result<Self> {
+        let own = with_own(&Settings::default())?;
         let own_has_rules = own.has_own_rules();
         let repo = Repo::discover(
             &options
@@ -114,10 +129,8 @@ impl Home {
                 .unwrap_or_else(|| absolute(Path::new("."))),
         )?;
         let (bridge, git_dir, common_dir) = repo.folders();
-        let states = match options.state_dir.as_deref().map(absolute).or(own.state_dir) {
-            Some(folder) => folder,
-            None => directories().map(|xdg| xdg.state_dir().unwrap_or(xdg.data_dir()).join("automap"))?,
-        };
+        let states =
+            options.state_dir.as_deref().map(absolute).or(own.state_dir).map_or_else(usual_states, Ok)?;
         let state_of = |bridge: &Path| {
             let name = slug(&bridge.file_name().unwrap_or_default().to_string_lossy(), 24);
             states.join(format!("{name}-{}", Id::of("bridge", &[&bridge.to_string_lossy()]).short()))
@@ -134,7 +147,7 @@ impl Home {
                 .unwrap_or_default()
         };
         let (shared, ignored_keys) = read.clone().unwrap_or_else(|_| last_good());
-        let settings = options.over(&shared, &user_text)?;
+        let settings = with_own(&shared)?;
         if own_has_rules {
             Rules::new(&settings)?;
         }
@@ -155,7 +168,7 @@ impl Home {
             common_dir,
             settings,
             ignored_keys,
-            user_text,
+            user_text: String::new(),
         })
     }
 

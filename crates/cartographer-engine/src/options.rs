@@ -13,7 +13,6 @@ const SETTING_PREFIX: &str = "AUTOMAP__";
 
 /// What the flags, or their environment variables, say.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// `--bridge`.
     pub bridge: Option<PathBuf>,
@@ -77,6 +76,26 @@ impl Options {
                 )?,
                 &path.display().to_string(),
             ),
+        }
+    }
+
+    /// These options with the bridge and the state folder that the settings name, even if the rest of those is broken.
+    pub(crate) fn with_salvaged_places(&self) -> Self {
+        let text = self.user_text().unwrap_or_default();
+        let config = self.config_path().unwrap_or_default();
+        let place = |flag: &Option<PathBuf>, key: &str| {
+            let in_file = || {
+                let mut top = text.lines().take_while(|line| !line.trim_start().starts_with('['));
+                top.find_map(|line| Some(line.parse::<toml::Table>().ok()?.get(key)?.as_str()?.to_owned()))
+            };
+            let set =
+                || std::env::var(format!("{SETTING_PREFIX}{}", key.to_uppercase())).ok().or_else(in_file);
+            flag.as_deref().map(absolute).or_else(|| Some(expand(set()?.as_ref(), config.parent()?)))
+        };
+        Self {
+            bridge: place(&self.bridge, "bridge"),
+            state_dir: place(&self.state_dir, "state_dir"),
+            ..self.clone()
         }
     }
 

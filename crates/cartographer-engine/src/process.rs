@@ -4,11 +4,13 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::termios;
 
 /// A program is ended once it has printed more than this on either stream.
 const MOST_OUTPUT_BYTES: u64 = 4 << 20;
@@ -55,12 +57,15 @@ pub(crate) struct Finished {
 
 /// Runs `command` with `input` on its standard input; with none, that stays as the caller set it.
 /// At a limit, all that the program has started is ended with it.
+/// It has no terminal, so a question such as one for a passphrase fails at once.
 pub(crate) fn run(command: &mut Command, input: Option<String>, limit: Duration) -> io::Result<Finished> {
-    // Files, since a pipe would break under any daemon that the program leaves behind.
-    let streams = [tempfile::tempfile()?, tempfile::tempfile()?];
-    command.stdout(streams[0].try_clone()?).stderr(streams[1].try_clone()?);
-    // Only the daemon itself may speak to its service manager.
-    command.process_group(0).env_remove("NOTIFY_SOCKET");
+    let streams = prepare(command)?;
+    // In a mere process group of its own, a program that reads the terminal would be stopped for good.
+    #[expect(unsafe_code, reason = "std has no stable way to start a session")]
+    // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
+    unsafe {
+        command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?))
+    };
     if input.is_some() {
         command.stdin(Stdio::piped());
     }
@@ -79,6 +84,30 @@ pub(crate) fn run(command: &mut Command, input: Option<String>, limit: Duration)
         child.wait()?;
     }
     Ok(Finished { ending: ending?, output: contents(&streams[0])?, errors: contents(&streams[1])? })
+}
+
+/// Runs `command` where it can ask the user. They are there to interrupt it, so it has no time limit.
+pub(crate) fn run_at_terminal(command: &mut Command) -> io::Result<Finished> {
+    let streams = prepare(command)?;
+    let ending = if command.status()?.success() { Ending::Succeeded } else { Ending::Failed };
+    Ok(Finished { ending, output: contents(&streams[0])?, errors: contents(&streams[1])? })
+}
+
+/// The terminal on standard input, if the user is typing to this process.
+pub(crate) fn terminal() -> Option<PathBuf> {
+    let is_in_front = termios::tcgetpgrp(io::stdin()) == Ok(rustix::process::getpgrp());
+    let name = termios::ttyname(io::stdin(), Vec::new()).ok().filter(|_| is_in_front)?;
+    name.into_string().ok().map(PathBuf::from)
+}
+
+/// Gives the files that take the two streams of output.
+fn prepare(command: &mut Command) -> io::Result<[File; 2]> {
+    // Files, since a pipe would break under any daemon that the program leaves behind.
+    let streams = [tempfile::tempfile()?, tempfile::tempfile()?];
+    command.stdout(streams[0].try_clone()?).stderr(streams[1].try_clone()?);
+    // Only the daemon itself may speak to its service manager.
+    command.env_remove("NOTIFY_SOCKET");
+    Ok(streams)
 }
 
 fn wait(child: &mut Child, streams: &[File], limit: Duration) -> io::Result<Ending> {

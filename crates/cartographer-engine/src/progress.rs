@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 /// How much is left to read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Progress {
     /// Commits that are waiting.
     pub commits: usize,

@@ -10,7 +10,7 @@ use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
 use cartographer_core::portrait::Identity;
 use cartographer_core::rotations::Rotations;
-use cartographer_core::sift::{Answer, Batch, Finding, Receipt};
+use cartographer_core::sift::{Answer, Attempt, Batch, Finding, Receipt};
 use cartographer_core::{DocumentView, Error, Explain, Id, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -87,9 +87,11 @@ macro_rules! with_requests {
             /// Takes what an agent heard the operator say in a live session.
             pub fn propose(finding: Finding, station: String) -> CardView;
             /// The reader's command has been run.
-            pub(crate) fn reader_ran(failure: Option<String>) -> ();
-            /// How often that has been today.
-            pub(crate) fn reader_runs_today() -> usize;
+            pub(crate) fn reader_ran(attempt: Attempt) -> ();
+            /// Whether the daemon may now give this reader the batch that begins with `prompt`.
+            pub(crate) fn is_batch_due(reader: String, prompt: cartographer_core::Id) -> bool;
+            /// Has the prompts that readers failed on tried as if they were new.
+            pub fn retry_prompts() -> ();
             /// One line for the operator, if the prompt in a hook's event is a repeat.
             pub fn notice_repeat(call: HookCall) -> Option<String>;
             /// Takes a hook's event, and gives the text to put into the agent's context, if there is any.

@@ -23,7 +23,6 @@ const EXCERPT_LINES: usize = 6;
 
 /// The first cards that a filter picks, and how many it picks in all.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Selection {
     /// The most worthwhile first.
     pub cards: Vec<CardView>,
@@ -36,7 +35,6 @@ pub struct Selection {
 
 /// A card that no source holds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct NewCard {
     /// With none, a decision.
     pub kind: Option<Kind>,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files;
 use crate::home::Home;
-use crate::repo::{Git, Repo, TIMED_OUT, Upstream, namespace};
+use crate::repo::{Git, Repo, Upstream, namespace};
 
 /// Where heartbeats stand on the remote.
 const STATIONS: &str = "refs/automap/stations";
@@ -20,7 +20,6 @@ const MAX_HEARTBEAT_BYTES: usize = 64 << 10;
 
 /// How an exchange with the remote went.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Contact {
     /// There is no remote, or the settings say not to.
     NotTried,
@@ -28,28 +27,44 @@ pub enum Contact {
     Reached,
     /// It could not be reached, for this reason.
     Offline(String),
-    /// Authentication failed, or the remote hung: waiting will not mend it.
+    /// Any other failure, here or there: waiting will not mend it.
     Failed(String),
 }
 
 impl Contact {
     fn of(result: Result<Vec<u8>, String>) -> Self {
-        const LASTING: [&str; 9] = [
-            TIMED_OUT,
-            "Authentication failed",
-            "Permission denied",
-            "could not read Username",
-            "Host key verification",
-            "error: 403",
-            "rejected",
-            "failed to push some refs",
-            "cannot run git",
+        /// What git, curl and ssh say when the network, the host or the remote's disk is away.
+        const AWAY: [&str; 17] = [
+            "could not resolve",
+            "unable to look up",
+            "failed to connect",
+            "unable to connect",
+            "connection refused",
+            "connection reset",
+            "connection closed",
+            "timed out",
+            "network is unreachable",
+            "network is down",
+            "no route to host",
+            "host is down",
+            "empty reply from server",
+            "returned error: 502",
+            "returned error: 503",
+            "returned error: 504",
+            "does not appear to be a git repository",
         ];
-        match result {
-            Ok(_) => Self::Reached,
-            Err(cause) if LASTING.iter().any(|sign| cause.contains(sign)) => Self::Failed(cause),
-            Err(cause) => Self::Offline(cause),
-        }
+        /// A connection also ends when one side gives up for a reason of its own.
+        const LASTING: [&str; 5] = [
+            "permission denied",
+            "not permitted",
+            "authentication fail",
+            "no space left",
+            "read-only file system",
+        ];
+        let Err(cause) = result else { return Self::Reached };
+        let said = cause.to_lowercase();
+        let says = |signs: &[&str]| signs.iter().any(|sign| said.contains(sign));
+        if says(&AWAY) && !says(&LASTING) { Self::Offline(cause) } else { Self::Failed(cause) }
     }
 
     /// Why it failed, if it did.
@@ -68,6 +83,11 @@ fn git(home: &Home) -> Git {
 
 /// Fetches the upstream, further branches and heartbeats into refs of the product's own.
 pub fn fetch(home: &Home) -> Contact {
+    fetch_with(home, None)
+}
+
+/// [`fetch`], with one more refspec.
+pub(crate) fn fetch_with(home: &Home, refspec: Option<String>) -> Contact {
     let Some((remote, upstream)) = home.repo().ok().and_then(|repo| Some((repo.remote()?, repo.upstream())))
     else {
         return Contact::NotTried;
@@ -77,7 +97,7 @@ pub fn fetch(home: &Home) -> Contact {
         upstream.iter().map(|upstream| &upstream.branch).chain(&home.settings.sync.branches).collect();
     loop {
         let heads = branches.iter().map(|branch| format!("+refs/heads/{branch}:{own}/heads/{branch}"));
-        let others = [format!("+{STATIONS}/*:{own}/stations/*"), format!("+{ONCE}/*:{own}/once/*")];
+        let others = [format!("+{STATIONS}/*:{own}/stations/*")].into_iter().chain(refspec.clone());
         let fetched = fetch_refs(home, &remote, heads.chain(others));
         // A branch that the remote does not have, yet or any more, fails the whole fetch.
         let is_absent = |branch: &&String| {
@@ -119,9 +139,10 @@ pub(crate) fn fetch_refs(
 const PUSH_OWN_REF: [&str; 6] =
     ["push", "--quiet", "--no-verify", "--no-follow-tags", "--no-recurse-submodules", "--"];
 
-/// Moves a ref of the product's own, which the remote does only if `commit` descends from what it has.
-pub(crate) fn advance_ref(home: &Home, remote: &str, commit: Oid, name: &str) -> Result<(), String> {
-    git(home).args(PUSH_OWN_REF).args([remote, &format!("{commit}:{name}")]).run().map(drop)
+/// Moves refs of the product's own. The remote moves each only to a descendant of what it has.
+pub(crate) fn advance_refs(home: &Home, remote: &str, moves: &[(Oid, String)]) -> Result<(), String> {
+    let refspecs = moves.iter().map(|(commit, name)| format!("{commit}:{name}"));
+    git(home).args(PUSH_OWN_REF).args([remote]).args(refspecs).run().map(drop)
 }
 
 /// Replaces this station's heartbeat on the remote.
@@ -184,4 +205,23 @@ pub(crate) fn push(home: &Home, upstream: &Upstream, commit: Oid) -> Result<()> 
             Error::new(
                 format!("cannot push to {upstream}: {cause}"),
                 "the verdicts are safe here; run `git pull --rebase` or mend what the remote objects to, then `automap sync` again",) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_remote_that_is_away_is_offline() {
+        for (cause, is_offline) in [
+            ("ssh: Could not resolve hostname pier: Temporary failure in name resolution", true),
+            ("fatal: unable to access 'https://pier/': Failed to connect to pier port 443", true),
+            ("fatal: unable to set permission to '.git/objects/7b' fatal: unpack-objects failed", false),
+            ("error: cannot lock ref 'refs/automap/from/origin/heads/main': File exists", false),
+            ("fatal: write error: No space left on device Connection closed by pier", false),
+            ("error: cannot run ssh: No such file or directory", false),
+        ] {
+            assert_eq!(matches!(Contact::of(Err(cause.into())), Contact::Offline(_)), is_offline, "{cause}");
+        }
+    }
 }

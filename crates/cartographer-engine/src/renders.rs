@@ -164,7 +164,10 @@ impl<'a> Renders<'a> {
         }
         Err(Error::new(
             format!("{path} and {beside} are both tracked or somebody's own"),
-            format!("run `git rm --cached {beside}`"),
+            format!(
+                "run `{}`",
+                cartographer_core::text::CommandLine::new("git rm --cached").operand(&beside)
+            ),
         ))
     }
 }

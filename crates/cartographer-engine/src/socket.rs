@@ -13,6 +13,7 @@ use crate::files;
 use crate::home::Home;
 
 const SOCKET: &str = "daemon.sock";
+const PID_FILE: &str = "daemon.pid";
 /// The shortest limit on a socket's path among the supported systems.
 const LONGEST_PATH: usize = 100;
 
@@ -28,6 +29,20 @@ fn at_socket<T>(home: &Home, open: impl Fn(&Path) -> std::io::Result<T>) -> std:
 
 pub(crate) fn connect(home: &Home) -> Option<UnixStream> {
     at_socket(home, |path| UnixStream::connect(path)).ok()
+}
+
+/// The process id that the last daemon wrote down.
+pub(crate) fn daemon_pid(home: &Home) -> Option<u32> {
+    std::fs::read_to_string(home.state.join(PID_FILE)).ok()?.trim().parse().ok()
+}
+
+/// The daemon's process id, if a signal has stopped it. Only Linux tells.
+pub(crate) fn stopped_daemon(home: &Home) -> Option<u32> {
+    let pid = daemon_pid(home)?;
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    // The id of a daemon that has ended may be another process's by now.
+    let is_daemon = || matches!(files::lock(&home.state.join(PID_FILE), Duration::ZERO), Ok(None));
+    (status.lines().any(|line| line.starts_with("State:\tT")) && is_daemon()).then_some(pid)
 }
 
 /// Whether a daemon answers on this bridge's socket.
@@ -47,7 +62,7 @@ impl DaemonLock {
         home.prepare_state()?;
         // The lock in the repository also stops a daemon with another state folder, but a
         // read-only bridge cannot have one.
-        let own = home.state.join("daemon.pid");
+        let own = home.state.join(PID_FILE);
         let shared = home.git_dir.join("automapd.pid");
         let mut locks = Vec::new();
         for path in [own.clone(), shared] {

@@ -21,7 +21,6 @@ const EXAMPLES: usize = 3;
 
 /// What one guard would have stopped.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Trial {
     /// The guard.
     #[serde(flatten)]

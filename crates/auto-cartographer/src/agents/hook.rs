@@ -1,13 +1,12 @@
 //! `automap hook`: whatever is wrong, it exits 0 in time, since the agent waits for it and takes
 //! other exit codes as an order to erase the prompt or refuse the call.
 
-use std::io::Read;
-use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
 
-use cartographer_core::{Error, Explain, Result};
+use cartographer_core::{Error, Result};
 use cartographer_engine::{
-    Home, HookCall, HookReply, Options, READER_VARIABLE, answer_hook, report_hook_failure,
+    HookCall, HookReply, Options, Patience, READER_VARIABLE, answer_hook, report_hook_failure,
 };
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
@@ -18,10 +17,10 @@ use super::wiring::installed_hooks;
 use crate::output::{Exit, Output, print, report_error};
 use crate::settings_file;
 
-const PATIENCE: Duration = Duration::from_millis(800);
-/// A guard takes milliseconds, but after a pull it has to replay the ledger once.
-const GUARD_PATIENCE: Duration = Duration::from_secs(3);
-const MAX_INPUT_BYTES: u64 = 32 << 20;
+/// An answer takes milliseconds, but input can be late, a machine loaded, and a pull means replaying the ledger.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// The service only adds to an answer, and the operator waits for it at every prompt.
+const SERVICE_PATIENCE: Duration = Duration::from_millis(700);
 
 #[derive(Args)]
 pub(crate) struct HookArgs {
@@ -33,7 +32,7 @@ pub(crate) struct HookArgs {
     /// Whose hooks: claude, codex or gemini
     #[arg(long, global = true, value_name = "NAME", default_value = "claude", value_parser = dialects::named)]
     agent: &'static dyn Dialect,
-    /// Give up after this many milliseconds [default: 800, or 3000 for a guard]
+    /// Give up after this many milliseconds [default: 3000, and 700 for the catalog]
     #[arg(long, value_name = "MS", env = "AUTOMAP_HOOK_WITHIN", hide_env_values = true)]
     within: Option<u32>,
     /// Do nothing if no bridge is configured, or if the agent's settings have the hooks too
@@ -67,89 +66,108 @@ pub(crate) fn run(options: &Options, args: HookArgs, out: Output) -> Result<Exit
             return hook_install::install(options, args.agent, install, args.crew.as_deref(), out);
         }
         Some(HookCommand::Uninstall(file)) => return hook_install::uninstall(args.agent, file, out),
-        None if std::env::var_os(READER_VARIABLE).is_some()
-            || args.plugin && !is_plugin_needed(options, args.agent) => {}
-        None => {
-            if args.agent.hears_errors() {
-                std::panic::set_hook(Box::new(|_| {}));
-            }
-            match handle(options, &args) {
-                Ok(Some(answer)) => _ = print(&format!("{answer}\n")),
-                Err(error) if !args.agent.hears_errors() => report_error(&error),
-                _ => {}
-            }
-        }
+        None => serve(options, &args, None),
     }
     Ok(Exit::Success)
 }
 
+/// Answers with what can be made of a command line that clap has refused, since the guards must not depend on it.
+pub(crate) fn run_despite(error: &clap::Error) {
+    if std::io::stdin().is_terminal() {
+        return drop(error.print());
+    }
+    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let value = |name: &str| {
+        let flag = format!("--{name}");
+        let apart = words.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1].clone());
+        let joined =
+            || words.iter().find_map(|word| word.strip_prefix(&flag)?.strip_prefix('=')).map(str::to_owned);
+        let variable = || std::env::var(format!("AUTOMAP_{}", name.to_uppercase().replace('-', "_"))).ok();
+        apart.or_else(joined).or_else(variable).filter(|value| !value.is_empty() && !value.starts_with("--"))
+    };
+    let mut options = Options::default();
+    [options.bridge, options.config, options.state_dir] =
+        ["bridge", "config", "state-dir"].map(|name| value(name).map(Into::into));
+    options.station = value("station");
+    let args = HookArgs {
+        command: None,
+        crew: value("crew"),
+        agent: value("agent").and_then(|name| dialects::named(&name).ok()).unwrap_or(&dialects::ClaudeCode),
+        within: value("within").and_then(|milliseconds| milliseconds.parse().ok()),
+        plugin: words.iter().any(|word| word == "--plugin"),
+    };
+    let text = error.to_string();
+    let cause = text.lines().next().unwrap_or("").trim_start_matches("error: ");
+    let remedy = "mend the hook's command in the agent's settings, or the AUTOMAP_ variable";
+    serve(&options, &args, Some(Error::usage(format!("the hook is called wrongly: {cause}"), remedy)));
+}
+
 fn is_plugin_needed(options: &Options, dialect: &dyn Dialect) -> bool {
     let settings = settings_file::read(&dialect.hooks_file()).unwrap_or_default();
-    installed_hooks(&settings).is_empty() && options.named_bridge().is_ok_and(|bridge| bridge.is_some())
+    // Settings that cannot be read may well name a bridge.
+    installed_hooks(&settings).is_empty() && options.named_bridge() != Ok(None)
 }
 
-/// Work on another thread can simply be left behind.
-fn start<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Receiver<T> {
-    let (sender, result) = mpsc::channel();
-    std::thread::spawn(move || sender.send(work()));
-    result
-}
-
-fn read_call(options: &Options) -> Result<Option<(Home, HookCall)>> {
-    let input = std::io::BufReader::new(std::io::stdin().take(MAX_INPUT_BYTES));
-    let Some(call) = serde_json::Deserializer::from_reader(input).into_iter::<HookCall>().next() else {
-        return Ok(None);
-    };
-    let call = call
-        .explain("the hook's input is not an agent's JSON", "let the agent run it: `automap hook install`")?;
-    // With no bridge named anywhere, the session's own folder is the place to look.
-    let home = Home::find(options).or_else(|error| {
-        let mut there = options.clone();
-        there.bridge = there.bridge.or(call.cwd.as_ref().map(Into::into));
-        Home::find(&there).ok().filter(Home::has_ledger).ok_or(error)
-    })?;
-    Ok(Some((home, call)))
-}
-
-fn handle(options: &Options, args: &HookArgs) -> Result<Option<Value>> {
+fn serve(options: &Options, args: &HookArgs, bad_flags: Option<Error>) {
+    if std::env::var_os(READER_VARIABLE).is_some() || args.plugin && !is_plugin_needed(options, args.agent) {
+        return;
+    }
+    if args.agent.hears_errors() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
     let within = args.within.map(|milliseconds| Duration::from_millis(milliseconds.into()));
-    let options = options.clone();
-    let Some((home, mut call)) =
-        start(move || read_call(&options)).recv_timeout(within.unwrap_or(PATIENCE)).unwrap_or(Ok(None))?
-    else {
-        return Ok(None);
+    let patience = Patience {
+        deadline: Instant::now() + within.unwrap_or(PATIENCE),
+        service: within.unwrap_or(SERVICE_PATIENCE),
     };
+    let unchecked = |call: &HookCall, cause: Error| {
+        if !args.agent.hears_errors() {
+            report_error(&cause);
+        }
+        report_hook_failure(options, call, &cause).map_or(Value::Null, |line| json!({"systemMessage": line}))
+    };
+    let answer = match patience.wait("the agent's input", || HookCall::read(std::io::stdin())) {
+        Ok(Some(mut call)) => answer(options, args, &mut call, bad_flags, patience)
+            .unwrap_or_else(|cause| unchecked(&call, cause)),
+        Ok(None) => Value::Null,
+        Err(cause) => unchecked(&HookCall::default(), cause),
+    };
+    if !answer.is_null() {
+        print(&format!("{answer}\n"));
+    }
+}
+
+/// Null if there is nothing to say.
+fn answer(
+    options: &Options,
+    args: &HookArgs,
+    call: &mut HookCall,
+    bad_flags: Option<Error>,
+    patience: Patience,
+) -> Result<Value> {
     let event = call.hook_event_name.clone();
-    call.hook_event_name = args
-        .agent
-        .events()
-        .iter()
-        .find(|hooked| hooked.name == event)
-        .map_or("", |hooked| hooked.meaning)
-        .to_owned();
-    call.crew = args.crew.clone().or(std::env::var("AUTOMAP_CREW").ok()).filter(|crew| !crew.is_empty());
-    call.limits = args.agent.limits();
-    let is_turn_end = call.hook_event_name == "Stop";
-    let patience = within.unwrap_or(if call.is_guarded() { GUARD_PATIENCE } else { PATIENCE });
-    let own_home = home.clone();
-    let late = |_| {
-        Err(Error::new(
-            format!("{event} got no answer within {} ms", patience.as_millis()),
-            "run `automap doctor`",
-        ))
+    // With `--agent` wrong or missing, the event's name still tells whose it is.
+    let Some((agent, hooked)) = [args.agent]
+        .into_iter()
+        .chain(dialects::ALL)
+        .find_map(|agent| Some((agent, agent.events().iter().find(|hooked| hooked.name == event)?)))
+    else {
+        return Ok(Value::Null);
     };
-    let reply =
-        start(move || answer_hook(&own_home, &call, patience)).recv_timeout(patience).unwrap_or_else(late);
+    call.hook_event_name = hooked.meaning.to_owned();
+    call.crew = args.crew.clone().or(std::env::var("AUTOMAP_CREW").ok()).filter(|crew| !crew.is_empty());
+    call.limits = agent.limits();
+    let (options, asked) = (options.clone(), call.clone());
     let HookReply { context, notice, refusal, .. } =
-        reply.inspect_err(|error| report_hook_failure(&home, error))?;
+        patience.wait("the hook", move || answer_hook(&options, &asked, bad_flags, patience))?;
     let mut answer = match (refusal, context) {
-        (Some(reason), _) if is_turn_end => json!({"decision": "block", "reason": reason}),
-        (Some(reason), _) => args.agent.refusal(&event, &reason),
+        (Some(reason), _) if hooked.meaning == "Stop" => json!({"decision": "block", "reason": reason}),
+        (Some(reason), _) => agent.refusal(&event, &reason),
         (None, Some(context)) => {
             json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
         }
         (None, None) => Value::Null,
     };
     notice.into_iter().for_each(|notice| answer["systemMessage"] = notice.into());
-    Ok(Some(answer).filter(|answer| !answer.is_null()))
+    Ok(answer)
 }

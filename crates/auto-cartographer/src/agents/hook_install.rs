@@ -1,30 +1,16 @@
 //! `hook install` and `hook uninstall`: one agent's hooks, and Claude Code's deny rules.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cartographer_core::{Error, Result};
 use cartographer_engine::{Home, Options};
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::dialects::{ClaudeCode, Dialect};
-use super::wiring::{add_hooks, obstacle, prune, remove_hooks, within};
+use super::wiring::{self, obstacle};
 use crate::output::{Exit, Output, confirm, say};
-use crate::settings_file::{edit_json, real};
-
-const VERDICT_COMMANDS: [&str; 11] = [
-    "promote",
-    "reject",
-    "skip",
-    "undo",
-    "review",
-    "memory retire",
-    "memory confirm",
-    "memory accept",
-    "memory restore",
-    "memory pin",
-    "memory unpin",
-];
+use crate::settings_file::real;
 
 #[derive(Args)]
 pub(super) struct SettingsFile {
@@ -42,19 +28,9 @@ pub(super) struct InstallArgs {
     deny_verdicts: bool,
 }
 
-fn deny_rules() -> [Value; VERDICT_COMMANDS.len()] {
-    VERDICT_COMMANDS.map(|command| json!(format!("Bash(automap {command}:*)")))
-}
-
-/// The rules go in and come out as one run, so a like rule of the user's own stays.
-fn our_run(denied: &[Value]) -> Option<std::ops::Range<usize>> {
-    let ours = deny_rules();
-    denied.windows(ours.len()).position(|run| run == ours).map(|start| start..start + ours.len())
-}
-
 impl SettingsFile {
     fn path(&self, dialect: &dyn Dialect) -> PathBuf {
-        real(&self.settings.clone().unwrap_or_else(|| dialect.hooks_file()))
+        self.settings.clone().unwrap_or_else(|| dialect.hooks_file())
     }
 }
 
@@ -73,26 +49,15 @@ pub(super) fn install(
         ));
     }
     let path = args.file.path(dialect);
-    let command = add_hooks(dialect, &path, &Home::find(options)?, crew)?;
+    let home = Home::find(options)?;
+    let command = wiring::add_hooks(&mut wiring::open_journal()?, dialect, &path, &home, crew)?;
     let deny = args.deny_verdicts
         || (can_deny && !out.json && confirm("Also deny agents the commands that give verdicts?"));
     if deny {
-        edit_json(&path, |settings| {
-            let denied = settings
-                .entry("permissions")
-                .or_insert(json!({}))
-                .as_object_mut()?
-                .entry("deny")
-                .or_insert(json!([]))
-                .as_array_mut()?;
-            if our_run(denied).is_none() {
-                denied.extend(deny_rules());
-            }
-            Some(())
-        })?;
+        wiring::add_deny_rules(&mut wiring::open_journal()?, &path)?;
     }
     out.report(
-        &json!({"settings": path.to_string_lossy(), "command": command, "deny_verdicts": deny}),
+        &json!({"settings": real(&path).to_string_lossy(), "command": command, "deny_verdicts": deny}),
         |_| {
             say!("The hooks are in {}; new sessions get their story.", path.display());
             if can_deny {
@@ -113,23 +78,11 @@ pub(super) fn install(
     Ok(Exit::Success)
 }
 
-pub(crate) fn remove_hooks_and_rules(dialect: &dyn Dialect, path: &Path) -> Result<()> {
-    remove_hooks(dialect, path)?;
-    edit_json(path, |settings| {
-        within(settings, "permissions", |permissions| {
-            let ours =
-                permissions.get("deny").and_then(|denied| our_run(denied.as_array()?)).unwrap_or_default();
-            let mut positions = 0..;
-            prune(permissions, "deny", |_| positions.next().is_none_or(|position| !ours.contains(&position)));
-        });
-        Some(())
-    })
-}
-
 pub(super) fn uninstall(dialect: &dyn Dialect, file: &SettingsFile, out: Output) -> Result<Exit> {
     let path = file.path(dialect);
-    remove_hooks_and_rules(dialect, &path)?;
-    out.report(&json!({"settings": path.to_string_lossy()}), |_| {
+    wiring::open_journal()?.take_out(&path, wiring::remove_hooks_and_rules)?;
+    wiring::check_no_hook_is_left(&path)?;
+    out.report(&json!({"settings": real(&path).to_string_lossy()}), |_| {
         _ = say!("{} has no automap hooks or deny rules now.", path.display())
     });
     Ok(Exit::Success)

@@ -1,52 +1,102 @@
-//! Puts the hooks and the MCP server into an agent's settings, and takes them out.
+//! Puts the hooks, the MCP server and the deny rules into an agent's settings, and takes them out.
 
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use cartographer_core::{Explain, Result};
+use cartographer_core::{Error, Explain, Result};
 use cartographer_engine::Home;
-use serde_json::{Map, Value, json};
-use toml_edit::{Array, Item, Table, value};
+use serde_json::{Value, json};
 
-use super::dialects::{ClaudeCode, Dialect};
-use crate::installation::{edit_toml, own_program, place_arguments};
-use crate::settings_file::{self, edit_json, is_toml};
+use super::dialects::{self, ClaudeCode, Dialect};
+use crate::installation::{is_program, lasting_program, place_arguments};
+use crate::settings_file::{self, journal::Journal};
 
 const SERVER: &str = "automap";
+const VERDICT_COMMANDS: [&str; 11] = [
+    "promote",
+    "reject",
+    "skip",
+    "undo",
+    "review",
+    "memory retire",
+    "memory confirm",
+    "memory accept",
+    "memory restore",
+    "memory pin",
+    "memory unpin",
+];
+
+pub(crate) fn open_journal() -> Result<Journal> {
+    Journal::open(remove_everything)
+}
+
+/// The agents' settings files, as this shell's variables place them.
+pub(crate) fn usual_files() -> impl Iterator<Item = PathBuf> {
+    dialects::ALL.into_iter().flat_map(|dialect| [dialect.hooks_file(), dialect.servers_file()])
+}
 
 /// The program, and the arguments that make it run `subcommand` on this bridge.
 fn invocation(home: &Home, subcommand: &str) -> Result<(String, Vec<String>)> {
     Ok((
-        own_program()?.to_string_lossy().into_owned(),
+        lasting_program()?.to_string_lossy().into_owned(),
         [vec![subcommand.to_owned()], place_arguments(home)].concat(),
     ))
 }
 
-/// Only a command as it is written here; one that the user wrote is theirs.
+/// Only a command that begins as it is written here, whatever the program is called. One that the user wrote is theirs.
 fn is_ours(words: &[String], subcommand: &str) -> bool {
-    words.first().is_some_and(|program| program == "automap" || program.ends_with("/automap"))
-        && words.get(1..3).is_some_and(|start| start == [subcommand, "--bridge"])
-        && words.iter().any(|word| word == "--state-dir")
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let [program, verb, "--bridge", bridge, rest @ ..] = &words[..] else { return false };
+    *verb == subcommand
+        && (program.starts_with('/') || *program == "automap")
+        && bridge.starts_with('/')
+        && matches!(rest, ["--state-dir", ..] | ["--config", _, "--state-dir", ..])
 }
 
-fn words_of(hook: &Value) -> Vec<String> {
+fn hook_words(hook: &Value) -> Vec<String> {
     hook["command"].as_str().and_then(shlex::split).unwrap_or_default()
+}
+
+fn server_words(server: &Value) -> Vec<String> {
+    let words = [&server["command"]].into_iter().chain(server["args"].as_array().into_iter().flatten());
+    words.filter_map(Value::as_str).map(str::to_owned).collect()
+}
+
+/// The event, position and words of every hook, the user's too.
+fn all_hooks(settings: &Value) -> impl Iterator<Item = (&str, usize, Vec<String>)> {
+    let events = settings["hooks"].as_object().into_iter().flatten();
+    let groups = events.flat_map(|(event, groups)| {
+        let groups = groups.as_array().into_iter().flatten().enumerate();
+        groups.map(move |(position, group)| (event.as_str(), position, group))
+    });
+    groups.flat_map(|(event, position, group)| {
+        group["hooks"].as_array().into_iter().flatten().map(move |hook| (event, position, hook_words(hook)))
+    })
 }
 
 /// The event, position and words of each installed hook.
 pub(crate) fn installed_hooks(settings: &Value) -> Vec<(&str, usize, Vec<String>)> {
-    let events = settings["hooks"].as_object().into_iter().flatten();
-    let groups = events.flat_map(|(event, groups)| {
-        groups
-            .as_array()
-            .into_iter()
-            .flatten()
-            .enumerate()
-            .map(move |(position, group)| (event.as_str(), position, group))
-    });
-    let hooks = groups.flat_map(|(event, position, group)| {
-        group["hooks"].as_array().into_iter().flatten().map(move |hook| (event, position, words_of(hook)))
-    });
-    hooks.filter(|(.., words)| is_ours(words, "hook")).collect()
+    all_hooks(settings).filter(|(.., words)| is_ours(words, "hook")).collect()
+}
+
+/// A hook is the user's once they have put something, such as `nice`, before its command. It still runs automap.
+pub(crate) fn check_no_hook_is_left(file: &Path) -> Result<()> {
+    let settings = settings_file::read(file).unwrap_or_default();
+    if all_hooks(&settings).any(|(.., words)| (0..words.len()).any(|start| is_ours(&words[start..], "hook")))
+    {
+        let message = format!("{} still has a hook that runs automap", file.display());
+        return Err(Error::new(message, "remove it yourself, since its command was changed by hand"));
+    }
+    Ok(())
+}
+
+/// The program of an installed hook or MCP server that can no longer be run.
+pub(crate) fn missing_program(settings: &Value) -> Option<String> {
+    let servers = dialects::ALL.map(|dialect| server_words(&settings[dialect.servers_key()][SERVER]));
+    let servers = servers.into_iter().filter(|words| is_ours(words, "mcp"));
+    let commands = installed_hooks(settings).into_iter().map(|(.., words)| words).chain(servers);
+    let mut programs = commands.filter_map(|words| words.into_iter().next());
+    programs.find(|program| program.contains('/') && !is_program(Path::new(program)))
 }
 
 /// The bridge that an agent's hooks take their facts from, if that is not the one of `home`.
@@ -65,48 +115,24 @@ pub(crate) fn obstacle(dialect: &dyn Dialect) -> Option<(&'static str, &'static 
     dialect.obstacle(&settings, &places)
 }
 
-/// Keeps part of the list under `key`, and removes the list if that empties it.
-pub(super) fn prune(parent: &mut Map<String, Value>, key: &str, mut keep: impl FnMut(&mut Value) -> bool) {
-    if let Some(list) = parent.get_mut(key).and_then(Value::as_array_mut).filter(|list| !list.is_empty()) {
-        list.retain_mut(&mut keep);
-        if list.is_empty() {
-            parent.shift_remove(key);
-        }
-    }
+/// The value under `key`, which is first set to `empty` if there is none.
+fn field<'a>(parent: &'a mut Value, key: &str, empty: Value) -> Option<&'a mut Value> {
+    Some(parent.as_object_mut()?.entry(key).or_insert(empty))
 }
 
-/// Lets `change` at the object under `key`, and removes the object if that empties it.
-pub(super) fn within(
-    settings: &mut Map<String, Value>,
-    key: &str,
-    change: impl FnOnce(&mut Map<String, Value>),
-) {
-    if let Some(inner) =
-        settings.get_mut(key).and_then(Value::as_object_mut).filter(|inner| !inner.is_empty())
-    {
-        change(inner);
-        if inner.is_empty() {
-            settings.shift_remove(key);
-        }
-    }
-}
-
-/// Removes the event's hooks, but for the group `wanted`: Codex trusts a hook by its position.
-fn clear_event(hooks: &mut Map<String, Value>, event: &str, wanted: Option<&Value>) {
-    prune(hooks, event, |group| {
-        let had_hooks = group.get("hooks").is_some();
-        if Some(&*group) != wanted {
-            group
-                .as_object_mut()
-                .into_iter()
-                .for_each(|group| prune(group, "hooks", |hook| !is_ours(&words_of(hook), "hook")));
-        }
-        !had_hooks || group.get("hooks").is_some()
-    });
+/// Removes the installed hooks from a group, and says whether the group is still needed.
+fn clear_group(group: &mut Value) -> bool {
+    let Some(hooks) = group.get_mut("hooks").and_then(Value::as_array_mut).filter(|hooks| !hooks.is_empty())
+    else {
+        return true;
+    };
+    hooks.retain(|hook| !is_ours(&hook_words(hook), "hook"));
+    !hooks.is_empty()
 }
 
 /// Gives the hooks' command.
 pub(crate) fn add_hooks(
+    journal: &mut Journal,
     dialect: &dyn Dialect,
     file: &Path,
     home: &Home,
@@ -118,79 +144,71 @@ pub(crate) fn add_hooks(
     let options = options.into_iter().filter_map(|(flag, word)| Some([flag, word?])).flatten();
     let words = [&program].into_iter().chain(&arguments).map(String::as_str).chain(options);
     let command = shlex::try_join(words).explain("cannot quote the command", "use paths without NUL")?;
-    edit_json(file, |settings| {
-        let hooks = settings.entry("hooks").or_insert(json!({})).as_object_mut()?;
+    journal.add(file, |settings| {
+        let hooks = field(settings, "hooks", json!({}))?;
         for event in dialect.events() {
             let mut group = json!({"hooks": [dialect.hook_entry(&command)]});
             event.matcher.into_iter().for_each(|tools| group["matcher"] = tools.into());
-            clear_event(hooks, event.name, Some(&group));
-            let groups = hooks.entry(event.name).or_insert(json!([])).as_array_mut()?;
-            if !groups.contains(&group) {
-                groups.push(group);
-            }
+            let groups = field(hooks, event.name, json!([]))?.as_array_mut()?;
+            // It takes the earlier one's place, since Codex trusts the user's hooks by their positions.
+            let earlier = groups.iter().position(|group| !clear_group(&mut group.clone()));
+            groups.retain_mut(clear_group);
+            groups.insert(earlier.unwrap_or(groups.len()), group);
         }
         Some(())
     })?;
     Ok(command)
 }
 
-pub(crate) fn remove_hooks(dialect: &dyn Dialect, file: &Path) -> Result<()> {
-    edit_json(file, |settings| {
-        within(settings, "hooks", |hooks| {
-            dialect.events().iter().for_each(|event| clear_event(hooks, event.name, None))
-        });
+/// A server of the user's own that has the same name is left as it is.
+pub(crate) fn add_server(journal: &mut Journal, dialect: &dyn Dialect, home: &Home) -> Result<()> {
+    let (program, arguments) = invocation(home, "mcp")?;
+    journal.add(&dialect.servers_file(), |settings| {
+        let servers = field(settings, dialect.servers_key(), json!({}))?;
+        if servers.get(SERVER).is_none_or(|server| is_ours(&server_words(server), "mcp")) {
+            let server = field(servers, SERVER, json!({}))?;
+            server["command"] = program.into();
+            server["args"] = arguments.into();
+        }
         Some(())
     })
 }
 
-/// Whether the server that has this name, if there is one, was put there by [`add_server`].
-fn is_server_ours(file: &Path) -> Result<Option<bool>> {
-    let settings = settings_file::read(file)?;
-    let server = settings[if is_toml(file) { "mcp_servers" } else { "mcpServers" }].get(SERVER);
-    Ok(server.map(|server| {
-        let words = [&server["command"]].into_iter().chain(server["args"].as_array().into_iter().flatten());
-        is_ours(&words.filter_map(Value::as_str).map(str::to_owned).collect::<Vec<_>>(), "mcp")
-    }))
+fn deny_rules() -> [Value; VERDICT_COMMANDS.len()] {
+    VERDICT_COMMANDS.map(|command| json!(format!("Bash(automap {command}:*)")))
 }
 
-pub(crate) fn add_server(file: &Path, home: &Home) -> Result<()> {
-    let (program, arguments) = invocation(home, "mcp")?;
-    match is_server_ours(file)? {
-        Some(false) => Ok(()),
-        _ if is_toml(file) => edit_toml(file, "", |settings| {
-            let mut servers = Table::new();
-            servers.set_implicit(true);
-            if let Some(servers) =
-                settings.entry("mcp_servers").or_insert(Item::Table(servers)).as_table_like_mut()
-            {
-                let server = servers.entry(SERVER).or_insert(toml_edit::table());
-                server["command"] = value(program);
-                server["args"] = value(arguments.iter().collect::<Array>());
-            }
-        }),
-        _ => edit_json(file, |settings| {
-            let server = settings
-                .entry("mcpServers")
-                .or_insert(json!({}))
-                .as_object_mut()?
-                .entry(SERVER)
-                .or_insert(json!({}));
-            server["command"] = program.into();
-            server["args"] = arguments.into();
-            Some(())
-        }),
+/// The rules go in and come out as one run, so a like rule of the user's own stays.
+fn our_run(denied: &[Value]) -> Option<Range<usize>> {
+    let ours = deny_rules();
+    denied.windows(ours.len()).position(|run| run == ours).map(|start| start..start + ours.len())
+}
+
+/// Denies Claude Code the commands that give verdicts.
+pub(super) fn add_deny_rules(journal: &mut Journal, file: &Path) -> Result<()> {
+    journal.add(file, |settings| {
+        let denied = field(field(settings, "permissions", json!({}))?, "deny", json!([]))?.as_array_mut()?;
+        if our_run(denied).is_none() {
+            denied.extend(deny_rules());
+        }
+        Some(())
+    })
+}
+
+pub(super) fn remove_hooks_and_rules(settings: &mut Value) {
+    let events = settings.get_mut("hooks").and_then(Value::as_object_mut).into_iter().flatten();
+    events.filter_map(|(_, groups)| groups.as_array_mut()).for_each(|groups| groups.retain_mut(clear_group));
+    if let Some(denied) = settings.pointer_mut("/permissions/deny").and_then(Value::as_array_mut) {
+        denied.drain(our_run(denied).unwrap_or_default());
     }
 }
 
-pub(crate) fn remove_server(file: &Path) -> Result<()> {
-    match is_server_ours(file)? {
-        None | Some(false) => Ok(()),
-        _ if is_toml(file) => edit_toml(file, "", |settings| {
-            _ = settings["mcp_servers"].as_table_like_mut().map(|servers| servers.remove(SERVER))
-        }),
-        _ => edit_json(file, |settings| {
-            within(settings, "mcpServers", |servers| _ = servers.shift_remove(SERVER));
-            Some(())
-        }),
+/// Serves any agent's file, since it only removes what it knows for automap's.
+pub(crate) fn remove_everything(settings: &mut Value) {
+    remove_hooks_and_rules(settings);
+    for dialect in dialects::ALL {
+        if let Some(servers) = settings.get_mut(dialect.servers_key()).and_then(Value::as_object_mut) {
+            servers.retain(|_, server| !is_ours(&server_words(server), "mcp"));
+        }
     }
 }

@@ -47,11 +47,10 @@ pub(crate) fn summarise(map: &FleetMap, home: &Home, out: Output) {
             .unwrap_or_default();
         let offline = bridge
             .remote
-            .offline
-            .as_ref()
-            .map(|_| {
+            .trouble()
+            .map(|trouble| {
                 format!(
-                    " (offline; last reached {})",
+                    " ({trouble}; last reached {})",
                     bridge.remote.last_reached.map_or("never".into(), |at| ago(at, map.drawn))
                 )
             })

@@ -8,7 +8,7 @@ use cartographer_core::ledger::Via;
 use cartographer_core::once::{Record, State};
 use cartographer_core::time::Direction;
 use cartographer_core::{Error, Result};
-use cartographer_engine::{Claim, Home, Once, Options, Run, Standing, fetch_and_deliver, now};
+use cartographer_engine::{Claim, Home, KeyName, Once, Options, Run, Standing, fetch_and_deliver, now};
 use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 
@@ -29,7 +29,7 @@ enum Settlement {
 #[derive(Args)]
 pub(crate) struct OnceArgs {
     /// Any name for the action, the same on every station
-    #[arg(required_unless_present = "list")]
+    #[arg(required_unless_present_any = ["list", "id"])]
     key: Option<String>,
     /// What to run, after `--`. Without it: exit 0 if the key is done, else 1
     #[arg(last = true, value_name = "COMMAND")]
@@ -43,6 +43,9 @@ pub(crate) struct OnceArgs {
     /// For the operator: `done` if the action has happened, `again` to let it be run
     #[arg(long, value_name = "HOW", conflicts_with = "command")]
     settle: Option<Settlement>,
+    /// With --settle: name the key by its id, where it is not shown in full
+    #[arg(long, requires = "settle", conflicts_with_all = ["key", "list"])]
+    id: Option<String>,
     /// List the keys
     #[arg(long, conflicts_with_all = ["key", "command", "settle"])]
     list: bool,
@@ -64,7 +67,9 @@ fn is_done(record: Option<&Record>) -> bool {
 
 fn report(key: &str, standing: &Standing, out: Output) {
     standing.offline.iter().for_each(|cause| {
-        remark(&format!("note: the remote is out of reach, so this is only what this station knows: {cause}"))
+        remark(&format!(
+            "note: the remote could not be asked, so this is only what this station knows: {cause}"
+        ))
     });
     out.report(&answer(key, standing), |_| {
         say!(
@@ -112,26 +117,24 @@ fn carry_out(run: Run<'_>, key: &str, words: &[OsString], out: Output) -> Exit {
 pub(crate) fn run(options: &Options, args: &OnceArgs, out: Output) -> Result<Exit> {
     let home = Home::find(options)?;
     let once = Once::open(&home)?;
+    let name = args.id.as_deref().map(KeyName::Id).or(args.key.as_deref().map(KeyName::Key));
+    if let Some((settlement, name)) = args.settle.zip(name) {
+        if via() == Via::Agent {
+            return Err(Error::for_operator("settle a key"));
+        }
+        report(args.key.as_deref().unwrap_or(""), &once.settle(name, settlement == Settlement::Done)?, out);
+        return Ok(Exit::Success);
+    }
     let Some(key) = &args.key else {
         fetch_and_deliver(&home)
             .problem()
             .into_iter()
-            .for_each(|cause| remark(&format!("note: the remote is out of reach: {cause}")));
+            .for_each(|cause| remark(&format!("note: the remote could not be asked: {cause}")));
         out.report(&once.list(), |records| {
             rows(records, "No key has been run.", |it| format!("{:<8} {}", it.state, it.summary(now())))
         });
         return Ok(Exit::Success);
     };
-    if let Some(settlement) = args.settle {
-        if via() == Via::Agent {
-            return Err(Error::new(
-                "only the operator settles a key, and this is an agent's shell",
-                "tell the operator; the map shows it to them too",
-            ));
-        }
-        report(key, &once.settle(key, settlement == Settlement::Done)?, out);
-        return Ok(Exit::Success);
-    }
     if args.command.is_empty() {
         let standing = once.look(key)?;
         report(key, &standing, out);

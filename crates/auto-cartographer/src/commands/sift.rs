@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use cartographer_core::alert::AlertKind;
 use cartographer_core::sift::{Answer, Finding, ReaderCommand, Receipt};
 use cartographer_core::signal::Kind;
 use cartographer_core::text::{count, unicode};
 use cartographer_core::{Error, Explain, Result};
-use cartographer_engine::Client;
+use cartographer_engine::{Client, Reading, StartedBy};
 use clap::Args;
 
 use crate::output::{Exit, Output, remark, rows, say};
@@ -16,6 +17,9 @@ pub(crate) struct SiftArgs {
     /// Take a reader's answer to a batch from this file, or with - from standard input
     #[arg(long, value_name = "FILE")]
     answer: Option<PathBuf>,
+    /// Also try the prompts that were set aside because the reader kept failing on them
+    #[arg(long, conflicts_with = "answer")]
+    retry: bool,
 }
 
 #[derive(Args)]
@@ -50,20 +54,37 @@ fn tell(receipt: &Receipt) {
 }
 
 pub(crate) fn sift(client: &mut Client, args: &SiftArgs, out: Output) -> Result<Exit> {
+    if args.retry {
+        client.retry_prompts()?;
+    }
     if let Some(path) = &args.answer {
         let file = if path == "-" { "/dev/stdin".as_ref() } else { path.as_path() };
         let bytes =
             std::fs::read(file).explain(format!("cannot read {}", path.display()), "check --answer")?;
         let answer = Answer::find_in(&unicode(&bytes).map_err(|cause| cause.about(path.display()))?)?;
-        out.report(&client.take_answer(answer)?, tell);
+        let receipt = client.take_answer(answer)?;
+        out.report(&receipt, tell);
+        if let Some(cause) = receipt.unusable() {
+            return Err(Error::new(cause, "the batch still waits; answer as its `instructions` say"));
+        }
     } else if out.json {
         out.report(&client.next_batch(Vec::new())?, |_| {});
     } else if ReaderCommand::all(&client.home().settings.reader).is_empty() {
         let remedy = "set `presets` or `command` under `[reader]` in your settings; `automap settings --defaults` says what each is sent";
         return Err(Error::new("no reader is turned on", remedy));
     } else {
-        cartographer_engine::sift(client, false, tell)?;
-        say!("No unread prompt is left for the reader. `automap review` has what it found.");
+        cartographer_engine::sift(client, StartedBy::User, |reading| match reading {
+            Reading::Waiting => {
+                remark("The reader is at work for the daemon or another command. Waiting for it.")
+            }
+            Reading::Starting(login) => out.tell(login),
+            Reading::Answered(receipt) => tell(receipt),
+            Reading::Failed(cause) => remark(&format!("A batch goes to the back: {cause}.")),
+        })?;
+        for alert in client.map()?.alerts.iter().filter(|alert| alert.kind == AlertKind::Reader) {
+            remark(&format!("{}; {}.", alert.message, alert.remedy));
+        }
+        say!("No more prompts wait for the reader. `automap review` has what it found.");
     }
     Ok(Exit::Success)
 }

@@ -13,9 +13,7 @@ use std::sync::mpsc;
 use cartographer_core::alert::Alert;
 use cartographer_core::fleet::Heartbeat;
 use cartographer_core::{Error, Explain, Result, Rules};
-use cartographer_engine::{
-    Contact, DaemonLock, Hint, Home, Options, cancel_running_git, cancel_running_programs,
-};
+use cartographer_engine::{Contact, DaemonLock, Hint, Home, Options, cancel_running_programs};
 use sd_notify::NotifyState;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tokio::sync::{oneshot, watch};
@@ -82,7 +80,7 @@ pub(crate) fn run(options: &Options) -> Result<Exit> {
         })
     });
     let _ = sd_notify::notify(&[NotifyState::Stopping]);
-    cancel_running_git();
+
     cancel_running_programs();
     runtime.shutdown_timeout(std::time::Duration::from_secs(2));
     drop(lock);

@@ -3,8 +3,10 @@
 use std::time::{Duration, Instant};
 
 use cartographer_core::alert::{Alert, AlertKind};
-use cartographer_core::sift::{ReaderCommand, Receipt};
-use cartographer_engine::{Client, Contact, Hint, Home, fetch_and_deliver, publish, sift};
+use cartographer_core::sift::ReaderCommand;
+use cartographer_engine::{
+    Client, Contact, Hint, Home, Reading, StartedBy, fetch_and_deliver, publish, sift,
+};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use tokio::sync::{oneshot, watch};
@@ -68,11 +70,16 @@ pub(super) async fn run(inbox: Inbox, mut home: watch::Receiver<Home>) {
 /// It asks over the socket like any command, so the owner never waits for the reader.
 fn sift_within_budget(home: Home) {
     let mut client = Client::new(home, |_| {});
-    let report = |receipt: &Receipt| {
-        tracing::info!("the reader took {} of {} prompts", receipt.accepted.len(), receipt.prompts)
+    let report = |reading: Reading<'_>| match reading {
+        Reading::Waiting => {}
+        Reading::Starting(login) => tracing::info!("{login}"),
+        Reading::Answered(receipt) => {
+            tracing::info!("the reader took {} of {} prompts", receipt.accepted.len(), receipt.prompts)
+        }
+        Reading::Failed(cause) => tracing::warn!("a batch goes to the back: {cause}"),
     };
     // The map has the cause. The error itself may quote a prompt, and so stays out of the journal.
-    if client.scan_all(false).and_then(|_| sift(&mut client, true, report)).is_err() {
+    if client.scan_all(false).and_then(|_| sift(&mut client, StartedBy::Daemon, report)).is_err() {
         tracing::warn!("the reader failed; `automap sift` says why");
     }
 }

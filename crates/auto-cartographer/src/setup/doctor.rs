@@ -11,11 +11,12 @@ use cartographer_core::{Error, Result, Rules};
 use cartographer_engine::{Client, Contact, Home, Options, is_daemon_running, usual_places};
 use serde::Serialize;
 
-use super::systemd;
+use super::{backups, systemd};
 use crate::agents::dialects::{self, Dialect};
 use crate::agents::wiring;
 use crate::daemon::watcher::Watcher;
 use crate::output::{Exit, Output, say};
+use crate::settings_file::{self, journal};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -91,6 +92,7 @@ impl Findings {
             self.note("folders", &message, "`automap init --found-folders` adds them to `folders`");
         }
         self.service(&home);
+        self.agent_files();
         dialects::ALL
             .into_iter()
             .filter(|dialect| dialect.is_installed())
@@ -135,7 +137,36 @@ impl Findings {
         }
     }
 
+    /// Also the files that `setup` has changed from a shell with other variables.
+    fn agent_files(&mut self) {
+        let noted = journal::noted_files().unwrap_or_else(|error| {
+            self.note("hooks", &error.message, &error.remedy);
+            Vec::new()
+        });
+        let mut seen = std::collections::BTreeSet::new();
+        let files = wiring::usual_files().chain(noted.clone());
+        for file in files.filter(|file| seen.insert(settings_file::real(file))) {
+            if let Some(program) = wiring::missing_program(&settings_file::read(&file).unwrap_or_default()) {
+                let message = format!("{} runs {program}, which is gone", file.display());
+                let remedy = "run `automap setup` again, with the variables that this agent is started with";
+                self.add("hooks", Health::Problem, &message, Some(remedy));
+            }
+        }
+        for backup in backups::find(noted) {
+            let message =
+                format!("{} is an old copy of your settings, which git could pick up", backup.display());
+            self.note("hooks", &message, "`automap setup` clears it away");
+        }
+    }
+
     fn service(&mut self, home: &Home) {
+        if systemd::breaks_shared_repositories() {
+            self.note(
+                "service",
+                "the unit has RestrictSUIDSGID, which breaks fetches in a repository that a group shares",
+                "`automap setup` writes the unit anew",
+            );
+        }
         match (is_daemon_running(home), systemd::installed_program()) {
             (_, Some(program)) if !program.exists() => self.add(
                 "service",
@@ -169,29 +200,21 @@ impl Findings {
             let message = format!("{name}: its hooks give it the facts of another bridge, {other}");
             return self.note("hooks", &message, "`automap setup` points them at this one");
         }
-        let settings = match crate::settings_file::read(&dialect.hooks_file()) {
+        let settings = match settings_file::read(&dialect.hooks_file()) {
             Ok(settings) => settings,
             Err(error) => return self.note("hooks", &error.message, &error.remedy),
         };
         let hooks = wiring::installed_hooks(&settings);
-        let gone = hooks
-            .iter()
-            .map(|(.., words)| &words[0])
-            .find(|program| program.contains('/') && !std::path::Path::new(program).exists());
         let is_hooked = |event: &dialects::Hooked| hooks.iter().any(|(name, ..)| *name == event.name);
-        match (gone, wiring::obstacle(dialect)) {
+        match wiring::obstacle(dialect) {
             _ if hooks.is_empty() => self.note(
                 "hooks",
                 &format!("{name}: its settings have no hooks of automap's"),
                 "automap setup",
             ),
-            (Some(program), _) => self.add(
-                "hooks",
-                Health::Problem,
-                &format!("{name}: the hooks run {program}, which is gone"),
-                Some("automap setup"),
-            ),
-            (_, Some((what, remedy))) => self.note("hooks", &format!("{name}: {what}"), remedy),
+            // `agent_files` has reported it.
+            _ if wiring::missing_program(&settings).is_some() => {}
+            Some((what, remedy)) => self.note("hooks", &format!("{name}: {what}"), remedy),
             _ if !dialect.events().iter().all(is_hooked) => self.note(
                 "hooks",
                 &format!("{name}: some hooks are missing, so guards may not be checked"),

@@ -10,13 +10,13 @@ use clap::Args;
 use toml_edit::{Array, value};
 
 use super::offers::Offers;
-use super::service::Manager;
+use super::service::{self, Manager};
 use super::systemd::Systemd;
 use crate::agents::{dialects, wiring};
 use crate::commands::fleet;
 use crate::connect::with_client;
-use crate::installation::edit_toml;
 use crate::output::{Exit, Output, confirm};
+use crate::settings_file::edit_toml;
 
 const FOLDERS: [&str; 6] = ["MAIL", "WAKE", "RELAY", "ENGINE", "STATUS", "MEMORY"];
 pub(super) const PREAMBLE: &str = "# `automap settings --defaults` shows every setting.\n";
@@ -39,7 +39,7 @@ pub(crate) struct InitArgs {
     offers: Offers,
 }
 
-/// Makes a repository of a folder that is new or empty, or that was named and is in none.
+/// Makes a repository of a folder that is new or empty, or that was named and is in none. Finishes a half-made one.
 fn find_or_create(options: &Options) -> Result<Home> {
     let Some(path) = options.bridge.clone().or_else(|| Home::find(options).is_err().then(|| ".".into()))
     else {
@@ -51,6 +51,7 @@ fn find_or_create(options: &Options) -> Result<Home> {
     });
     if is_empty && (options.bridge.is_some() || !is_in_repository)
         || (options.bridge.is_some() && !is_in_repository && path.is_dir())
+        || path.join(".git").is_dir()
     {
         create_repository(&path)?;
     }
@@ -185,7 +186,8 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
         Ok((client.home().clone(), map.queue.staged))
     })?;
     if args.systemd {
-        Systemd.install(&home)?;
+        service::write(&Systemd, &home, &mut wiring::open_journal()?)?;
+        Systemd.restart()?;
         tell(format!(
             "The service is running: {}\nTo keep it running when you log out: loginctl enable-linger",
             Systemd.file().display()

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cartographer_core::{Explain, Result};
-use cartographer_engine::{Home, files};
+use cartographer_engine::Home;
 use plist::{Dictionary, Value};
 
 use super::service::{Manager, control, daemon_words, search_path};
@@ -43,11 +43,12 @@ impl Manager for Launchd {
         control(&["launchctl", "print", &domain()], REMEDY).is_ok()
     }
 
-    fn install(&self, home: &Home) -> Result<()> {
-        files::replace(
-            &self.file(),
-            &description(daemon_words(home)?, &home.state.join("daemon.log").to_string_lossy())?,
-        )?;
+    fn description(&self, home: &Home) -> Result<String> {
+        let bytes = description(daemon_words(home)?, &home.state.join("daemon.log").to_string_lossy())?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn restart(&self) -> Result<()> {
         self.stop()?;
         control(&["launchctl", "bootstrap", &domain(), &self.file().to_string_lossy()], REMEDY)
     }

@@ -6,8 +6,8 @@ use cartographer_engine::Home;
 use clap::Args;
 use toml_edit::{Array, DocumentMut, InlineTable, value};
 
-use crate::installation::edit_toml;
 use crate::output::{Output, confirm};
+use crate::settings_file::edit_toml;
 
 const SHOWN_FOLDERS: usize = 12;
 

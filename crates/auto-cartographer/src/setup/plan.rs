@@ -44,7 +44,9 @@ impl Plan {
             bridge,
             transcripts: transcripts.collect(),
             agents: installed,
-            manager: service::manager(),
+            // A service that is installed is kept up to date even from a shell that cannot reach its manager.
+            manager: service::manager()
+                .or_else(|| service::is_ours(&service::NATIVE.file()).then_some(service::NATIVE)),
         })
     }
 
@@ -70,7 +72,10 @@ impl Plan {
             .to_owned(),
         ];
         lines.extend(self.transcripts.iter().map(|path| format!("  {}", path.display())));
-        lines.push("It will change these files, with a backup beside each agent's. `automap setup --undo` takes it all out.".into());
+        lines.push(
+            "It will add to these files, and keep what they hold. `automap setup --undo` takes it out again."
+                .into(),
+        );
         let mut change = |what: &str, path: PathBuf| lines.push(format!("  {what:<20}{}", path.display()));
         change("automap's settings", self.config.clone());
         change(if self.bridge.exists() { "your facts" } else { "your facts (new)" }, self.bridge.clone());

@@ -61,6 +61,9 @@ fn git(folder: &Path, minutes: i64, arguments: &[&str]) -> Result<()> {
         ("GIT_AUTHOR_DATE", &*date),
         ("GIT_COMMITTER_DATE", &date),
         ("GIT_CONFIG_GLOBAL", "/dev/null"),
+        // The only formats that libgit2 reads.
+        ("GIT_DEFAULT_HASH", "sha1"),
+        ("GIT_DEFAULT_REF_FORMAT", "files"),
     ]);
     let output = git
         .env_remove("GIT_DIR")

@@ -1,13 +1,16 @@
 //! The user service, under whichever manager this machine has.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cartographer_core::{Error, Explain, Result};
 use cartographer_engine::Home;
 
 use super::{launchd::Launchd, systemd::Systemd};
-use crate::installation::{own_program, place_arguments};
+use crate::installation::{lasting_program, place_arguments};
+use crate::output::Output;
+use crate::settings_file::journal::Journal;
+use crate::settings_file::{UserFile, real};
 
 pub(super) const NATIVE: &dyn Manager = if cfg!(target_os = "macos") { &Launchd } else { &Systemd };
 
@@ -17,8 +20,10 @@ pub(super) trait Manager {
 
     fn is_available(&self) -> bool;
 
-    /// Writes that file, and starts the service anew.
-    fn install(&self, home: &Home) -> Result<()>;
+    /// What that file is to hold.
+    fn description(&self, home: &Home) -> Result<String>;
+
+    fn restart(&self) -> Result<()>;
 
     fn stop(&self) -> Result<()>;
 }
@@ -27,21 +32,44 @@ pub(super) fn manager() -> Option<&'static dyn Manager> {
     Some(NATIVE).filter(|manager| manager.is_available())
 }
 
-pub(super) fn uninstall() -> Result<()> {
-    let file = NATIVE.file();
-    if !file.exists() {
-        return Ok(());
+/// Every description that automap has written names the product.
+pub(super) fn is_ours(file: &Path) -> bool {
+    UserFile::read(file).is_ok_and(|file| file.text.to_lowercase().contains("auto-cartographer"))
+}
+
+/// Writes the service's file anew, unless it is one that the user wrote.
+pub(super) fn write(manager: &dyn Manager, home: &Home, journal: &mut Journal) -> Result<()> {
+    let (path, description) = (manager.file(), manager.description(home)?);
+    let file = UserFile::read(&path)?;
+    if file.exists() && !is_ours(&path) {
+        let message = format!("{} was not written by automap, so it is left alone", path.display());
+        return Err(Error::new(message, "to have it replaced, move it away and run this again"));
     }
-    manager().map_or(Ok(()), Manager::stop)?;
-    std::fs::remove_file(&file)
-        .explain(format!("cannot remove {}", file.display()), "check the folder's permissions")
+    journal.note_service(&path)?;
+    file.write(&description)
+}
+
+/// Says whether there was a service of automap's.
+pub(super) fn uninstall(path: &Path, out: Output) -> Result<bool> {
+    if !is_ours(path) {
+        return Ok(false);
+    }
+    let file = UserFile::read(path)?;
+    match manager() {
+        Some(manager) => manager.stop()?,
+        None => out.tell(
+            "The service manager cannot be reached from here. If `automapd` is running, stop it yourself.",
+        ),
+    }
+    file.remove().map(|()| true)
 }
 
 /// The daemon's command line. `cargo run` builds only the CLI, which can be the daemon too.
 pub(super) fn daemon_words(home: &Home) -> Result<Vec<String>> {
-    let cli = own_program()?;
+    let cli = lasting_program()?;
     let daemon = cli.with_file_name("automapd");
-    let program = if daemon.exists() {
+    // One that lies beside a link may belong to another installation.
+    let program = if daemon.exists() && real(&daemon).parent() == real(&cli).parent() {
         vec![daemon.to_string_lossy().into_owned()]
     } else {
         vec![cli.to_string_lossy().into_owned(), "daemon".into()]

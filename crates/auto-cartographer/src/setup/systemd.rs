@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cartographer_core::Result;
-use cartographer_engine::{Home, files};
+use cartographer_engine::Home;
 
 use super::service::{Manager, control, daemon_words, search_path};
 use crate::installation::folder;
@@ -33,7 +33,7 @@ impl Manager for Systemd {
         systemctl(&["show-environment"]).is_ok()
     }
 
-    fn install(&self, home: &Home) -> Result<()> {
+    fn description(&self, home: &Home) -> Result<String> {
         let command = daemon_words(home)?
             .iter()
             .map(|word| quoted(word).replace('$', "$$"))
@@ -42,10 +42,10 @@ impl Manager for Systemd {
         let unit = include_str!("../../systemd/automapd.service")
             .replace("@PATH@", &quoted(&format!("PATH={}", search_path())))
             .replace("@COMMAND@", &command);
-        files::replace(
-            &self.file(),
-            unit.split_once('\n').map_or(unit.as_str(), |(_, rest)| rest).as_bytes(),
-        )?;
+        Ok(unit.split_once('\n').map_or(unit.as_str(), |(_, rest)| rest).to_owned())
+    }
+
+    fn restart(&self) -> Result<()> {
         [&["daemon-reload"][..], &["enable", UNIT], &["restart", UNIT]].into_iter().try_for_each(systemctl)
     }
 
@@ -59,6 +59,12 @@ pub(super) fn installed_program() -> Option<PathBuf> {
     let unit = std::fs::read_to_string(Systemd.file()).ok()?;
     let words = shlex::split(unit.lines().find_map(|line| line.strip_prefix("ExecStart="))?)?;
     Some(words.first()?.replace("%%", "%").replace("$$", "$").into())
+}
+
+/// Whether the installed unit forbids the set-group-ID bit, which git sets in a repository that a group shares.
+pub(super) fn breaks_shared_repositories() -> bool {
+    std::fs::read_to_string(Systemd.file())
+        .is_ok_and(|unit| unit.lines().any(|line| line == "RestrictSUIDSGID=yes"))
 }
 
 /// Whether the user's services keep running after they log out.

@@ -1,27 +1,27 @@
 //! `automap setup`: from an installed program to hooked agents, and back.
 
+use cartographer_engine::{reader_offer, save_reader_logins};
 use std::path::Path;
 
 use cartographer_core::cards::Filter;
 use cartographer_core::text::count;
 use cartographer_core::{Error, Result};
-use cartographer_engine::{Client, Home, Options, create_private_repository};
+use cartographer_engine::{Client, Home, Options, create_private_repository, create_repository};
 use clap::Args;
 use serde_json::json;
-use toml_edit::{Array, DocumentMut, value};
 
 use super::init::{PREAMBLE, name_bridge};
-use super::journal::Journal;
 use super::plan::Plan;
-use super::service;
-use crate::agents::dialects::{self, Dialect};
-use crate::agents::{hook_install, wiring};
+use super::service::{self, Manager};
+use super::{backups, undo};
+use crate::agents::dialects::Dialect;
+use crate::agents::wiring;
 use crate::connect::with_client;
-use crate::installation::edit_toml;
 use crate::output::{Exit, Output, confirm, has_terminal, joined, report_error, say};
+use crate::settings_file::edit_toml;
+use crate::settings_file::journal::Journal;
 
 const SHOWN: usize = 5;
-const READER_OFFER: &str = "\nRules find about half of what you have told agents to keep. Each agent can also read the prompts that you typed to it,\nwith secrets masked. That sends them to its vendor again, and uses some of your quota.";
 
 #[derive(Args)]
 pub(crate) struct SetupArgs {
@@ -39,21 +39,21 @@ pub(crate) struct SetupArgs {
     undo: bool,
 }
 
-fn list<'a>(settings: &'a mut DocumentMut, table: &str, key: &str) -> Option<&'a mut Array> {
-    settings
-        .entry(table)
-        .or_insert(toml_edit::table())
-        .as_table_like_mut()?
-        .entry(key)
-        .or_insert(value(Array::new()))
-        .as_array_mut()
+/// Makes the bridge, or finishes one that an earlier run left half made.
+fn make_bridge(bridge: &Path) -> Result<()> {
+    let is_empty = std::fs::read_dir(bridge).map_or(!bridge.exists(), |mut entries| entries.next().is_none());
+    if is_empty || bridge == Options::private_bridge()? {
+        create_private_repository(bridge)
+    } else if bridge.join(".git").is_dir() {
+        create_repository(bridge)
+    } else {
+        Ok(())
+    }
 }
 
 /// Writes the bridge, the transcripts and the readers into the user's settings.
 fn configure(options: &Options, plan: &Plan, has_reader: bool, journal: &mut Journal) -> Result<Home> {
-    if !plan.bridge.exists() {
-        create_private_repository(&plan.bridge)?;
-    }
+    make_bridge(&plan.bridge)?;
     let mut options = options.clone();
     options.bridge = Some(plan.bridge.clone());
     let named_config = options.config.take_if(|_| !plan.config.exists());
@@ -62,47 +62,33 @@ fn configure(options: &Options, plan: &Plan, has_reader: bool, journal: &mut Jou
         .transcripts
         .iter()
         .filter(|place| !home.settings.sessions.paths.iter().any(|path| place.starts_with(path)));
-    let additions = [
-        (
-            "sessions",
-            "paths",
-            unread.map(|place| place.to_string_lossy().into_owned()).collect::<Vec<_>>(),
-            &mut journal.sessions,
-        ),
-        (
-            "reader",
-            "presets",
-            plan.agents.iter().filter(|_| has_reader).map(|dialect| dialect.program().to_owned()).collect(),
-            &mut journal.presets,
-        ),
-    ];
-    edit_toml(&plan.config, PREAMBLE, |settings| {
-        name_bridge(settings, &home);
-        for (table, key, words, added) in additions.into_iter().filter(|(_, _, words, _)| !words.is_empty()) {
-            let Some(list) = list(settings, table, key) else { continue };
-            let new: Vec<String> = words
-                .into_iter()
-                .filter(|word| list.iter().all(|known| known.as_str() != Some(word)))
-                .collect();
-            list.extend(&new);
-            added.extend(new);
-        }
-    })?;
-    journal.save()?;
+    let unread: Vec<String> = unread.map(|place| place.to_string_lossy().into_owned()).collect();
+    let presets: Vec<String> =
+        plan.agents.iter().filter(|_| has_reader).map(|dialect| dialect.program().to_owned()).collect();
+    edit_toml(&plan.config, PREAMBLE, |settings| name_bridge(settings, &home))?;
+    journal.add_words(&plan.config, "sessions", "paths", &unread)?;
+    journal.add_words(&plan.config, "reader", "presets", &presets)?;
     options.config = options.config.or(named_config);
     Home::find(&options)
 }
 
 fn connect(dialect: &dyn Dialect, home: &Home, journal: &mut Journal) -> Result<()> {
-    let (hooks, servers) = (dialect.hooks_file(), dialect.servers_file());
+    let hooks = dialect.hooks_file();
     let settings = crate::settings_file::read(&hooks)?;
     let earlier =
         wiring::installed_hooks(&settings).into_iter().next().map(|(.., words)| words).unwrap_or_default();
     let crew = earlier.iter().skip_while(|word| *word != "--crew").nth(1);
-    journal.back_up(&hooks)?;
-    wiring::add_hooks(dialect, &hooks, home, crew.map(String::as_str))?;
-    journal.back_up(&servers)?;
-    wiring::add_server(&servers, home)
+    wiring::add_hooks(journal, dialect, &hooks, home, crew.map(String::as_str))?;
+    wiring::add_server(journal, dialect, home)
+}
+
+fn install_service(manager: &dyn Manager, home: &Home, out: Output) -> Result<()> {
+    service::write(manager, home, &mut wiring::open_journal()?)?;
+    if manager.is_available() {
+        return manager.restart();
+    }
+    out.tell("The service manager cannot be reached from here, so the service changes at your next login.");
+    Ok(())
 }
 
 /// One failure is reported, and the rest is still done.
@@ -112,7 +98,7 @@ fn has_failed(result: Result<()>) -> bool {
 
 pub(crate) fn run(options: &Options, args: &SetupArgs, out: Output) -> Result<Exit> {
     if args.undo {
-        return undo(&options.config_path()?, out);
+        return undo::run(&options.config_path()?, out);
     }
     let plan = Plan::make(options)?;
     out.tell(&plan.describe());
@@ -124,11 +110,16 @@ pub(crate) fn run(options: &Options, args: &SetupArgs, out: Output) -> Result<Ex
     if !(args.yes || may_ask && confirm("Go ahead?")) {
         return Err(Error::new("nothing was changed", "`automap setup --yes` goes ahead without asking"));
     }
+    let offer = || reader_offer(plan.agents.iter().filter_map(|dialect| dialect.program().parse().ok()));
     let has_reader = args.reader
-        || may_ask && !plan.agents.is_empty() && say!("{READER_OFFER}") && confirm("Let them read?");
-    let mut journal = Journal::load()?;
+        || may_ask && !plan.agents.is_empty() && say!("\n{}", offer()) && confirm("Let them read?");
+    let mut journal = wiring::open_journal()?;
+    backups::clear_away(&mut journal, &plan.config, out)?;
     let home = configure(options, &plan, has_reader, &mut journal)?;
     let mut has_problem = false;
+    for login in save_reader_logins(&home) {
+        has_problem |= has_failed(login.map(|sentence| out.tell(&sentence)));
+    }
     for dialect in &plan.agents {
         has_problem |=
             has_failed(connect(*dialect, &home, &mut journal).map(|()| match wiring::obstacle(*dialect) {
@@ -138,10 +129,11 @@ pub(crate) fn run(options: &Options, args: &SetupArgs, out: Output) -> Result<Ex
                 None => out.tell(&format!("{} is set up, from its next session on.", dialect.name())),
             }));
     }
+    drop(journal);
     with_client(&home.options, |client| {
         let map = client.scan_all(true)?;
         client.release();
-        has_problem |= plan.manager.is_some_and(|manager| has_failed(manager.install(&home)));
+        has_problem |= plan.manager.is_some_and(|manager| has_failed(install_service(manager, &home, out)));
         out.tell(&format!(
             "Read {}, and staged {}.",
             count(map.coverage.transcripts, "transcript"),
@@ -177,33 +169,4 @@ fn offer_review(client: &mut Client, staged: usize, may_ask: bool, out: Output) 
     }
     out.tell(if staged > 0 { "\nNext: `automap review`. What you promote there, your agents are told." } else { "\nWhen you have corrected an agent, `automap review` has the card. `automap add TEXT` writes one by hand." });
     Ok(())
-}
-
-fn undo(config: &Path, out: Output) -> Result<Exit> {
-    let journal = Journal::load()?;
-    let mut has_problem = has_failed(service::uninstall());
-    for dialect in dialects::ALL {
-        has_problem |= has_failed(
-            hook_install::remove_hooks_and_rules(dialect, &dialect.hooks_file())
-                .and_then(|()| wiring::remove_server(&dialect.servers_file())),
-        );
-    }
-    let added = [("sessions", "paths", &journal.sessions), ("reader", "presets", &journal.presets)];
-    for (table, key, words) in added.into_iter().filter(|(.., words)| !words.is_empty() && config.exists()) {
-        edit_toml(config, "", |settings| {
-            list(settings, table, key)
-                .into_iter()
-                .for_each(|list| list.retain(|known| words.iter().all(|word| known.as_str() != Some(word))))
-        })?;
-    }
-    if has_problem {
-        return Ok(Exit::FoundProblem);
-    }
-    let backups = journal.close()?;
-    let backups: Vec<_> = backups.iter().map(|path| path.to_string_lossy()).collect();
-    out.report(&json!({"backups": backups}), |_| {
-        say!("The hooks, the MCP server and the service are gone. Your facts stay, and `automap memory list` shows them.");
-        backups.iter().for_each(|backup| _ = say!("That file has other changes too, so its backup stays: {backup}"));
-    });
-    Ok(Exit::Success)
 }

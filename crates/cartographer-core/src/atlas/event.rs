@@ -30,7 +30,6 @@ word_enum! {
 /// One thing that the session log records.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]
-#[non_exhaustive]
 #[repr(u8)]
 pub enum Event {
     /// A signal was seen somewhere.
@@ -171,9 +170,12 @@ pub enum Event {
     Read {
         /// When it was.
         ran: Timestamp,
-        /// What went wrong, if anything.
-        failure: Option<String>,
+        /// How it went.
+        #[serde(flatten)]
+        attempt: Box<crate::sift::Attempt>,
     },
+    /// The prompts that readers have failed on are to be tried as if they were new.
+    Retried,
     /// A guard refused a tool call, or held the end of a turn.
     Stopped {
         /// The session's id.
@@ -196,7 +198,6 @@ pub enum Event {
 
 /// One line of the session log.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Entry {
     version: u32,
     /// When it was logged.
@@ -252,7 +253,10 @@ impl std::fmt::Display for Entry {
                 "suggested".into(),
                 format!("{} {}", id.short(), suggestion.wording.as_deref().unwrap_or("")),
             ),
-            Event::Read { failure, .. } => ("reader".into(), failure.clone().unwrap_or("it answered".into())),
+            Event::Read { attempt, .. } => {
+                ("reader".into(), attempt.failure.clone().unwrap_or("it answered".into()))
+            }
+            Event::Retried => ("reader".into(), "failed prompts are tried again".into()),
             Event::Stopped { session, fact, .. } => {
                 ("stopped".into(), format!("{session}: {}", fact.short()))
             }

@@ -14,7 +14,6 @@ const ARCHIVE_DOCUMENTS: usize = 8;
 
 /// One version of a document.
 #[derive(Clone, Copy, Default)]
-#[non_exhaustive]
 pub struct Version<'a> {
     pub(crate) blob: ObjectId,
     pub(crate) bytes: &'a [u8],
@@ -29,7 +28,6 @@ impl<'a> Version<'a> {
 
 /// What one commit did to one file.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Change<'a> {
     pub(crate) commit: &'a CommitFacts,
     pub(crate) path: &'a str,

@@ -24,7 +24,7 @@ use outdated::Outdated;
 pub use patrol::Patrol;
 pub(crate) use prompts::Prompt;
 use prompts::{Point, Points};
-pub(crate) use records::{Binding, Compaction, OpenAlert, ReaderDay, Sighting, Usage};
+pub(crate) use records::{Binding, Compaction, OpenAlert, Sighting, Usage};
 pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Repeat, Source, Suggestion};
 pub use relapses::Watch;
 use restatements::Restatements;
@@ -46,7 +46,6 @@ const LONGEST_CHAIN: usize = 16;
 
 /// All that has been read from the bridge, the transcripts and the session log.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Atlas {
     /// The current documents, by path.
     pub documents: Table<String, DocumentFacts>,
@@ -75,8 +74,7 @@ pub struct Atlas {
     pub(crate) sifted: Table<Id, bool>,
     /// By the sighting.
     pub(crate) suggestions: Table<Id, Suggestion>,
-    /// By the date.
-    pub(crate) reader_days: Table<String, ReaderDay>,
+    pub(crate) attempts: crate::sift::Attempts,
     pub(crate) compactions: Table<Id, Compaction>,
     pub(crate) rounds: Table<Id, Round>,
 
@@ -110,7 +108,9 @@ impl Atlas {
             ("repeat", &mut self.repeats),
             ("sifted", &mut self.sifted),
             ("suggestion", &mut self.suggestions),
-            ("reader", &mut self.reader_days),
+            ("answered", &mut self.attempts.days),
+            ("attempts", &mut self.attempts.readers),
+            ("setback", &mut self.attempts.setbacks),
             ("compaction", &mut self.compactions),
             ("round", &mut self.rounds),
         ]
@@ -181,13 +181,11 @@ impl Atlas {
             Event::Sifted { lasting, passing } => {
                 passing.iter().for_each(|prompt| self.sifted.insert(*prompt, false));
                 lasting.iter().for_each(|prompt| self.sifted.insert(*prompt, true));
+                self.attempts.setbacks.retain(|prompt, _| self.sifted.get(prompt).is_none());
             }
             Event::Suggested { id, suggestion } => self.suggestions.insert(*id, (**suggestion).clone()),
-            Event::Read { ran, failure } => {
-                let today = self.reader_days.edit_or_default(crate::time::day(*ran).to_string());
-                today.runs += 1;
-                today.failure.clone_from(failure);
-            }
+            Event::Read { ran, attempt } => self.attempts.take(attempt, *ran),
+            Event::Retried => self.attempts.setbacks.retain(|_, _| false),
             Event::Cycle(advance) => self.rounds.edit_or_default(advance.round()).take(advance),
 
             Event::Verdict { .. } => {}
@@ -408,11 +406,6 @@ impl Atlas {
 
     pub(crate) fn was_nudged(&self, session: &str, compactions: u32) -> bool {
         self.bindings.get(session).is_some_and(|binding| binding.nudged == Some(compactions))
-    }
-
-    /// How often the reader's command has been run on the day of `time`.
-    pub fn reader_runs_on(&self, time: Timestamp) -> usize {
-        self.reader_days.get(&crate::time::day(time).to_string()).map_or(0, |day| day.runs)
     }
 
     /// The alerts that have been raised and not cleared.

@@ -12,7 +12,7 @@ use crate::guard::Ground;
 use crate::project::Project;
 use crate::relapse::Watchlist;
 use crate::signal::{Kind, Lines, Phase, Signal};
-use crate::text::{clean, clean_line, without_private};
+use crate::text::{clean, clean_line};
 use crate::transcript::{Heard, Session, ToolCall};
 use crate::{Error, Id, Result, Rules, Settings};
 
@@ -132,7 +132,7 @@ impl Atlas {
         byline: Byline,
         now: Timestamp,
     ) -> Result<Id> {
-        let text = clean(&without_private(text));
+        let text = clean(text);
         if !text.contains(char::is_alphanumeric) || text.len() > MAX_ADDED_BYTES {
             return Err(Error::usage(
                 "a card needs some words, and at most 8,000 bytes of them",
@@ -144,7 +144,8 @@ impl Atlas {
         } else {
             ("(proposed by an agent)", "proposed", 0.8)
         };
-        let title = title.filter(|title| !title.trim().is_empty()).map_or_else(|| text.clone(), clean_line);
+        let title =
+            title.map(clean_line).filter(|title| !title.trim().is_empty()).unwrap_or_else(|| text.clone());
         let lines = Lines(1, text.trim().lines().count());
         let mut signal = Signal::new(kind, &title, text.trim(), lines, confidence, rule);
         if kind == Kind::Correction {

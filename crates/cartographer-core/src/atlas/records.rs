@@ -33,7 +33,6 @@ word_enum! {
 
 /// One place where a signal was seen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Source {
     pub(crate) origin: Origin,
     /// Tells this place from the sighting's others, in a way that a rebase or a fork keeps.
@@ -146,7 +145,6 @@ impl Sighting {
 /// What is known of a current document.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct DocumentFacts {
     /// Its content.
     pub blob: ObjectId,
@@ -180,7 +178,6 @@ pub struct DocumentFacts {
 
 /// What is known of a recent commit.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CommitFacts {
     /// Its hash.
     pub id: ObjectId,
@@ -201,7 +198,6 @@ pub struct CommitFacts {
 
 /// One use of a retired phrase, or one breach of another guard.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Relapse {
     pub(crate) fact: Id,
     pub(crate) phrase: String,
@@ -258,7 +254,6 @@ pub(crate) struct Binding {
 
 /// The operator said again what a fact says.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Repeat {
     pub(crate) fact: Id,
     pub(crate) session: String,
@@ -269,19 +264,10 @@ pub struct Repeat {
 
 /// How a reader would word a card.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Suggestion {
     pub(crate) wording: Option<String>,
     /// A phrase to retire.
     pub(crate) retire: Option<String>,
-}
-
-/// How the reader's command has fared on one day.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct ReaderDay {
-    pub(crate) runs: usize,
-    /// That of its last run.
-    pub(crate) failure: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

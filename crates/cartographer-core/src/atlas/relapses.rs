@@ -15,7 +15,6 @@ const MOST_IN_ONE_CHANGE: usize = 1000;
 
 /// What to look for in one commit.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Watch<'a> {
     rules: &'a Rules,
     list: &'a Watchlist,

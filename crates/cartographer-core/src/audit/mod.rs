@@ -32,7 +32,6 @@ word_enum! {
 
 /// One thing that the operator might want to change.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Finding {
     /// What is wrong.
     pub kind: Flaw,

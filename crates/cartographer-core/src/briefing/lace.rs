@@ -26,7 +26,6 @@ word_enum! {
 
 /// One of the fifteen checks that an agent goes through before it works.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Check {
     /// Its group: past, present or future.
     pub lace: String,
@@ -168,7 +167,8 @@ fn present(position: &Position<'_>, map_stale_after: Option<Timestamp>) -> [(&'s
         ),
         None => ask("With no handoff to compare, what has changed that you know of?"),
     };
-    let offline = if map.bridge.remote.offline.is_some() { "This station is offline. " } else { "" };
+    let offline =
+        map.bridge.remote.trouble().map(|trouble| format!("This station is {trouble}. ")).unwrap_or_default();
     [
         ("fleet and tool state", judge(stale.into_iter().chain(faults).chain(stopped).collect(), state)),
         ("the operator's context", ask("What is the operator doing now, and how much time do they have?")),

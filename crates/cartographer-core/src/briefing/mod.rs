@@ -18,7 +18,7 @@ use crate::fleet::FleetMap;
 use crate::portrait::{Album, Identity};
 use crate::project::Project;
 use crate::shelf::Shelf;
-pub use crate::story::{DEFAULT_BUDGET, Occasion, Skip, Story};
+pub use crate::story::{DEFAULT_BUDGET, Occasion, ShortStory, Skip, Story};
 use crate::{Outlook, Result};
 
 /// The story, the checks and the draft handoff of one crew member.

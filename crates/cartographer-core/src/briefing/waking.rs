@@ -177,9 +177,8 @@ fn differences(position: &Position<'_>) -> Vec<String> {
     lines.extend(
         bridge
             .remote
-            .offline
-            .as_ref()
-            .map(|_| "This station is offline, so others' latest work is unknown.".to_owned()),
+            .trouble()
+            .map(|trouble| format!("This station is {trouble}, so others' latest work is unknown.")),
     );
     lines.extend(
         position

@@ -43,6 +43,7 @@ pub(crate) fn draft_fact(card: &Card, cards: Cards<'_>, may_quote: bool, now: Ti
         crew: crew.map(str::to_owned),
         station: cards.authors.station_of(source).map(str::to_owned),
         date: Some(date),
+        ..Provenance::default()
     };
     fact
 }

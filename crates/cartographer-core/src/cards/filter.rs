@@ -9,7 +9,6 @@ use crate::signal::Kind;
 
 /// Which cards. With no status, those that wait for the operator.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Filter {
     /// Cards of every status, unless `statuses` names some.
     pub all: bool,

@@ -12,7 +12,6 @@ const WEEKS: usize = 8;
 
 /// One point that was made in several sessions or documents.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct RepeatView {
     /// Its card.
     pub card: Id,

@@ -22,7 +22,6 @@ pub(crate) fn is_said(rule: &str) -> bool {
 
 /// One place where a card was said.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SourceView {
     /// A bridge path, a transcript's path, or words in brackets.
     pub path: String,
@@ -45,7 +44,6 @@ pub struct SourceView {
 
 /// A card as it is listed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CardView {
     /// That of its oldest sighting.
     pub id: Id,
@@ -95,7 +93,6 @@ pub struct CardView {
 
 /// A queued card that a newer one on the same subject stands for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct EarlierCard {
     /// Its id.
     pub id: Id,
@@ -107,7 +104,6 @@ pub struct EarlierCard {
 
 /// A card with all that bears on a verdict.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct CardDetail {
     /// The card itself.
     #[serde(flatten)]

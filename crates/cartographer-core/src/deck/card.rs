@@ -47,7 +47,6 @@ pub(super) type Ids = SmallVec<[Id; 2]>;
 
 /// Something that was said, once or several times, for the operator to rule on.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Card {
     /// The id of its first sighting.
     pub id: Id,

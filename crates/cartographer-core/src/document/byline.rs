@@ -40,7 +40,6 @@ static BY: LazyLock<Regex> =
 /// words are kept as hints for the roster.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Byline {
     /// The author.
     #[serde(skip_serializing_if = "Option::is_none")]

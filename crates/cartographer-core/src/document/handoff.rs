@@ -29,7 +29,6 @@ static STATED_COMMIT: LazyLock<Regex> = LazyLock::new(|| {
 /// What a handoff leaves for the next session.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Handoff {
     pub(crate) wake_line: Option<String>,
     pub(crate) open_items: Vec<String>,

@@ -29,7 +29,6 @@ pub(crate) const MAX_SIGNALS: usize = 5000;
 
 /// Why a document was not read.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Refusal {
     /// It is above [`MAX_DOCUMENT_BYTES`].
     #[error("it is larger than the limit of 8 MiB")]

@@ -117,7 +117,6 @@ impl<'a> Evidence<'a> {
 
 /// Why one block passed or failed.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Explanation {
     /// The block's lines.
     pub lines: Lines,

@@ -37,7 +37,6 @@ pub const EXTRACTOR: u32 = 2;
 /// What sort of document something is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Role {
     /// A correction or decision, or a list of them.
     Ruling,
@@ -56,7 +55,6 @@ pub enum Role {
 
 /// All that one document gives.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Reading {
     /// Its heading, or the words of its file name.
     pub title: String,

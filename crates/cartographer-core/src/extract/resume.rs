@@ -30,9 +30,10 @@ pub(crate) struct Resume {
     breaks: usize,
 }
 
-/// Markers span lines, so a part with one cannot be read apart.
+/// Markers and private passages span lines, so a part with one cannot be read apart.
 fn text_of(part: &[u8]) -> Option<String> {
-    decode(Some(part).filter(|part| is_plain(part))?).filter(|text| !text.contains("automap:"))
+    decode(Some(part).filter(|part| is_plain(part))?)
+        .filter(|text| !text.contains("automap:") && !crate::text::has_private_tag(text))
 }
 
 impl Resume {

@@ -2,6 +2,7 @@
 
 mod file;
 mod rewritten;
+pub(crate) mod stored;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use file::seal;
 pub use file::{MEMORY_FOLDER, is_sealed};
+use stored::UnknownFields;
 
 use crate::guard::{Guard, GuardKind};
 use crate::project::{Project, ProjectId};
@@ -37,7 +39,6 @@ word_enum! {
 /// Where a fact was said.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Provenance {
     /// A bridge path, or words in brackets such as `(session 1f2e)`.
     pub path: String,
@@ -51,11 +52,12 @@ pub struct Provenance {
     pub station: Option<String>,
     /// When it was said.
     pub date: Option<Date>,
+    #[serde(flatten)]
+    pub(crate) unknown: UnknownFields,
 }
 
 /// Something that the operator has chosen to keep.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Fact {
     /// That of the card that it was promoted from.
     pub id: Id,
@@ -102,6 +104,9 @@ pub struct Fact {
     /// Commands that have to run after a turn's last edit.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub run_before_done: Vec<String>,
+    /// Only [`stored`] reads and writes these.
+    #[serde(skip)]
+    pub(crate) unknown: UnknownFields,
 }
 
 impl Fact {
@@ -127,6 +132,7 @@ impl Fact {
             never_run: Vec::new(),
             never_touch: Vec::new(),
             run_before_done: Vec::new(),
+            unknown: UnknownFields::new(),
         }
     }
 
@@ -143,6 +149,9 @@ impl Fact {
             self.pinned |= other.pinned;
             self.project_id = self.project_id.take().or_else(|| other.project_id.clone());
             other.guards().for_each(|guard| self.guard(guard));
+            for (name, value) in &other.unknown {
+                self.unknown.entry(name.clone()).or_insert_with(|| value.clone());
+            }
         }
     }
 
@@ -237,7 +246,6 @@ impl std::fmt::Display for Provenance {
 
 /// The operator's changes to the fact that a card would make.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Wording {
     /// Another title.
     pub title: Option<String>,

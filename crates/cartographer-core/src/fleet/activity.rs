@@ -9,7 +9,6 @@ use crate::time::{HOUR, MINUTE, age};
 /// How lately a crew member or a session was seen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Activity {
     /// Within `[map] idle_minutes`.
     Active,

@@ -10,6 +10,7 @@ use crate::authors::Authors;
 use crate::cards::{Cards, Status};
 use crate::globs::path_set;
 use crate::ledger::{Verdict, Via};
+use crate::text::CommandLine;
 use crate::text::count;
 use crate::time::{DAY, age};
 use crate::{BRIDGE_SETTINGS_FILE, Id};
@@ -24,7 +25,7 @@ pub(super) fn alerts(map: &FleetMap, faults: &[Alert], cards: Cards<'_>) -> Vec<
     alerts.extend(context_alerts(map));
     alerts.extend(map.relapses.iter().filter_map(|count| relapse_alert(count, cards.authors, now)));
     alerts.extend(super::repeat_alerts::of_facts(cards, now));
-    alerts.extend(super::repeat_alerts::of_reader(atlas, cards.authors.settings));
+    alerts.extend(super::repeat_alerts::of_readers(atlas, cards.authors.settings, now));
     alerts.extend(ledger_alerts(cards, now));
     alerts.extend(commit_alerts(cards.authors, now));
     alerts.extend(unread_alert(atlas));
@@ -53,7 +54,10 @@ fn context_alerts(map: &FleetMap) -> impl Iterator<Item = Alert> {
             _ if session.is_guess => {
                 "the window is a guess: state it under `[sessions.windows]` in the settings".to_owned()
             }
-            crew => format!("`automap sheet --crew {}` drafts it", crew.as_deref().unwrap_or("NAME")),
+            crew => {
+                let crew = crew.as_deref().unwrap_or("NAME");
+                format!("`{}` drafts it", CommandLine::new("automap sheet").option("crew", crew))
+            }
         };
         let subject = format!("{} {} {}", session.id, session.compactions, session.is_guess);
         let alert = Alert::new(

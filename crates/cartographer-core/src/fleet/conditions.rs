@@ -10,7 +10,6 @@ use crate::alert::Alert;
 
 /// What only the repository and the machine can tell the map.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Conditions {
     /// The state of this clone.
     pub bridge: BridgeState,
@@ -32,7 +31,6 @@ pub struct Conditions {
 
 /// The state of this station's clone.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct BridgeState {
     /// Its folder.
     pub path: String,
@@ -60,7 +58,6 @@ pub struct BridgeState {
 
 /// How the last fetch went.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Remote {
     /// When it last answered.
     pub last_reached: Option<Timestamp>,
@@ -70,9 +67,15 @@ pub struct Remote {
     pub needs_attention: bool,
 }
 
+impl Remote {
+    /// How the last try failed, in words that follow "this station is".
+    pub fn trouble(&self) -> Option<&'static str> {
+        self.offline.as_ref().map(|_| if self.needs_attention { "failing to sync" } else { "offline" })
+    }
+}
+
 /// How much has been read and indexed.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Coverage {
     /// The daemon's process, if one drew this.
     pub daemon: Option<u32>,
@@ -97,7 +100,6 @@ pub struct Coverage {
 
 /// How complete an index is.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct IndexCoverage {
     /// Which index.
     pub kind: String,
@@ -116,7 +118,6 @@ impl IndexCoverage {
 
 /// A handoff, held against the repository.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct HandoffCheck {
     /// The bridge files that it cites, and that are not there.
     pub missing: Vec<String>,
@@ -127,7 +128,6 @@ pub struct HandoffCheck {
 /// What a station publishes about itself. It holds no transcript text.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Heartbeat {
     pub(super) version: u32,
     pub(crate) station: String,

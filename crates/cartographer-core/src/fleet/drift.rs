@@ -24,7 +24,6 @@ word_enum! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Drift {
     pub kind: DriftKind,
     pub message: String,

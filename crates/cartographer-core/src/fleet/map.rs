@@ -132,7 +132,6 @@ records! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Moment {
     pub at: Timestamp,
     pub kind: Kind,

@@ -5,7 +5,6 @@ macro_rules! records {
         $(#[$doc])*
         #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
         #[serde(default)]
-        #[non_exhaustive]
         pub struct $name { $($(#[$about])* pub $field: $type,)* }
     )*};
 }

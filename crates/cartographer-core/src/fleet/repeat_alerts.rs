@@ -79,19 +79,33 @@ fn alert_for(kept: &Kept, repeats: &[(&Id, &Repeat)], atlas: &Atlas) -> Option<A
     )
 }
 
-pub(super) fn of_reader(atlas: &Atlas, settings: &Settings) -> Option<Alert> {
-    let failure = atlas
-        .reader_days
-        .values()
-        .next_back()?
-        .failure
-        .as_ref()
-        .filter(|_| !ReaderCommand::all(&settings.reader).is_empty())?;
-    let message = format!("The reader failed, and its prompts stay unread: {failure}");
-    Some(Alert::new(
-        AlertKind::Reader,
-        failure,
-        message,
-        "`automap sift` tries again and shows what it says; or mend `[reader]` in your settings",
-    ))
+/// How long the alert about a prompt that was set aside lasts.
+const SET_ASIDE_SHOWN: i64 = 14 * DAY;
+
+pub(super) fn of_readers(atlas: &Atlas, settings: &Settings, now: Timestamp) -> Vec<Alert> {
+    let readers = ReaderCommand::all(&settings.reader);
+    let failed = |reader: &ReaderCommand| {
+        let (_, cause) = atlas.attempts.readers.get(&reader.program)?.failure.as_ref()?;
+        Some(Alert::new(
+            AlertKind::Reader,
+            &format!("{} {cause}", reader.program),
+            format!("The reader failed, and its prompts stay unread: {cause}"),
+            "`automap sift` tries again and shows what it says; or mend `[reader]` in your settings",
+        ))
+    };
+    let mut alerts: Vec<Alert> = readers.iter().filter_map(failed).collect();
+    let set_aside = || atlas.attempts.setbacks.values().filter(|setback| setback.is_set_aside());
+    let latest = set_aside().map(|setback| setback.at).max();
+    if let Some(latest) = latest.filter(|at| age(*at, now) < SET_ASIDE_SHOWN && !readers.is_empty()) {
+        alerts.push(Alert::new(
+            AlertKind::Reader,
+            &format!("set aside {latest}"),
+            format!(
+                "Set aside unread: {} that the reader kept failing on",
+                count(set_aside().count(), "prompt")
+            ),
+            "the rules have read them; `automap sift --retry` gives them to the reader again",
+        ));
+    }
+    alerts
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::shell;
+use super::variables::Environment;
 use crate::transcript::{Heard, ToolCall};
 
 /// Paths are as the agent wrote them, joined to the folder that it stood in.
@@ -12,6 +13,7 @@ use crate::transcript::{Heard, ToolCall};
 pub(super) enum Act {
     Run {
         words: Vec<String>,
+        environment: Environment,
         folder: PathBuf,
     },
     /// `removed` is `None` where the file is replaced whole.

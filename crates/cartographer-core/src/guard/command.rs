@@ -1,6 +1,7 @@
 //! Holds one command against the words of a guard.
 
 use super::action::Act;
+use super::variables::{Environment, assignment};
 use crate::text::file_name;
 
 /// git's own options that take the next word, before its subcommand.
@@ -19,14 +20,31 @@ pub(super) fn program(words: &[String]) -> &str {
 }
 
 pub(super) fn is_one_command(pattern: &str) -> bool {
-    let is_one = matches!(super::shell::acts(pattern, "".as_ref()).first(), Some(Act::Run { words, .. }) if *words == words_of(pattern));
-    is_one && !pattern.starts_with('-')
+    let (_, wanted) = parts_of(pattern);
+    let acts = super::shell::acts(pattern, "".as_ref());
+    let is_whole = |words: &[String]| *words == wanted || Some(words) == shlex::split(pattern).as_deref();
+    matches!(acts.first(), Some(Act::Run { words, .. }) if is_whole(words))
+        && wanted.first().is_some_and(|program| !program.starts_with('-'))
 }
 
-fn words_of(pattern: &str) -> Vec<String> {
-    let words = shlex::split(pattern).unwrap_or_default();
-    // The variables that a command is given are no part of it.
-    words.into_iter().skip_while(|word| word.contains('=')).collect()
+/// The assignments that a pattern begins with, after `env` or not, and its command.
+fn parts_of(pattern: &str) -> (Vec<String>, Vec<String>) {
+    let mut words = shlex::split(pattern).unwrap_or_default();
+    if program(&words) == "env" && words.get(1).is_some_and(|word| assignment(word).is_some()) {
+        words.remove(0);
+    }
+    let command = words.split_off(words.iter().take_while(|word| assignment(word).is_some()).count());
+    (words, command)
+}
+
+/// The command as a refusal shows it: with those of its variables that the pattern names, and no others.
+pub(super) fn evidence(pattern: &str, words: &[String]) -> String {
+    [&parts_of(pattern).0, words].concat().join(" ")
+}
+
+fn has_all(environment: &Environment, assignments: &[String]) -> bool {
+    let mut wanted = assignments.iter().filter_map(|word| assignment(word));
+    wanted.all(|(name, value)| environment.get(name).is_some_and(|own| own == value))
 }
 
 /// git's subcommand, and the words after it.
@@ -44,12 +62,16 @@ fn letters(word: &str) -> Option<&str> {
         .then_some(letters)
 }
 
-/// Whether `words` are the pattern's program, with its other words among their arguments.
-pub(super) fn matches(pattern: &str, words: &[String]) -> bool {
+/// Whether `words` are the pattern's program, with its other words among their arguments and with its variables.
+pub(super) fn matches(pattern: &str, words: &[String], environment: &Environment) -> bool {
     if words.is_empty() || !pattern.contains(program(words)) {
         return false;
     }
-    let wanted = words_of(pattern);
+    let (assignments, wanted) = parts_of(pattern);
+    has_all(environment, &assignments) && is_use_of(&wanted, words)
+}
+
+fn is_use_of(wanted: &[String], words: &[String]) -> bool {
     let arguments =
         || words.windows(2).filter(|pair| !TEXT_OPTIONS.contains(&pair[0].as_str())).map(|pair| &pair[1]);
     let has_letter = |letter| arguments().any(|word| letters(word).is_some_and(|own| own.contains(letter)));
@@ -58,20 +80,25 @@ pub(super) fn matches(pattern: &str, words: &[String]) -> bool {
             || letters(word).is_some_and(|all| all.len() < LONGEST_BUNDLE && all.chars().all(has_letter))
     };
     // `git stash push` and `git grep push` are no push.
-    let is_other_subcommand = git_subcommand(&wanted).is_some()
+    let is_other_subcommand = git_subcommand(wanted).is_some()
         && git_subcommand(words).is_some_and(|(own, _)| wanted.iter().all(|word| word != own));
-    program(&wanted) == program(words) && wanted.iter().skip(1).all(is_given) && !is_other_subcommand
+    !wanted.is_empty()
+        && program(wanted) == program(words)
+        && wanted.iter().skip(1).all(is_given)
+        && !is_other_subcommand
 }
 
 /// [`matches`], also through a runner such as `uv run`. That fulfils a duty, but is often the way round a ban.
-pub(super) fn fulfils(pattern: &str, words: &[String]) -> bool {
+pub(super) fn fulfils(pattern: &str, words: &[String], environment: &Environment) -> bool {
+    let (assignments, wanted) = parts_of(pattern);
     let is_run =
         RUNNERS.contains(&program(words)) && !words.iter().any(|word| word == "install" || word == "add");
-    let without_run: Vec<String> = words_of(pattern).into_iter().filter(|word| word != "run").collect();
+    let without_run: Vec<String> = wanted.iter().filter(|word| *word != "run").cloned().collect();
     let is_script = ["npm", "pnpm", "yarn"].contains(&program(&without_run));
-    matches(pattern, words)
-        || is_script && matches(&without_run.join(" "), words)
-        || is_run && (1..words.len()).any(|at| matches(pattern, &words[at..]))
+    has_all(environment, &assignments)
+        && (is_use_of(&wanted, words)
+            || is_script && is_use_of(&without_run, words)
+            || is_run && (1..words.len()).any(|at| is_use_of(&wanted, &words[at..])))
 }
 
 /// The message that `words` would commit with. `input` is what their standard input holds.

@@ -36,7 +36,6 @@ pub trait Ground {
 
 /// A guard that a call breaks.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Offence<'a> {
     /// The fact.
     pub rule: &'a Rule,
@@ -83,7 +82,6 @@ impl Offence<'_> {
 
 /// A change in what a turn owes to a `run-before-done` guard.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Debt {
     duty: Id,
     is_owed: bool,
@@ -193,8 +191,9 @@ impl<'a> Inspector<'a> {
             for (rule, guard) in self.guards.iter().copied() {
                 let pattern = &guard.pattern;
                 let evidence = match (guard.kind, act) {
-                    (GuardKind::NeverRun, Act::Run { words, .. }) => {
-                        command::matches(pattern, words).then(|| words.join(" "))
+                    (GuardKind::NeverRun, Act::Run { words, environment, .. }) => {
+                        command::matches(pattern, words, environment)
+                            .then(|| command::evidence(pattern, words))
                     }
                     (GuardKind::NeverTouch, Act::Write { .. }) => is_glob_match(pattern, &site, self.ground)
                         .then(|| site.inside.clone().unwrap_or_else(|| site.path.display().to_string())),
@@ -247,7 +246,11 @@ impl<'a> Inspector<'a> {
             });
             for (rule, guard) in self.of_kind(GuardKind::RunBeforeDone) {
                 let is_owed = match (act, &*site) {
-                    (Act::Run { words, .. }, _) if command::fulfils(&guard.pattern, words) => false,
+                    (Act::Run { words, environment, .. }, _)
+                        if command::fulfils(&guard.pattern, words, environment) =>
+                    {
+                        false
+                    }
                     (_, Some(Site { inside: Some(_), project, .. }))
                         if !has_paid && rule.holds_in(|| project.clone()) =>
                     {

@@ -6,6 +6,8 @@ mod inspector;
 mod rulebook;
 mod shell;
 mod suggest;
+mod variables;
+mod weakening;
 mod wrappers;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +16,7 @@ pub use action::Action;
 pub use inspector::{Debt, Ground, Inspector, Offence};
 pub use rulebook::{Rule, Rulebook};
 pub use suggest::suggest;
+pub(crate) use weakening::refuse_weakening;
 
 use crate::signal::normalise;
 use crate::word_enum::word_enum;
@@ -37,7 +40,6 @@ word_enum! {
 
 /// One check that goes with a fact.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Guard {
     /// What it checks.
     pub kind: GuardKind,

@@ -13,16 +13,17 @@ const LONGEST_QUOTED: usize = 1500;
 
 /// One fact in force.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Rule {
     /// The fact's id.
     pub id: Id,
     /// What the agent is told.
     pub text: String,
     crew: Option<String>,
-    project: Option<String>,
+    pub(crate) project: Option<String>,
     project_id: Option<ProjectId>,
     expires: Option<Timestamp>,
+    #[serde(default)]
+    pub(crate) pinned: bool,
     /// Each with the time from which it holds.
     pub(super) guards: Vec<(Guard, Timestamp)>,
 }
@@ -37,6 +38,7 @@ impl Rule {
             project: fact.project.clone(),
             project_id: fact.project_id.clone(),
             expires: fact.expires,
+            pinned: fact.pinned,
             guards: fact.guards().zip(kept.guarded_since.iter().copied()).collect(),
         }
     }
@@ -90,6 +92,7 @@ impl Rulebook {
             project: project.map(|project| project.name().to_owned()),
             project_id: project.map(|project| project.id().clone()),
             expires: None,
+            pinned: false,
             guards: vec![(guard.clone(), Timestamp::MIN)],
         };
         Self { rules: vec![rule] }

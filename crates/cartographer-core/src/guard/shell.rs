@@ -6,6 +6,7 @@ use tree_sitter::{Node, Parser};
 
 use super::action::Act;
 use super::command::{commit_message, program};
+use super::variables::{Environment, Variables, passed_on};
 use super::wrappers::{script, wrapped};
 
 /// Bounds the stack, whatever the line. Each `&&` of a chain is one level.
@@ -35,6 +36,7 @@ pub(super) fn resolve(folder: &Path, path: &str) -> PathBuf {
 struct Shell {
     acts: Vec<Act>,
     folder: PathBuf,
+    variables: Variables,
     /// The text that the last command passes on, where the line spells it out.
     flow: String,
     /// A here-document, and where the command that it is for ends.
@@ -82,22 +84,30 @@ impl Shell {
     }
 
     fn visit(&mut self, node: Node<'_>, source: &str, depth: usize) {
-        let folder = matches!(node.kind(), "subshell" | "command_substitution" | "process_substitution")
-            .then(|| self.folder.clone());
+        let outer = matches!(node.kind(), "subshell" | "command_substitution" | "process_substitution")
+            .then(|| (self.folder.clone(), self.variables.clone()));
         if node.kind() == "redirected_statement" {
             let body = node.child_by_field_name("body");
             self.here = body.map(|body| body.end_byte()).zip(given_text(node, source));
         }
         for child in children(node).into_iter().filter(|child| child.is_named() && depth < DEEPEST) {
             self.visit(child, source, depth + 1);
+            // Before a command, an assignment is for that command alone.
+            if child.kind() == "variable_assignment" && node.kind() != "command" {
+                self.variables.assign(&word(child, source));
+            }
         }
         match node.kind() {
             "command" => self.take_command(node, source),
+            "declaration_command" | "unset_command" => {
+                let words: Vec<String> = children(node).into_iter().map(|part| word(part, source)).collect();
+                self.variables.declare(&words);
+            }
             "file_redirect" => self.take_redirection(node, source),
             _ => {}
         }
-        if let Some(folder) = folder {
-            self.folder = folder;
+        if let Some(outer) = outer {
+            (self.folder, self.variables) = outer;
         }
     }
 
@@ -114,7 +124,10 @@ impl Shell {
             .map(str::trim_end)
             .is_some_and(|before| before.ends_with('|') && !before.ends_with("||"));
         let piped = Some(std::mem::take(&mut self.flow)).filter(|_| is_piped);
-        self.run(&words, &here.or_else(|| given_text(node, source)).or(piped).unwrap_or_default(), 0);
+        let assignments = children(node).into_iter().filter(|part| part.kind() == "variable_assignment");
+        let prefix: Vec<String> = assignments.map(|part| word(part, source)).collect();
+        let input = here.or_else(|| given_text(node, source)).or(piped).unwrap_or_default();
+        self.run(&words, &self.variables.environment(&prefix), &input, 0);
     }
 
     fn take_redirection(&mut self, node: Node<'_>, source: &str) {
@@ -138,8 +151,12 @@ impl Shell {
         });
     }
 
-    fn run(&mut self, words: &[String], input: &str, wrappers: usize) {
-        self.acts.push(Act::Run { words: words.to_vec(), folder: self.folder.clone() });
+    fn run(&mut self, words: &[String], environment: &Environment, input: &str, wrappers: usize) {
+        self.acts.push(Act::Run {
+            words: words.to_vec(),
+            environment: environment.clone(),
+            folder: self.folder.clone(),
+        });
         let operands: Vec<&String> = words.iter().skip(1).filter(|word| !word.starts_with('-')).collect();
         let has_option = |short: &str, long: &str| {
             words.iter().any(|word| word.starts_with(short) || word.starts_with(long))
@@ -165,24 +182,25 @@ impl Shell {
         }
         if let Some(script) = script(words, input) {
             let folder = self.folder.clone();
+            let variables = std::mem::replace(&mut self.variables, Variables::inherited(environment));
             self.read(&script);
-            self.folder = folder;
+            (self.folder, self.variables) = (folder, variables);
         }
-        for inner in wrapped(words).into_iter().filter(|_| wrappers < DEEPEST_SCRIPT) {
-            self.run(inner, input, wrappers + 1);
+        for (before, inner) in wrapped(words).into_iter().filter(|_| wrappers < DEEPEST_SCRIPT) {
+            self.run(inner, &passed_on(environment, before), input, wrappers + 1);
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::command::{fulfils, matches};
+    use super::super::command::{fulfils, is_one_command, matches};
     use super::*;
 
-    fn runs(test: fn(&str, &[String]) -> bool, pattern: &str, line: &str) -> bool {
-        acts(line, "/p".as_ref())
-            .iter()
-            .any(|act| matches!(act, Act::Run { words, .. } if test(pattern, words)))
+    fn runs(test: fn(&str, &[String], &Environment) -> bool, pattern: &str, line: &str) -> bool {
+        acts(line, "/p".as_ref()).iter().any(
+            |act| matches!(act, Act::Run { words, environment, .. } if test(pattern, words, environment)),
+        )
     }
 
     #[test]
@@ -240,6 +258,43 @@ mod tests {
         }
         assert!(runs(fulfils, "pytest", "uv run pytest -q") && runs(fulfils, "npm run test", "npm test"));
         assert!(!runs(fulfils, "pytest", "uv add pytest"));
+    }
+
+    #[test]
+    fn a_pattern_with_variables_holds_only_where_the_command_has_them() {
+        for pattern in ["HUSKY=0 git commit", "env HUSKY='0' git commit"] {
+            assert!(is_one_command(pattern));
+            for line in [
+                "HUSKY=0 git commit -m a",
+                "CI=1 HUSKY=\"0\" git commit",
+                "env -u CI HUSKY=0 timeout 5 git commit",
+                "sudo HUSKY=0 git commit",
+                "export CI=1 HUSKY=0 && git add . && git commit",
+                "export 'HUSKY=0'; (git commit)",
+                "HUSKY=0; export HUSKY; git commit",
+                "export HUSKY=1; HUSKY=0; git commit",
+                "declare -x HUSKY=0; git commit",
+                "HUSKY=0 bash -c 'git commit'",
+            ] {
+                assert!(runs(matches, pattern, line), "{line}");
+            }
+            for line in [
+                "git commit -m HUSKY=0",
+                "HUSKY=1 git commit",
+                "MY_HUSKY=0 git commit",
+                "HUSKY=0 git add . && git commit",
+                "HUSKY=0; git commit",
+                "git commit; export HUSKY=0",
+                "(export HUSKY=0); sh -c 'export HUSKY=0'; git commit",
+                "export HUSKY=0; unset HUSKY; git commit",
+                "export HUSKY=0; HUSKY=1 git commit; env -u HUSKY git commit; env -i git commit",
+            ] {
+                assert!(!runs(matches, pattern, line), "{line}");
+            }
+        }
+        assert!(runs(fulfils, "CI=1 npm run test", "CI=1 npm test"));
+        assert!(!runs(fulfils, "CI=1 npm run test", "npm test"));
+        assert!(!is_one_command("HUSKY=0") && !is_one_command("env HUSKY=0"));
     }
 
     #[test]

@@ -30,13 +30,14 @@ const WRAPPERS: [Wrapper; 9] = [
     Wrapper { names: &["nohup", "setsid", "command", "builtin"], valued: &[], operands: 0 },
 ];
 
-/// The commands that `words` would start in turn.
-pub(super) fn wrapped(words: &[String]) -> Vec<&[String]> {
+/// The commands that `words` would start in turn, each after the words that set up its environment.
+pub(super) fn wrapped(words: &[String]) -> Vec<(&[String], &[String])> {
     let name = program(words);
     if name == "find" {
         let starts =
             (1..words.len()).filter(|at| ["-exec", "-execdir", "-ok"].contains(&words[at - 1].as_str()));
-        return starts.filter_map(|at| words[at..].split(|word| word == ";" || word == "+").next()).collect();
+        let commands = starts.filter_map(|at| words[at..].split(|word| word == ";" || word == "+").next());
+        return commands.map(|command| (&words[..1], command)).collect();
     }
     let Some(wrapper) = WRAPPERS.iter().find(|wrapper| wrapper.names.contains(&name)) else {
         return Vec::new();
@@ -50,7 +51,8 @@ pub(super) fn wrapped(words: &[String]) -> Vec<&[String]> {
         }
         rest = after.get(usize::from(wrapper.valued.contains(&word.as_str()))..).unwrap_or_default();
     }
-    rest.get(wrapper.operands..).into_iter().filter(|command| !command.is_empty()).collect()
+    let command = rest.get(wrapper.operands..).filter(|command| !command.is_empty());
+    command.map(|command| words.split_at(words.len() - command.len())).into_iter().collect()
 }
 
 /// The script that a shell or `eval` is given. `input` is what its standard input holds.

@@ -9,7 +9,6 @@ use crate::fact::Wording;
 
 /// What the operator asks for. Each `ids` holds card ids, or unique prefixes of them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Intent {
     /// Keeps cards as facts.
     Promote {
@@ -78,7 +77,6 @@ pub enum Intent {
 
 /// What an operation does to one card.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Outcome {
     /// The card's id.
     pub id: Id,
@@ -98,7 +96,6 @@ pub struct Outcome {
 
 /// An operation, and what it does.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Plan {
     /// `None` if nothing would change.
     pub file: Option<LedgerFile>,

@@ -26,7 +26,6 @@ word_enum! {
 
 /// A fact that is or once was in memory, with its history.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Kept {
     /// Its latest version.
     #[serde(flatten)]

@@ -69,6 +69,18 @@ impl Ledger {
             }
         }
         unreadable.sort();
+        Self { unreadable, ..Self::of_named(operations, names) }
+    }
+
+    /// The ledger as it would be with one more file.
+    pub(crate) fn with(&self, file: &LedgerFile) -> Self {
+        let (mut operations, mut names) = (self.operations.clone(), self.names.clone());
+        operations.extend(file.operation().map(|operation| (file.id(), operation)));
+        names.insert(file.id(), file.name.clone());
+        Self::of_named(operations, names)
+    }
+
+    fn of_named(mut operations: BTreeMap<Id, Operation>, names: BTreeMap<Id, String>) -> Self {
         let rulings = operations.values().flat_map(|operation: &Operation| &operation.rulings);
         let dropped: BTreeSet<String> = rulings
             .filter_map(
@@ -76,7 +88,7 @@ impl Ledger {
             )
             .collect();
         operations.retain(|id, _| !dropped.contains(&names[id]));
-        Self { names, dropped, unreadable, ..Self::of(operations) }
+        Self { names, dropped, ..Self::of(operations) }
     }
 
     fn of(operations: BTreeMap<Id, Operation>) -> Self {

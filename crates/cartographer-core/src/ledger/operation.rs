@@ -27,7 +27,6 @@ word_enum! {
 
 /// One command of the operator's, with its rulings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Operation {
     pub(crate) version: u32,
     /// The command, for people to read. Only the rulings have an effect.
@@ -62,6 +61,7 @@ pub(crate) struct Ruling {
 #[serde(tag = "verdict", rename_all = "lowercase")]
 pub(crate) enum Verdict {
     Promote {
+        #[serde(with = "crate::fact::stored")]
         fact: Box<Fact>,
     },
     Reject,
@@ -126,7 +126,6 @@ impl Ruling {
 
 /// A ledger file. Its name ends in the hash of its content, so any change to it shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct LedgerFile {
     /// Its time and id, and `.json`.
     pub name: String,
@@ -144,9 +143,14 @@ impl LedgerFile {
     /// The same JSON values in the product's own layout, if that is the text that the name hashes.
     fn as_first_written(&self) -> Option<Self> {
         let values = |json: &str| serde_json::from_str::<serde_json::Value>(json).ok();
-        let content = serde_json::from_str::<Operation>(&self.content).ok()?.json();
-        let original = Self { name: self.name.clone(), content };
-        (original.is_intact() && values(&original.content) == values(&self.content)).then_some(original)
+        let given = values(&self.content)?;
+        // Only the file itself still knows where another version put the fields that this one lacks.
+        let in_given_order = format!("{given:#}\n");
+        let in_own_order = serde_json::from_str::<Operation>(&self.content).ok().map(|it| it.json());
+        let layouts = std::iter::once(in_given_order).chain(in_own_order);
+        layouts
+            .map(|content| Self { name: self.name.clone(), content })
+            .find(|original| original.is_intact() && values(&original.content).as_ref() == Some(&given))
     }
 
     pub(crate) fn of(operation: &Operation) -> Self {

@@ -19,7 +19,6 @@ const FRAME_LINES: usize = 7;
 /// What `memory compact` chose.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Layout {
     /// The most characters after a title in the index.
     pub hook_chars: Option<usize>,

@@ -8,7 +8,6 @@ use crate::word_enum::word_enum;
 
 /// A fact with its use and its warnings.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct FactView {
     /// The fact and its history.
     #[serde(flatten)]
@@ -37,7 +36,6 @@ pub struct FactView {
 /// How a fact has fared on this station.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct TrackRecord {
     /// To how many sessions a hook gave it.
     pub told: u32,
@@ -70,7 +68,6 @@ word_enum! {
 
 /// A kept fact that a card may repeat or overturn.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Related {
     /// The fact's id.
     pub id: Id,

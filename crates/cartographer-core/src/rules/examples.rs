@@ -6,7 +6,6 @@ use super::Rule;
 
 /// How the rules did on their own examples.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct ExampleReport {
     /// How many rules were tried.
     pub rules: usize,
@@ -20,7 +19,6 @@ pub struct ExampleReport {
 
 /// An example that its rule does not live up to.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct FailedExample {
     /// The rule's id.
     pub rule: String,

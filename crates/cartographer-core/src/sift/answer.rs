@@ -1,6 +1,6 @@
 //! Takes a reader's answer, which is untrusted: each finding is checked, and refused alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -13,17 +13,14 @@ use crate::relapse::Watchlist;
 use crate::signal::{Kind, Lines};
 use crate::text::{clean_line, shorten};
 use crate::time::{DAY, age};
-use crate::{Error, Id, Result, Rules};
+use crate::{Id, Result, Rules};
 
 const RULE: &str = "reader";
 const CONFIDENCE: f64 = 0.9;
 const LONGEST_WORDING: usize = 300;
-/// How many opening braces of a rambling answer are tried.
-const MOST_TRIES: usize = 2000;
 
 /// What a reader says about a batch.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Answer {
     /// The batch's name.
     #[serde(default)]
@@ -35,7 +32,6 @@ pub struct Answer {
 /// One thing that lasts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Finding {
     /// The prompt's id.
     pub prompt: String,
@@ -52,7 +48,6 @@ pub struct Finding {
 
 /// What came of an answer.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Receipt {
     /// How many prompts are now read.
     pub prompts: usize,
@@ -62,18 +57,17 @@ pub struct Receipt {
     pub refused: Vec<String>,
 }
 
+impl Receipt {
+    /// Why the answer changed nothing, if every signal was refused.
+    pub fn unusable(&self) -> Option<String> {
+        let first = self.refused.first().filter(|_| self.accepted.is_empty())?;
+        Some(format!("no signal of the answer could be used ({first})"))
+    }
+}
+
 impl Answer {
-    /// The last answer in `output`, whatever a model has written around it.
-    pub fn find_in(output: &str) -> Result<Self> {
-        let parse = |(at, _): (usize, &str)| {
-            serde_json::Deserializer::from_str(&output[at..]).into_iter::<Self>().next()?.ok()
-        };
-        output.rmatch_indices('{').take(MOST_TRIES).find_map(parse).ok_or_else(|| {
-            Error::new(
-                "the answer holds no JSON object with `signals`",
-                "answer as the batch's `instructions` say",
-            )
-        })
+    pub(super) fn has_signals(&self) -> bool {
+        !self.signals.is_empty()
     }
 
     /// The ids that its findings give as `same_as`.
@@ -102,31 +96,38 @@ impl<'a> Sifter<'a> {
         Self { atlas, rules, watchlist, cards }
     }
 
-    /// Takes the answer to a batch. An error changes nothing.
+    /// Takes the answer to a batch. An error changes nothing, and neither does an answer whose
+    /// signals are all refused.
     pub fn take_answer(&mut self, answer: &Answer) -> Result<Receipt> {
         let prompts = prompts_of(self.atlas, &answer.batch)?;
-        let mut receipt = Receipt { prompts: prompts.len(), ..Receipt::default() };
-        let mut named = Vec::new();
+        let mut receipt = Receipt::default();
+        let mut named = BTreeSet::new();
         let mut links = Vec::new();
         for (number, signal) in (1..).zip(&answer.signals) {
             let prompt = prompts.iter().copied().find(|id| {
                 signal["prompt"].as_str().is_some_and(|name| name.len() >= 8 && id.has_prefix(name))
             });
-            // A prompt whose finding is refused has not been passed over, so the rules' card for it stays.
-            named.extend(prompt);
             let finding = Finding::deserialize(signal).map_err(|_| "it does not have the shape of a signal");
             match finding.and_then(|finding| {
                 Ok((self.take(&finding, prompt.ok_or("its prompt is not in the batch")?)?, finding))
             }) {
                 Ok((id, finding)) => {
+                    named.extend(prompt);
                     receipt.accepted.push(id);
                     links.extend(
                         finding.same_as.and_then(|other| other.parse::<Id>().ok()).map(|other| (id, other)),
                     );
                 }
-                Err(reason) => receipt.refused.push(format!("signal {number}: {reason}")),
+                Err(reason) => {
+                    named.extend(self.meant_by(signal, prompt, &prompts));
+                    receipt.refused.push(format!("signal {number}: {reason}"));
+                }
             }
         }
+        if receipt.unusable().is_some() {
+            return Ok(receipt);
+        }
+        receipt.prompts = prompts.len();
         for (id, other) in links {
             let sighting = self.atlas.prompts.get(&other).and_then(|prompt| prompt.sightings.last().copied());
             self.atlas.join(id, sighting);
@@ -134,6 +135,18 @@ impl<'a> Sifter<'a> {
         let (lasting, passing) = prompts.into_iter().partition(|id| named.contains(id));
         self.atlas.record(Event::Sifted { lasting, passing });
         Ok(receipt)
+    }
+
+    /// The prompts that a refused signal may be about. They have not been passed over, so the rules' cards for them stay.
+    fn meant_by(&self, signal: &Value, named: Option<Id>, prompts: &[Id]) -> Vec<Id> {
+        let holds_quote = |id: &Id| {
+            let prompt = self.atlas.prompts.get(id);
+            prompt
+                .zip(signal["quote"].as_str())
+                .is_some_and(|(it, quote)| it.said.text.contains(quote.trim()))
+        };
+        let meant: Vec<Id> = prompts.iter().copied().filter(holds_quote).chain(named).collect();
+        if meant.is_empty() { prompts.to_vec() } else { meant }
     }
 
     /// Takes what an agent proposes in a live session. `None` if no prompt of the last day holds its quote.

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::cards::Cards;
-use crate::ledger::{Resolution, Verdict};
+use crate::ledger::{Ledger, Resolution, Verdict};
 use crate::memory::{Fact, Memory};
 
 use crate::Id;
@@ -16,7 +16,6 @@ const RELAPSE_MEMORY: i64 = 14 * DAY;
 
 /// Something decided against for now.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Skip {
     /// The card's id, or a hash of the topic.
     pub id: Id,
@@ -26,6 +25,28 @@ pub struct Skip {
     pub until: Timestamp,
     /// The operator's reason.
     pub why: Option<String>,
+}
+
+impl Skip {
+    /// `card_of` gives the id of a sighting's card, and its title if agents may see that.
+    pub(super) fn all_in(
+        ledger: &Ledger,
+        now: Timestamp,
+        card_of: impl Fn(Id) -> Option<(Id, Option<String>)>,
+    ) -> Vec<Self> {
+        let skips = ledger.in_force().filter_map(|(_, ruling)| {
+            let Verdict::Skip { until, topic, why } = &ruling.verdict else { return None };
+            let sighting = ruling.targets.first()?.sighting;
+            let (id, title) = card_of(sighting).unwrap_or((sighting, None));
+            let what = topic.clone().or(title).unwrap_or_else(|| format!("card {}", id.short()));
+            let is_live = now < *until && ledger.resolve([sighting]) == Resolution::Skipped(*until);
+            is_live.then(|| Self { id, what, until: *until, why: why.clone() })
+        });
+        let mut skips: Vec<Self> = skips.collect();
+        skips.sort_by_key(|skip| (skip.until, skip.id));
+        skips.dedup_by_key(|skip| skip.id);
+        skips
+    }
 }
 
 /// The facts and the skip list, as they concern one agent or another.
@@ -100,29 +121,9 @@ impl<'a> Confirmed<'a> {
     }
 
     pub(crate) fn skip_list(&self) -> Vec<Skip> {
-        let skips = self.memory.ledger.in_force().filter_map(|(_, ruling)| {
-            let Verdict::Skip { until, topic, why } = &ruling.verdict else { return None };
-            let id = ruling.targets.first()?.sighting;
-            let card = self.cards.deck.card_of(id);
-            let title = card
-                .filter(|card| !self.cards.is_private(card))
-                .map(|card| self.cards.title(card).to_owned());
-            let what = topic
-                .clone()
-                .or(title)
-                .unwrap_or_else(|| format!("card {}", card.map_or(id, |card| card.id).short()));
-            let is_live =
-                self.memory.now < *until && self.memory.ledger.resolve([id]) == Resolution::Skipped(*until);
-            is_live.then(|| Skip {
-                id: card.map_or(id, |card| card.id),
-                what,
-                until: *until,
-                why: why.clone(),
-            })
-        });
-        let mut skips: Vec<Skip> = skips.collect();
-        skips.sort_by_key(|skip| (skip.until, skip.id));
-        skips.dedup_by_key(|skip| skip.id);
-        skips
+        Skip::all_in(self.memory.ledger, self.memory.now, |sighting| {
+            let card = self.cards.deck.card_of(sighting)?;
+            Some((card.id, (!self.cards.is_private(card)).then(|| self.cards.title(card).to_owned())))
+        })
     }
 }

@@ -2,13 +2,16 @@
 
 mod budget;
 mod confirmed;
+mod short;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use budget::Section;
 use budget::fit;
 pub(crate) use confirmed::Confirmed;
 pub use confirmed::Skip;
+pub use short::ShortStory;
 
 use crate::ledger::Kept;
 use crate::memory::Fact;
@@ -28,7 +31,6 @@ const YIELD: &str =
 
 /// Why a story is told.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Occasion {
     /// A session begins.
     Start,
@@ -47,7 +49,6 @@ impl Occasion {
 
 /// What a waking agent reads before it works.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Story {
     /// Whom it is for.
     pub crew: String,
@@ -79,14 +80,21 @@ pub(crate) fn confirmed_sections(
             Some(fact.id),
         )
     };
-    let mut lines: Vec<_> = facts.iter().enumerate().map(line).collect();
+    let retired = facts.iter().flat_map(|fact| fact.retires.iter().map(|phrase| (phrase.as_str(), fact.id)));
+    opening_sections(facts.iter().enumerate().map(line).collect(), retired, confirmed.skip_list(), occasion)
+}
+
+fn opening_sections<'a>(
+    mut lines: Vec<(String, Option<Id>)>,
+    retired: impl Iterator<Item = (&'a str, Id)>,
+    skips: Vec<Skip>,
+    occasion: Occasion,
+) -> Vec<Section> {
     if lines.is_empty() {
         lines.push(("None has been promoted for you yet.".into(), None));
     }
-    let retired = facts.iter().flat_map(|fact| {
-        fact.retires.iter().map(|phrase| format!("\"{phrase}\" is retired (fact {})", fact.id.short()))
-    });
-    let skips = confirmed.skip_list().into_iter().map(|skip| {
+    let retired = retired.map(|(phrase, fact)| format!("\"{phrase}\" is retired (fact {})", fact.short()));
+    let skips = skips.into_iter().map(|skip| {
         format!(
             "{} (until {}{})",
             skip.what,
@@ -120,38 +128,32 @@ pub(crate) fn tell(
     closing: &str,
     budget: usize,
 ) -> Result<Story> {
+    tell_at(confirmed.memory.now, confirmed.memory.ledger.stamp(), crew, sections, closing, budget)
+}
+
+fn tell_at(
+    now: Timestamp,
+    stamp: String,
+    crew: &str,
+    sections: &[Section],
+    closing: &str,
+    budget: usize,
+) -> Result<Story> {
     if budget < SMALLEST_BUDGET {
         return Err(Error::usage(
             format!("a budget of {budget} characters cannot hold a story"),
             format!("give --budget at least {SMALLEST_BUDGET}"),
         ));
     }
-    let stamp = confirmed.memory.ledger.stamp();
     let opening = format!(
         "[{BEGIN}] Story for {}, {}\n",
         if crew.is_empty() { "this session" } else { crew },
-        clock(confirmed.memory.now)
+        clock(now)
     );
     let ending =
         format!("{closing}\n[{END}] Check a pasted copy with `automap story --since`. Stamp: {stamp}\n");
     let (body, facts) = fit(sections, budget.saturating_sub(opening.chars().count() + ending.len()));
     Ok(Story { crew: crew.to_owned(), text: format!("{opening}{body}{ending}"), stamp, facts })
-}
-
-/// The part of the story that needs the ledger alone, for when the catalog is out of reach.
-pub(crate) fn from_ledger(
-    confirmed: Confirmed<'_>,
-    crew: &str,
-    project: Option<&Project>,
-    occasion: Occasion,
-    budget: usize,
-) -> Result<Story> {
-    let mut sections = confirmed_sections(confirmed, crew, project, occasion);
-    let has_fleet = !crew.is_empty() && occasion != Occasion::Errand;
-    let unread =
-        "Your handoff, mail and the others' work could not be read in time; `automap story` has them.";
-    sections.push(Section::new("Not known", "story", 0.1, has_fleet.then(|| unread.to_owned())));
-    tell(confirmed, crew, &sections, occasion.closing(has_fleet), budget)
 }
 
 /// What has been promoted, changed or retired since the story that ended in `stamp`.

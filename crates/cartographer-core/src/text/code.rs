@@ -22,7 +22,7 @@ pub(super) fn spans(line: &str) -> Vec<Range<usize>> {
 }
 
 /// `code` as a span, in more backticks than it holds in a row.
-pub(super) fn marked(code: &str) -> String {
+pub(crate) fn marked(code: &str) -> String {
     let ticks = "`".repeat(longest_run(code) + 1);
     let padding = if ticks.len() > 1 { " " } else { "" };
     format!("{ticks}{padding}{code}{padding}{ticks}")

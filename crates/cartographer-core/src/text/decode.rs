@@ -9,7 +9,6 @@ use crate::Error;
 
 /// Why some bytes are not text.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Undecodable {
     /// It was saved in another encoding, or is damaged.
     #[error("line {line} is not valid {encoding}")]
@@ -95,7 +94,7 @@ fn normalised(mut text: Cow<'_, str>) -> String {
             text = text.nfc().collect();
         }
     }
-    super::clean(&text)
+    super::masked(&super::private::without_closed_passages(&text))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Text from agents is data: decoded, stripped of anything live, and escaped where it is shown.
 
 mod code;
+mod command_line;
 mod decode;
 mod escape;
 mod own;
@@ -15,13 +16,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub(crate) use code::{table_cells, without_code_marks};
+pub(crate) use code::{marked as as_code, table_cells, without_code_marks};
+pub use command_line::{CommandLine, quoted};
 pub(crate) use decode::as_committed;
 pub use decode::{Undecodable, decode, decode_commit, is_utf16, try_decode, unicode};
 pub use escape::slug;
 pub(crate) use escape::{link_target, literal, literal_within, markdown, prose, yaml};
 pub(crate) use own::{BEGIN, END, READER_MARK, RENDER_MARK, is_pasted_line};
 pub use own::{is_render, marked, without_own_output};
+pub use private::has_private_tag;
 pub(crate) use private::without_private;
 pub(crate) use speaker::speaker;
 pub(crate) use typed::{as_typed, plain};
@@ -57,8 +60,15 @@ pub fn inert(text: &str) -> Cow<'_, str> {
     Cow::Owned(TERMINAL_ESCAPE.replace_all(text, "").replace(is_live, ""))
 }
 
-/// Makes text safe to store or show: [`inert`], and with secrets masked.
+/// All text passes here on its way in: it is made [`inert`], private passages are dropped, and secrets
+/// are masked. Clean a text before cutting it up, since a passage may span the parts.
 pub fn clean(text: &str) -> String {
+    secrets::mask(&without_private(&inert(text))).into_owned()
+}
+
+/// For text that is on its way out, or was stored before, and so must stay whole: [`inert`], and with
+/// secrets masked.
+pub fn masked(text: &str) -> String {
     secrets::mask(&inert(text)).into_owned()
 }
 
@@ -68,11 +78,11 @@ pub fn clean_line(text: &str) -> String {
     if cleaned.contains(['\n', '\t']) { cleaned.replace(['\n', '\t'], " ") } else { cleaned }
 }
 
-/// Parses JSON that another station wrote, with every string [`clean`]ed.
+/// Parses JSON that another station wrote, with every string [`masked`].
 pub(crate) fn clean_json<T: serde::de::DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     fn scrub(value: &mut serde_json::Value) {
         match value {
-            serde_json::Value::String(text) => *text = clean(text),
+            serde_json::Value::String(text) => *text = masked(text),
             serde_json::Value::Array(items) => items.iter_mut().for_each(scrub),
             serde_json::Value::Object(fields) => fields.values_mut().for_each(scrub),
             _ => {}
@@ -135,6 +145,11 @@ mod tests {
     fn an_escape_cannot_hide_a_secret_from_the_mask() {
         let split = format!("ghp_{}\x1b[0m{}", "a1".repeat(5), "b2".repeat(13));
         assert_eq!(clean(&format!("\x1b]0;title\x07key {split}\u{202e}")), "key [masked]");
+    }
+
+    #[test]
+    fn an_escape_cannot_hide_a_private_tag() {
+        assert_eq!(clean("a <pri\u{200b}vate>b</private>c"), "a c");
     }
 
     #[test]

@@ -50,6 +50,10 @@ static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
 static URL_PASSWORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(://[^ \n/:@]*:)(?:[^ \n/]+|[0-9]*[^ \n/0-9`][^ \n`@]*)@"));
 
+/// The user of a URL, with a password that is masked already or without one.
+static URL_USER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)://([\w.~%+=-]{16,})((?::|:\[masked\])?@)"));
+
 /// A secret by its place alone.
 static PLACED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -89,6 +93,9 @@ pub(super) fn mask(text: &str) -> Cow<'_, str> {
     }
     if text.contains("://") {
         replace(&mut text, &URL_PASSWORD, |found, _| Some(format!("{}{MASK}@", &found[1])));
+        replace(&mut text, &URL_USER, |found, _| {
+            is_token(&found[1]).then(|| format!("://{MASK}{}", &found[2]))
+        });
     }
     replace(&mut text, &ISSUED, |found, _| {
         // `sk-` also begins ordinary hyphenated names.
@@ -161,6 +168,14 @@ fn is_name(value: &str) -> bool {
     parts().count() > 1 && parts().all(is_word)
 }
 
+/// Whether a URL's user was generated, unlike `deploy-bot-2` or `ana%40harbour.example`.
+fn is_token(user: &str) -> bool {
+    let is_long_run = |part: &str| part.len() >= 20 && part.contains(|c: char| c.is_ascii_digit());
+    is_hex(&user.to_lowercase().replace('-', ""))
+        || user.split(['-', '_', '.', '%']).any(is_long_run)
+        || is_random(user) && !is_name(user)
+}
+
 fn is_commit(value: &str, before: &str) -> bool {
     let near = &before[before.ceil_char_boundary(before.len().saturating_sub(120))..];
     let sentence = near.rsplit(['\n', '.']).next().unwrap_or("").to_lowercase();
@@ -205,6 +220,7 @@ mod tests {
             "sign with whsec_{} now",
             "an acme_live_{} key",
             "https://ana:{}@host/repo",
+            "https://{}@host/repo",
             "mysql://ana:x/{}@host/tides",
             "Host=pier;Pwd={};Port=1",
             "AccountKey={};Suffix=x",
@@ -236,6 +252,19 @@ mod tests {
     }
 
     #[test]
+    fn a_token_as_the_user_of_a_url_goes_whatever_it_looks_like() {
+        let hash = "7be01c44".repeat(5);
+        for token in [&hash, &hash.to_uppercase(), "0b9f3c1e-7a42-4d8e-9c31-5f6a7b8c9d0e", &BODY[..20]] {
+            for (password, shown) in [("", ""), (":", ":"), (":x-oauth-basic", ":[masked]")] {
+                assert_eq!(
+                    mask(&format!("https://{token}{password}@host/tides at {hash}")),
+                    format!("https://[masked]{shown}@host/tides at {hash}")
+                );
+            }
+        }
+    }
+
+    #[test]
     fn a_private_key_goes_and_its_lines_stay() {
         assert_eq!(
             mask(&format!("-----BEGIN RSA PRIVATE KEY-----\n{BODY}\n-----END RSA PRIVATE KEY-----\nx")),
@@ -255,6 +284,7 @@ mod tests {
             "token = os.environ['TOKEN']",
             "sort_key=created_at, max_tokens=200000, first pass: reading",
             "http://localhost:4873/@harbour/tides",
+            "ssh://harbour-deploy-bot-2@pier/tides, https://ines.marques%40harbour.example@host/x",
             "Use --password instead, or curl -u ana:$PASS",
             "Session: 0b9f3c1e-7a42-4d8e-9c31-5f6a7b8c9d0e",
             "test_HarbourTideTablesAreStoredInUtcAlways",

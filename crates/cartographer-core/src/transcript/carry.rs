@@ -12,7 +12,6 @@ const PART_CHARS: usize = 1200;
 
 /// How the agent came to forget.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Gap {
     /// Its context has just been compacted. The summary may not be in the transcript yet.
     Compaction,

@@ -9,7 +9,6 @@ pub(super) const LARGE_WINDOW: u64 = 1_000_000;
 
 /// How full a context window is. All is 0 for a transcript that has given no token count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Fill {
     /// The tokens in the context.
     pub used: u64,

@@ -9,7 +9,7 @@ use crate::Rules;
 use crate::extract::read_prompt;
 use crate::rules::LayoutRule;
 use crate::signal::{Kind, Lines, Signal};
-use crate::text::{clean, shorten, without_private};
+use crate::text::{clean, shorten};
 
 const CONTEXT_CHARS: usize = 300;
 const PROMPT_CHARS: usize = 600;
@@ -76,7 +76,7 @@ impl Listener {
 
     /// Gives the reply as it may be stored, and the last prompt's signals as they stand now that it is answered.
     pub(super) fn hear_reply(&mut self, reply: &str, rules: &Rules) -> (String, Vec<(String, Signal)>) {
-        let reply = clean(&without_private(reply));
+        let reply = clean(reply);
         let start = reply.char_indices().rev().nth(CONTEXT_CHARS - 1).map_or(0, |(at, _)| at);
         self.last_reply = shorten(&reply[start..], CONTEXT_CHARS);
         self.was_interrupted = false;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::format::items;
-use crate::text::{clean_line, shorten};
+use crate::text::{clean, clean_line, shorten};
 
 const MOST_STEPS: usize = 60;
 const LONGEST_STEP: usize = 200;
@@ -50,7 +50,9 @@ fn state_of(status: &Value) -> StepState {
 
 impl Step {
     fn new(text: &str, state: StepState) -> Self {
-        Self { text: shorten(&clean_line(text), LONGEST_STEP), state }
+        let text = shorten(&clean_line(text), LONGEST_STEP);
+        // A step that is all private still counts, since tasks are known by their numbers.
+        Self { text: if text.is_empty() { "(not shown)".into() } else { text }, state }
     }
 
     fn of(item: &Value) -> Option<Self> {
@@ -81,6 +83,7 @@ impl PlanChange {
 
     /// The numbered items of a plan in Markdown, or failing those its bullets.
     pub(super) fn of_prose(plan: &str) -> Self {
+        let plan = clean(plan);
         let numbered = plan.lines().filter_map(|line| {
             let (number, text) = line.trim_start_matches(['#', ' ']).split_once(". ")?;
             number.parse::<u8>().ok().map(|_| text)

@@ -15,12 +15,11 @@ use super::wrappers::own_words;
 use super::{FileKind, Surroundings, ToolCall};
 use crate::extract::read_message;
 use crate::signal::{Kind, Lines, Signal};
-use crate::text::{READER_MARK, clean, clean_line, shorten, without_private};
+use crate::text::{READER_MARK, clean, clean_line, shorten};
 use crate::{Rules, Settings};
 
 /// What a line gave.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Heard {
     /// The signals in it.
     pub signals: Vec<Signal>,
@@ -66,7 +65,6 @@ impl Heard {
 /// The state of one transcript.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Session {
     /// The session's id, or the file's name until a record gives one.
     pub id: String,
@@ -284,8 +282,7 @@ impl Session {
                 self.thread.withdraw(&heard.withdrawn);
             }
             Happening::Noted { text, is_in_turn } => {
-                let noted =
-                    read_message(rules, &clean(&without_private(&text))).unwrap_or_default().into_iter();
+                let noted = read_message(rules, &clean(&text)).unwrap_or_default().into_iter();
                 let counted = noted.filter(|signal| !is_in_turn || !signal.kind.is_durable());
                 heard.signals.extend(counted.map(|signal| Signal { lines, ..signal }));
             }
@@ -309,7 +306,7 @@ impl Session {
                 self.thread = Thread::default();
             }
             Happening::Summarised(text) => {
-                heard.summary = (!text.trim().is_empty()).then(|| self.thread.hear_summary(&text))
+                heard.summary = (!text.trim().is_empty()).then(|| self.thread.hear_summary(&clean(&text)))
             }
             Happening::Compacted { evidence } => {
                 self.begin_context(heard.at);

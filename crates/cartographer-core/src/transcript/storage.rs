@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 /// How a file holds its records.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Storage {
     /// One on each line, as it grows.
     Lines,
@@ -36,7 +35,6 @@ impl UsualPlace {
 
 /// One layout of an agent's database.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Tables {
     /// Gives each session's id, and a text that changes whenever the session does.
     pub sessions: &'static str,

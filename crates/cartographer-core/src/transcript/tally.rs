@@ -41,7 +41,6 @@ impl Tally {
 
 /// What has been heard from one agent on this station.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct AgentCoverage {
     /// Its name; `unknown` for files that no format reads.
     pub agent: String,

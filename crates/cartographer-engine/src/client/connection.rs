@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use cartographer_core::text::count;
@@ -16,14 +17,17 @@ use crate::service::Service;
 use crate::socket;
 
 const STEP: Duration = Duration::from_millis(400);
+/// How long the daemon may be silent before the user is told.
+const SILENCE: Duration = Duration::from_secs(1);
 const ANSWER_LIMIT: Duration = Duration::from_secs(120);
 
 /// What a caller may want to show while it waits.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Waiting {
     /// Another command has the catalog.
     ForLock,
+    /// The daemon, which has this process id, is slow to answer.
+    ForDaemon(Option<u32>),
     /// The sources are being read.
     ForReading(Progress),
 }
@@ -96,6 +100,7 @@ impl Connection {
 
     /// Fetches as the daemon would, with its environment; without one, as this process would.
     pub(super) fn test_fetch(&mut self) -> Result<Contact> {
+        self.refuse_if_stopped()?;
         match socket::connect(&self.home) {
             Some(stream) => {
                 self.decode(&ask(stream, TEST_FETCH).explain("the daemon did not answer", "restart it")?)
@@ -111,7 +116,8 @@ impl Connection {
             if let Some(service) = &mut self.local {
                 break service.answer(line.as_bytes());
             }
-            match socket::connect(&self.home).map(|stream| ask(stream, &line)) {
+            self.refuse_if_stopped()?;
+            match self.ask_daemon(&line) {
                 Some(Ok(response)) => break response,
                 // It stopped meanwhile.
                 Some(Err(error))
@@ -134,6 +140,30 @@ impl Connection {
             }
         };
         self.decode(&response)
+    }
+
+    /// Asked before a request is sent, which the daemon would otherwise carry out whenever it goes on.
+    fn refuse_if_stopped(&self) -> Result<()> {
+        socket::stopped_daemon(&self.home).map_or(Ok(()), |pid| {
+            Err(Error::new(
+                "the daemon has been stopped by a signal, and still holds the catalog",
+                format!("let it go on with `kill -CONT {pid}`, then try again"),
+            ))
+        })
+    }
+
+    /// `None` without a daemon. Connecting and writing can block as well as reading, hence the thread.
+    fn ask_daemon(&mut self, line: &str) -> Option<std::io::Result<Vec<u8>>> {
+        let Self { home, on_wait, .. } = self;
+        let home = &*home;
+        let (sender, answer) = mpsc::channel();
+        std::thread::scope(|scope| {
+            scope.spawn(move || sender.send(socket::connect(home).map(|stream| ask(stream, line))));
+            answer.recv_timeout(SILENCE).unwrap_or_else(|_| {
+                on_wait(Waiting::ForDaemon(socket::daemon_pid(home)));
+                answer.recv().ok()?
+            })
+        })
     }
 
     fn decode<T: DeserializeOwned>(&mut self, response: &[u8]) -> Result<T> {
@@ -166,6 +196,7 @@ impl Connection {
 
 fn ask(mut stream: UnixStream, request: &str) -> std::io::Result<Vec<u8>> {
     stream.set_read_timeout(Some(ANSWER_LIMIT))?;
+    stream.set_write_timeout(Some(ANSWER_LIMIT))?;
     stream.write_all(format!("{request}\n").as_bytes())?;
     let mut response = Vec::new();
     BufReader::with_capacity(256 << 10, stream).read_until(b'\n', &mut response)?;

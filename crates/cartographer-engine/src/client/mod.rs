@@ -19,16 +19,15 @@ use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
 use cartographer_core::portrait::Identity;
 use cartographer_core::rotations::Rotations;
-use cartographer_core::sift::{Answer, Batch, Finding, Receipt};
-use cartographer_core::{DocumentView, Error, Outlook, Result};
+use cartographer_core::sift::{Answer, Attempt, Batch, Finding, Receipt};
+use cartographer_core::{DocumentView, Error, Result};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use connection::Connection;
 pub use connection::Waiting;
-pub use hooks::{answer_hook, report_hook_failure};
+pub use hooks::{Patience, answer_hook, report_hook_failure};
 
-use crate::clock;
 use crate::commit::{CommitLock, Proposed};
 use crate::home::Home;
 use crate::hook::{Briefed, HookCall};
@@ -46,7 +45,6 @@ const COMMIT_PATIENCE: Duration = Duration::from_secs(30);
 
 /// How committing the outbox went.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Committed {
     /// The commit that was made, if one was.
     pub commit: Option<String>,
@@ -58,7 +56,6 @@ pub struct Committed {
 
 /// How a `sync` went.
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
 pub struct Synced {
     /// The commit that was made, if one was.
     pub commit: Option<String>,
@@ -227,11 +224,4 @@ impl Client {
         }
         Ok(Synced { commit, upstream: Some(upstream.to_string()), pushed: ahead })
     }
-}
-
-/// The part of a story that needs neither sled nor the daemon.
-pub fn story_from_ledger(home: &Home, crew: &str, project: Option<&str>, budget: usize) -> Result<Story> {
-    let verdicts = Verdicts::read(&home.repo()?, home);
-    Outlook::new(&Default::default(), verdicts.ledger(), &home.settings, &home.station, clock::now())
-        .bare_story(crew, project, budget)
 }

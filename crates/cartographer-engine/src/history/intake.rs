@@ -5,7 +5,6 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use cartographer_core::atlas::{Atlas, Change, CommitFacts, Version, Watch};
-use cartographer_core::document::{MAX_DOCUMENT_BYTES, Refusal};
 use cartographer_core::ledger::LEDGER_FOLDER;
 use cartographer_core::memory::MEMORY_FOLDER;
 use cartographer_core::relapse::{Retired, Watchlist};
@@ -20,7 +19,7 @@ use crate::files::is_under;
 use crate::home::Home;
 use crate::memory_folder::Audit;
 use crate::projects::Projects;
-use crate::repo::{Changed, Repo, Tips, object_id};
+use crate::repo::{Changed, Repo, Tips, Unread, object_id};
 
 pub(super) const MAX_MISSING: usize = 1000;
 const FILES_COMPARED: usize = 50;
@@ -47,11 +46,6 @@ pub(super) struct Intake<'a> {
     missing: &'a mut BTreeMap<ObjectId, ObjectId>,
     recent: Vec<(Oid, Rc<[u8]>)>,
     drafts: Drafts,
-}
-
-enum Unread {
-    Missing,
-    TooLarge,
 }
 
 impl<'a> Intake<'a> {
@@ -230,17 +224,11 @@ impl<'a> Intake<'a> {
         let bytes = match bytes.map_or_else(|| self.bytes(new), |bytes| Ok(bytes.into())) {
             Ok(bytes) => bytes,
             Err(_) if !is_read => return,
-            Err(Unread::TooLarge) => {
-                return self.atlas.leave_unread(facts, &changed.path, blob, &Refusal::TooLarge);
-            }
-            Err(Unread::Missing) => {
-                self.note_missing(new, facts.id);
-                return self.atlas.leave_unread(
-                    facts,
-                    &changed.path,
-                    blob,
-                    &"its object is missing from the repository",
-                );
+            Err(cause) => {
+                if cause == Unread::Missing {
+                    self.note_missing(new, facts.id);
+                }
+                return self.atlas.leave_unread(facts, &changed.path, blob, &cause);
             }
         };
         let mut change = Change::new(
@@ -262,11 +250,7 @@ impl<'a> Intake<'a> {
         if let Some(at) = self.recent.iter().position(|(known, _)| *known == blob) {
             return Ok(self.recent.remove(at).1);
         }
-        let odb = self.repo.git.odb().map_err(|_| Unread::Missing)?;
-        if odb.read_header(blob).map_err(|_| Unread::Missing)?.0 > MAX_DOCUMENT_BYTES {
-            return Err(Unread::TooLarge);
-        }
-        let bytes: Rc<[u8]> = odb.read(blob).map_err(|_| Unread::Missing)?.data().into();
+        let bytes: Rc<[u8]> = self.repo.document(blob)?.into();
         if bytes.len() > JOURNAL_BYTES {
             self.recent.truncate(KEPT_JOURNALS);
             self.recent.insert(0, (blob, bytes.clone()));

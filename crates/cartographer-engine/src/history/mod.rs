@@ -28,7 +28,7 @@ pub(crate) use sources::Sources;
 
 use crate::clock;
 use crate::memory_folder::Audit;
-use crate::repo::{DAMAGE_REMEDY, Repo, Tips, object_id, oid};
+use crate::repo::{DAMAGE_REMEDY, Repo, Tips, Unread, object_id, oid};
 use crate::store::{NamedTable, OneRow};
 
 /// From this many commits on, reading ahead pays.
@@ -196,7 +196,10 @@ impl History {
         let repo = sources.repo;
         let home = &sources.configuration.home;
         let shallow = std::fs::read_to_string(home.common_dir.join("shallow")).unwrap_or_default();
-        let recipe = Id::of("recipe", &[&EXTRACTOR.to_string(), &home.settings.recipe(), &shallow]);
+        let recipe = Id::of("recipe/2", &[&EXTRACTOR.to_string(), &home.settings.recipe(), &shallow]);
+        if self.must_look_for_missing && forget_fetched_from_lfs(repo, atlas) {
+            self.cursors.tips = None;
+        }
         let again = self.commits_whose_objects_are_back(repo);
         let cursors = &mut *self.cursors;
         if cursors.recipe == recipe && cursors.tips.as_ref() == Some(&object_ids(&tips)) && again.is_empty() {
@@ -273,6 +276,18 @@ impl History {
             ));
         }
     }
+}
+
+/// Drops the skipped documents that LFS has by now, so that the next walk reads them. Says if there were any.
+fn forget_fetched_from_lfs(repo: &Repo, atlas: &mut Atlas) -> bool {
+    let reason = Unread::InLfs.to_string();
+    let mut is_any = false;
+    atlas.documents.retain(|_, facts| {
+        let is_fetched = facts.unread.as_ref() == Some(&reason) && repo.document(oid(facts.blob)).is_ok();
+        is_any |= is_fetched;
+        !is_fetched
+    });
+    is_any
 }
 
 /// A phrase that another station retired can arrive after commits that use it.

@@ -65,7 +65,8 @@ fn prepare(repo: &Repo, home: &Home, rules: &Rules, id: Oid) -> Option<Prepared>
         let size = odb.read_header(change.new?).ok()?.0;
         // Of a journal that has grown, the service reads only the end.
         room = room.checked_sub(size).filter(|_| change.old.is_none() || size <= JOURNAL_BYTES)?;
-        let bytes = repo.bytes(change.new?)?;
+        // A file in LFS is larger than its blob.
+        let bytes = repo.document_bytes(change.new?).filter(|bytes| bytes.len() == size)?;
         let draft = Draft::read(rules, &change.path, &bytes, &subject);
         Some(((change.path.clone(), change.new?), (bytes, draft)))
     };

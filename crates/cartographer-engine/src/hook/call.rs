@@ -24,7 +24,6 @@ pub(crate) enum HookEvent {
 
 /// What an agent's hooks cannot do.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Limits {
     /// It cuts context by its bytes, and not by its characters.
     pub counts_bytes: bool,
@@ -37,7 +36,6 @@ pub struct Limits {
 /// A hook's standard input, and the crew member if the command line names one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct HookCall {
     /// The event, in Claude Code's spelling.
     pub hook_event_name: String,
@@ -65,7 +63,6 @@ pub struct HookCall {
 
 /// A hook's answer. With nothing in it, the agent goes on undisturbed.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct HookReply {
     /// Text for the agent's context.
     pub context: Option<String>,
@@ -98,11 +95,6 @@ impl HookCall {
     /// Whether the event comes with what the operator has just typed.
     pub fn has_prompt(&self) -> bool {
         self.event() == HookEvent::Prompt && self.prompt.is_some()
-    }
-
-    /// Whether a guard may stop the agent here.
-    pub fn is_guarded(&self) -> bool {
-        matches!(self.event(), HookEvent::BeforeTool | HookEvent::TurnEnd)
     }
 
     pub(crate) fn event(&self) -> HookEvent {

@@ -1,16 +1,18 @@
 //! What the hooks remember of one context, between their processes.
 
 use std::collections::BTreeSet;
-use std::io::{Read, Seek, Write};
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cartographer_core::Id;
 use cartographer_core::guard::Debt;
-use cartographer_core::time::{DAY, age};
+use cartographer_core::time::{DAY, HOUR, age};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::spare;
 use crate::home::Home;
 use crate::{clock, files};
 
@@ -18,7 +20,7 @@ const FOLDER: &str = "contexts";
 /// Agents delete their transcripts after this long, and then nothing resumes a session.
 const KEPT_FOR: i64 = 30 * DAY;
 /// An agent makes several calls at once.
-const LOCK_PATIENCE: Duration = Duration::from_millis(200);
+const LOCK_PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,6 +33,21 @@ pub(super) struct Notes {
     pub(super) debts: Vec<Debt>,
     /// The transcript's last edit when the end of a turn was last held.
     pub(super) held_after: Option<String>,
+}
+
+/// Whether the operator has yet to hear of `trouble` in this session today, or without a session in this hour.
+/// `owner` is the state folder, or else any path of this user's. Where no mark can be left, it is always so.
+pub(crate) fn is_first_mention(owner: &Path, session: &str, trouble: &str) -> bool {
+    let period = clock::now().as_second() / if session.is_empty() { HOUR } else { DAY };
+    let mark =
+        owner.join(FOLDER).join(Id::of("trouble", &[session, trouble, &period.to_string()]).to_string());
+    let _ = std::fs::create_dir(owner.join(FOLDER));
+    // The mark is an empty file, for which even a full disk mostly has room.
+    let leave = |path: &Path| match File::create_new(path) {
+        Ok(_) => Some(true),
+        Err(error) => (error.kind() == ErrorKind::AlreadyExists).then_some(false),
+    };
+    leave(&mark).or_else(|| leave(&spare::prepared(&mark)?)).unwrap_or(true)
 }
 
 pub(super) struct Notebook {
@@ -48,27 +65,29 @@ impl Notebook {
         }
     }
 
+    /// A spare copy is the later one, since it goes when the state folder takes a write again.
     pub(super) fn read(&self) -> Notes {
-        files::load(&self.path).unwrap_or_default()
+        let spare = spare::existing(&self.path).and_then(|path| files::load(&path));
+        spare.or_else(|| files::load(&self.path)).unwrap_or_default()
     }
 
-    /// `None` if the change could not be kept.
-    pub(super) fn edit<T>(&self, change: impl FnOnce(&mut Notes) -> T) -> Option<T> {
-        files::private_folder(self.path.parent()?).ok()?;
-        let mut file = files::lock(&self.path, LOCK_PATIENCE).ok()??;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).ok()?;
-        let before: Notes = serde_json::from_slice(&bytes).unwrap_or_default();
+    /// A change that cannot be kept still gives its result: a reminder had better come twice than never.
+    pub(super) fn edit<T>(&self, change: impl FnOnce(&mut Notes) -> T) -> T {
+        let _ = self.path.parent().map(files::private_folder);
+        let _lock = files::lock(&self.path, LOCK_PATIENCE);
+        let before = self.read();
         let mut notes = before.clone();
         let result = change(&mut notes);
         if notes != before {
-            let bytes = serde_json::to_vec(&notes).ok()?;
-            file.rewind()
-                .and_then(|()| file.write_all(&bytes))
-                .and_then(|()| file.set_len(bytes.len() as u64))
-                .ok()?;
+            // In place, since the file is its own lock.
+            let write = |path: &Path| std::fs::write(path, serde_json::to_vec(&notes)?);
+            if write(&self.path).is_ok() {
+                spare::existing(&self.path).map(std::fs::remove_file);
+            } else {
+                spare::prepared(&self.path).map(|path| write(&path));
+            }
         }
-        Some(result)
+        result
     }
 
     pub(super) fn sweep(home: &Home) {

@@ -3,22 +3,22 @@
 use std::collections::BTreeSet;
 
 use cartographer_core::atlas::{Event, Use};
+use cartographer_core::briefing::{Occasion, ShortStory};
 use cartographer_core::guard::{Action, Debt, Ground, GuardKind, Inspector, Offence, Rule, Rulebook};
 use cartographer_core::{Id, Result, recall};
 use jiff::Timestamp;
 
 use super::notes::Notebook;
-use super::{HookCall, HookEvent, HookReply, Letter, Spool};
+use super::{Briefed, HookCall, HookEvent, HookReply, Letter, Spool};
 use crate::clock;
 use crate::home::Home;
 use crate::projects::Projects;
 use crate::transcripts::Glance;
-use crate::verdicts::rulebook;
 
 pub(crate) struct Sentry<'a> {
     home: &'a Home,
     call: &'a HookCall,
-    rulebook: Rulebook,
+    rulebook: &'a Rulebook,
     projects: Projects<'a>,
     crew: Option<String>,
     /// A subagent's edits are its parent's to answer for.
@@ -27,21 +27,21 @@ pub(crate) struct Sentry<'a> {
 }
 
 impl<'a> Sentry<'a> {
-    pub(crate) fn new(home: &'a Home, call: &'a HookCall) -> Result<Self> {
+    pub(crate) fn new(home: &'a Home, call: &'a HookCall, rulebook: &'a Rulebook) -> Self {
         let session = Notebook::of(home, &call.session(), None);
-        Ok(Self {
+        Self {
             home,
             call,
-            rulebook: rulebook(home)?,
+            rulebook,
             projects: Projects::new(home),
             // Not every event names the model.
             crew: call.crew(&home.settings).or_else(|| session.read().crew),
             context: Notebook::of(home, &call.session(), call.agent_id.as_deref()),
             session,
-        })
+        }
     }
 
-    pub(crate) fn crew(&self) -> Option<&str> {
+    fn crew(&self) -> Option<&str> {
         self.crew.as_deref()
     }
 
@@ -50,7 +50,7 @@ impl<'a> Sentry<'a> {
     }
 
     fn inspector(&self) -> Inspector<'_> {
-        Inspector::new(&self.rulebook, &self.projects, self.crew(), &self.home.settings, clock::now())
+        Inspector::new(self.rulebook, &self.projects, self.crew(), &self.home.settings, clock::now())
     }
 
     fn rules_in(&self, path: &std::path::Path) -> Vec<&Rule> {
@@ -60,6 +60,13 @@ impl<'a> Sentry<'a> {
                 && rule.holds_in(|| project.clone())
         };
         self.rulebook.rules().iter().filter(holds).collect()
+    }
+
+    /// The facts for an agent that starts, in case the service does not answer.
+    pub(crate) fn short_story(&self, story: &ShortStory, occasion: Occasion) -> Result<Briefed> {
+        let rules = self.rules_in(self.call.folder());
+        self.call
+            .fit(None, |budget| story.tell(&rules, self.crew().unwrap_or(""), occasion, clock::now(), budget))
     }
 
     /// Starts the context afresh with the story `text`. A fact that it gives only by its title is still to be told.
@@ -88,7 +95,7 @@ impl<'a> Sentry<'a> {
         if rules.is_empty() {
             return None;
         }
-        self.context.edit(|notes| rules.retain(|rule| notes.told.insert(rule.id)))?;
+        self.context.edit(|notes| rules.retain(|rule| notes.told.insert(rule.id)));
         let text = recall::reminder(&rules, subject)?;
         let facts: Vec<Id> = rules.iter().map(|rule| rule.id).collect();
         let told = Event::Told { session: self.call.session(), facts: facts.clone() };
@@ -171,7 +178,7 @@ impl<'a> Sentry<'a> {
                 inspector.unpaid(&Debt::balance(debts))
             }
         });
-        unpaid.filter(|unpaid| !unpaid.is_empty()).map(|unpaid| self.stop(&unpaid)).unwrap_or_default()
+        if unpaid.is_empty() { HookReply::default() } else { self.stop(&unpaid) }
     }
 
     /// What the last turn owes, and the identity of its last edit.

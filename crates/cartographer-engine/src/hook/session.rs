@@ -3,6 +3,7 @@
 use cartographer_core::atlas::{Atlas, Event};
 use cartographer_core::cards::Status;
 use cartographer_core::signal::Phase;
+use cartographer_core::text::CommandLine;
 use cartographer_core::text::{marked, shorten};
 use cartographer_core::transcript::Session;
 use cartographer_core::{Id, Outlook, Settings};
@@ -79,10 +80,12 @@ pub(crate) fn nudge(
         return None;
     }
     let event = Event::Nudged { session: session.id, compactions: why.is_some().then_some(view.compactions) };
-    let crew = view.crew.unwrap_or("NAME".into());
+    let draft = CommandLine::new("automap sheet")
+        .option("crew", view.crew.as_deref().unwrap_or("NAME"))
+        .flag("--write");
     let words = |why| {
         marked(&format!(
-            "This session {why}. At this point the crew's practice is to write the SHEET now, before a compaction loses the detail. `automap sheet --crew {crew} --write` drafts it."
+            "This session {why}. At this point the crew's practice is to write the SHEET now, before a compaction loses the detail. `{draft}` drafts it."
         ))
     };
     Some((event, why.map(words)))

@@ -7,6 +7,7 @@ use cartographer_core::atlas::Event;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::spare;
 use crate::files;
 use crate::home::Home;
 
@@ -30,12 +31,20 @@ impl Spool {
     pub(crate) fn post(&self, letter: &Letter) {
         let now = Timestamp::now().as_nanosecond();
         let name = format!("{now}-{}.json", Id::of("letter", &[&std::process::id().to_string()]).short());
-        let _ = files::private_folder(&self.folder).and_then(|()| files::cache(&self.folder, &name, letter));
+        let leave = |folder: &PathBuf| {
+            files::private_folder(folder).and_then(|()| files::cache(folder, &name, letter))
+        };
+        if leave(&self.folder).is_err() {
+            spare::prepared(&self.folder).as_ref().map(leave);
+        }
     }
 
     /// The oldest first, each with the file to remove once it has been saved.
     pub(crate) fn letters(&self) -> Vec<(PathBuf, Option<Letter>)> {
-        let paths = files::list(&self.folder).into_iter().filter(|path| files::name(path).ends_with(".json"));
+        let folders = spare::existing(&self.folder).into_iter().chain([self.folder.clone()]);
+        let paths = folders
+            .flat_map(|folder| files::list(&folder))
+            .filter(|path| files::name(path).ends_with(".json"));
         paths.map(|path| (path.clone(), files::load(&path))).collect()
     }
 }

@@ -19,7 +19,6 @@ pub(super) enum Tampering {
 
 /// A ledger or memory file that changed without an operation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Breach {
     /// Its path in the bridge.
     pub path: String,

@@ -42,7 +42,6 @@ const LONGEST_UNSTEADY: Duration = Duration::from_secs(5);
 
 /// What `memory compact` did.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Compaction {
     /// How many facts are in force.
     pub facts: usize,

@@ -2,7 +2,7 @@
 
 use cartographer_core::ledger::{Intent, LEDGER_FOLDER, LedgerFile};
 use cartographer_core::memory::is_sealed;
-use cartographer_core::text::{decode, file_name, try_decode};
+use cartographer_core::text::{clean, decode, decode_commit, file_name, try_decode};
 use cartographer_core::{Error, ObjectId, Result};
 
 use super::audit::Alteration;
@@ -48,8 +48,9 @@ pub(super) fn set_aside(
         .or_else(|| around.repo.bytes(oid(alteration?.blob?)));
     if let Some(bytes) = &altered {
         let name = format!("{}-{}", clock::now().as_second(), file_name(&breach.path));
-        let masked = decode(bytes).map(String::into_bytes);
-        files::replace(&around.home.state.join("set-aside").join(name), masked.as_ref().unwrap_or(bytes))?;
+        // In Latin-1 any bytes are text, so secrets are masked even in a file that does not decode.
+        let text = clean(&decode(bytes).unwrap_or_else(|| decode_commit(bytes, Some("latin1"))));
+        files::replace(&around.home.state.join("set-aside").join(name), text.as_bytes())?;
     }
     Ok(altered)
 }

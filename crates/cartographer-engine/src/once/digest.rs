@@ -31,7 +31,7 @@ impl OnceDigest {
             .collect();
         // Two changes in quick succession may leave a folder one time.
         let is_recent = times.iter().flatten().any(|time| age(*time, jiff::Timestamp::now()) < 2);
-        let stamp = Id::of("once", &[&format!("{times:?} {is_recent}")]);
+        let stamp = Id::of("once/2", &[&format!("{times:?} {is_recent}")]);
         // A run may die without a trace in any ref.
         let may_have_died = self
             .records

@@ -1,28 +1,32 @@
 //! Actions that happen only once, whichever station is asked.
 //!
-//! Writes refs under `refs/automap/once/`, here and at the remote, and a lock for each key in the state
-//! folder. It needs neither sled nor the daemon, and touches no branch or work tree.
+//! Writes refs under `refs/automap/once/`, here and at the remote, and a lock and a copy for each key in
+//! the state folder. It needs neither sled nor the daemon, and touches no branch or work tree.
 
 mod chain;
+mod copies;
 mod digest;
 
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::time::{Duration, Instant};
 
-use cartographer_core::once::{Record, State};
+use cartographer_core::alert::some_of;
+use cartographer_core::once::{Record, State, id_of};
 use cartographer_core::{Error, Id, Result};
 use jiff::Timestamp;
 
 use chain::{Chain, Link, clone_id, mirror};
+use copies::Copies;
 pub(crate) use digest::OnceDigest;
 
 use crate::clock;
 use crate::home::Home;
-use crate::remote::{Contact, ONCE, fetch};
-use crate::repo::Repo;
+use crate::remote::{Contact, ONCE, advance_refs, fetch_with};
+use crate::repo::{FETCHED, Repo};
 
 const MOST_CLAIMS: usize = 5;
+const KEYS_PER_PUSH: usize = 200;
 const LOCK_POLL: Duration = Duration::from_millis(100);
 
 /// The keys of one bridge.
@@ -30,6 +34,18 @@ pub struct Once<'a> {
     home: &'a Home,
     repo: Repo,
     remote: Option<String>,
+    /// The main branch's remote, where the current branch follows another. It is asked too.
+    usual_remote: Option<String>,
+    other_mirrors: Vec<String>,
+}
+
+/// How the operator names a key.
+#[derive(Clone, Copy)]
+pub enum KeyName<'a> {
+    /// As it was given, or as it is listed.
+    Key(&'a str),
+    /// By its id, or the start of that.
+    Id(&'a str),
 }
 
 /// What comes of asking to run a key's command.
@@ -49,7 +65,6 @@ pub struct Run<'a> {
 }
 
 /// What is known of a key.
-#[non_exhaustive]
 pub struct Standing {
     /// None for a key that was never claimed.
     pub record: Option<Record>,
@@ -83,6 +98,14 @@ fn lock_unless_running(chain: &Chain<'_>) -> Result<Result<File, Record>> {
     Err(Error::new("another automap command is busy with that key", "try again when it has finished"))
 }
 
+/// Whoever has the lock has remembered the key already.
+fn remember_unless_busy(chain: &Chain<'_>) -> Result<()> {
+    if chain.tip()?.is_none() {
+        return Ok(());
+    }
+    chain.lock(Duration::ZERO)?.map_or(Ok(()), |_lock| chain.remember())
+}
+
 /// The latest record, with a dead run of this clone's shown as in doubt.
 fn standing(chain: &Chain<'_>) -> Result<Option<Record>> {
     let record = chain.tip()?.map(|tip| tip.record);
@@ -99,11 +122,22 @@ impl<'a> Once<'a> {
     pub fn open(home: &'a Home) -> Result<Self> {
         home.prepare_state()?;
         let repo = home.repo()?;
-        Ok(Self { home, remote: repo.remote(), repo })
+        let remote = repo.remote();
+        let usual_remote = repo.usual_remote().filter(|usual| Some(usual) != remote.as_ref());
+        let mut other_mirrors = repo.folders_of(&format!("{FETCHED}/*/once/*"));
+        other_mirrors.extend(usual_remote.as_deref().map(mirror));
+        other_mirrors.retain(|folder| Some(folder) != remote.as_deref().map(mirror).as_ref());
+        Ok(Self { home, repo, remote, usual_remote, other_mirrors: Vec::from_iter(other_mirrors) })
     }
 
     fn chain_named(&self, name: String) -> Chain<'_> {
-        Chain { home: self.home, repo: &self.repo, remote: self.remote.as_deref(), name }
+        Chain {
+            home: self.home,
+            repo: &self.repo,
+            remote: self.remote.as_deref(),
+            other_mirrors: &self.other_mirrors,
+            name,
+        }
     }
 
     fn chain(&self, key: &str) -> Result<Chain<'_>> {
@@ -113,13 +147,23 @@ impl<'a> Once<'a> {
                 "name the action, as in `automap once invoice-2026-03 -- COMMAND`",
             ));
         }
-        Ok(self.chain_named(name_of(key)))
+        Ok(self.chain_named(id_of(key)))
+    }
+
+    /// Only the remote decides who runs a command, so this one may be out of reach.
+    fn ask_usual_remote(&self, chain: &Chain<'_>) {
+        if let Some(Err(cause)) = self.usual_remote.as_ref().map(|usual| chain.fetch_from(usual)) {
+            tracing::debug!("the main branch's remote did not answer: {cause}");
+        }
     }
 
     /// Asks the remote, and changes nothing there.
     pub fn look(&self, key: &str) -> Result<Standing> {
         let chain = self.chain(key)?;
+        remember_unless_busy(&chain)?;
+        self.ask_usual_remote(&chain);
         let offline = chain.fetch().err();
+        remember_unless_busy(&chain)?;
         Ok(Standing { record: standing(&chain)?, offline })
     }
 
@@ -130,6 +174,8 @@ impl<'a> Once<'a> {
             Ok(lock) => lock,
             Err(running) => return Ok(Claim::Refused(running)),
         };
+        chain.remember()?;
+        self.ask_usual_remote(&chain);
         let mut refusal = String::new();
         for _ in 0..MOST_CLAIMS {
             let offline = chain.exchange()?;
@@ -166,26 +212,50 @@ impl<'a> Once<'a> {
         }
         Err(Error::new(
             format!("the key cannot be claimed at the remote, so nothing was run: {refusal}"),
-            "try again when it is in reach; --local claims it here alone, where another station may do the same",
+            "try again when that is over; --local claims it here alone, where another station may do the same",
         ))
     }
 
-    /// The operator's word on a key: it is done, or it may be run again.
-    pub fn settle(&self, key: &str, is_done: bool) -> Result<Standing> {
-        // A key that had a secret in it is listed masked, and is known by that too.
-        let listed = || self.all().into_iter().find(|(_, record)| record.key == key && !record.is_open());
-        let mut chain = self.chain(key)?;
-        if chain.tip()?.is_none()
-            && let Some((name, _)) = listed()
-        {
-            chain.name = name;
+    /// The one key that `name` means.
+    fn only_chain(&self, name: KeyName<'_>) -> Result<Chain<'_>> {
+        let ids: Vec<String> = match name {
+            KeyName::Key(key) => {
+                let exact = self.chain(key)?;
+                if exact.tip()?.is_some() {
+                    return Ok(exact);
+                }
+                let listed = self.list().into_iter().filter(|record| record.key == key);
+                listed.map(|record| record.id).collect()
+            }
+            KeyName::Id(start) => {
+                self.ids().into_iter().filter(|id| !start.is_empty() && id.starts_with(start)).collect()
+            }
+        };
+        match (&ids[..], name) {
+            ([id], _) => Ok(self.chain_named(id.clone())),
+            // The remote may know it.
+            ([], KeyName::Key(key)) => self.chain(key),
+            ([], KeyName::Id(_)) => {
+                Err(Error::new("no key has that id", "`automap once --list` has the keys"))
+            }
+            _ => Err(Error::new(
+                format!("{} keys go by that name, so none is settled", ids.len()),
+                format!("name one with --id: {}", some_of(&ids, 6)),
+            )),
         }
+    }
+
+    /// The operator's word on a key: it is done, or it may be run again.
+    pub fn settle(&self, name: KeyName<'_>, is_done: bool) -> Result<Standing> {
+        // The name may be that of a key which only another station has run.
+        fetch_and_deliver(self.home);
+        let chain = self.only_chain(name)?;
         let _lock = lock_unless_running(&chain)?
             .map_err(|running| Error::new(running.summary(clock::now()), "wait for it, or stop it"))?;
         let out_of_reach = |cause| {
             Error::new(
                 format!("the key cannot be settled at the remote: {cause}"),
-                "try again when it is in reach",
+                "try again when that is over",
             )
         };
         let offline = chain.exchange()?;
@@ -200,53 +270,62 @@ impl<'a> Once<'a> {
         chain.keep(&settled).map(|()| Standing { record: Some(settled.record), offline: None })
     }
 
-    fn all(&self) -> Vec<(String, Record)> {
+    fn ids(&self) -> BTreeSet<String> {
         let folders = self.remote.as_deref().map(mirror).into_iter().chain([ONCE.to_owned()]);
-        let names: BTreeSet<String> = folders.flat_map(|folder| self.repo.names_in(&folder)).collect();
-        names
-            .into_iter()
-            .filter_map(|name| Some((name.clone(), standing(&self.chain_named(name)).ok()??)))
-            .collect()
+        let in_refs =
+            folders.chain(self.other_mirrors.clone()).flat_map(|folder| self.repo.names_in(&folder));
+        in_refs.chain(Copies::of(self.home).ids()).collect()
+    }
+
+    fn chains(&self) -> impl Iterator<Item = Chain<'_>> {
+        self.ids().into_iter().map(|id| self.chain_named(id))
     }
 
     /// Every key that is not free, as of the last fetch: the unsettled ones, then the newest first.
     pub fn list(&self) -> Vec<Record> {
         let mut records: Vec<Record> = self
-            .all()
-            .into_iter()
-            .map(|(_, record)| record)
+            .chains()
+            .filter_map(|chain| standing(&chain).ok()?)
             .filter(|record| record.state != State::Free)
             .collect();
         records.sort_by_key(|record| (is_settled(record), std::cmp::Reverse(record.at)));
         records
     }
 
-    /// After a fetch: gives the remote what this station wrote while offline, and the runs that died here.
-    fn deliver(&self) {
-        for name in self.remote.iter().flat_map(|_| self.repo.names_in(ONCE)) {
-            let chain = self.chain_named(name);
-            let deliver = || -> Result<()> {
-                let Some(_lock) = chain.lock(Duration::ZERO)? else { return Ok(()) };
-                chain.notice_death()?;
-                let pushed = chain.outgoing()?.map_or(Ok(()), |link| chain.push(&link));
-                pushed.map_err(|cause| Error::new(cause, ""))
-            };
-            if let Err(error) = deliver() {
-                tracing::warn!("a key of `once` is not delivered yet: {error}");
-            }
+    /// After a fetch: gives the remote what it has lost, what this station wrote while offline, and the
+    /// runs that died here.
+    fn deliver(&self, remote: &str) {
+        let outgoing = |chain: &Chain<'_>| -> Result<Option<Link>> {
+            let Some(_lock) = chain.lock(Duration::ZERO)? else { return Ok(None) };
+            chain.notice_death()?;
+            chain.outgoing()
+        };
+        let warn =
+            |cause: &dyn std::fmt::Display| tracing::warn!("a key of `once` is not delivered yet: {cause}");
+        let moves: Vec<_> = self
+            .chains()
+            .filter_map(|chain| {
+                Some((outgoing(&chain).inspect_err(|error| warn(error)).ok()??.commit, chain.own_ref()))
+            })
+            .collect();
+        for some in moves.chunks(KEYS_PER_PUSH) {
+            advance_refs(self.home, remote, some).unwrap_or_else(|cause| warn(&cause));
         }
     }
 }
 
 /// Fetches, and then gives the remote the keys that it lacks.
 pub fn fetch_and_deliver(home: &Home) -> Contact {
-    let contact = fetch(home);
-    Once::open(home).into_iter().filter(|_| contact == Contact::Reached).for_each(|once| once.deliver());
+    // The fetch prunes what the remote has lost, so the keys are left out of it unless all are remembered.
+    let once = Once::open(home).ok();
+    let is_remembered = |chain: Chain<'_>| chain.tip().is_err() || remember_unless_busy(&chain).is_ok();
+    let once = once.filter(|once| once.chains().all(is_remembered));
+    let remote = once.as_ref().and_then(|once| once.remote.as_deref());
+    let contact = fetch_with(home, remote.map(|remote| format!("+{ONCE}/*:{}/*", mirror(remote))));
+    if let Some((once, remote)) = once.as_ref().zip(remote).filter(|_| contact == Contact::Reached) {
+        once.deliver(remote);
+    }
     contact
-}
-
-fn name_of(key: &str) -> String {
-    blake3::hash(key.as_bytes()).to_hex()[..32].to_owned()
 }
 
 fn is_settled(record: &Record) -> bool {

@@ -2,7 +2,9 @@
 
 mod changes;
 mod command;
+mod create;
 
+mod lfs;
 mod objects;
 mod refs;
 
@@ -11,15 +13,15 @@ pub(crate) mod work_tree;
 use std::path::{Path, PathBuf};
 
 use cartographer_core::fleet::BridgeState;
-use cartographer_core::text::clean_line;
+use cartographer_core::text::{clean_line, quoted};
 use cartographer_core::{BRIDGE_SETTINGS_FILE, Error, Result};
 use git2::{ErrorCode, Oid, Repository, RepositoryState};
 
 pub(crate) use changes::{Changed, TRAILER};
-pub(crate) use command::{Git, TIMED_OUT};
-pub use command::{cancel_running_git, create_private_repository, create_repository};
-pub(crate) use objects::{object_id, oid};
-pub(crate) use refs::{Tips, Upstream, namespace};
+pub(crate) use command::Git;
+pub use create::{create_private_repository, create_repository};
+pub(crate) use objects::{Unread, object_id, oid};
+pub(crate) use refs::{FETCHED, Tips, Upstream, namespace};
 
 use crate::files;
 
@@ -60,7 +62,10 @@ impl Repo {
             match error.code() {
                 ErrorCode::Owner => Error::new(
                     format!("{path} belongs to another user"),
-                    format!("if you trust it: git config --global --add safe.directory {path}"),
+                    format!(
+                        "if you trust it: git config --global --add safe.directory {}",
+                        quoted(&path.to_string())
+                    ),
                 ),
                 _ if cause.contains("refstorage") => Error::new(
                     format!("{path} keeps its refs in a reftable, which cannot be read"),

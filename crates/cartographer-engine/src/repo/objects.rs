@@ -2,14 +2,33 @@
 
 use std::path::Path;
 
-use cartographer_core::document::MAX_DOCUMENT_BYTES;
+use cartographer_core::document::{MAX_DOCUMENT_BYTES, Refusal};
 use cartographer_core::ledger::{LEDGER_FOLDER, LedgerFile};
 use cartographer_core::text::{decode, file_name};
 use cartographer_core::{Explain, ObjectId, Result};
 use git2::{Commit, Oid};
 
+use super::lfs::Pointer;
 use super::{DAMAGE_REMEDY, Repo};
 use crate::files::is_under;
+
+/// Why a document's bytes cannot be had.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Unread {
+    Missing,
+    TooLarge,
+    InLfs,
+}
+
+impl std::fmt::Display for Unread {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Missing => out.write_str("its object is missing from the repository"),
+            Self::TooLarge => write!(out, "{}", Refusal::TooLarge),
+            Self::InLfs => out.write_str("it is in Git LFS; run `git lfs fetch`"),
+        }
+    }
+}
 
 pub(crate) fn oid(id: ObjectId) -> Oid {
     Oid::from_bytes(&id.bytes()).unwrap_or(Oid::ZERO_SHA1)
@@ -64,10 +83,23 @@ impl Repo {
         committed.as_deref() == content.map(str::as_bytes) || committed.as_deref().is_some_and(is_reformatted)
     }
 
-    /// The bytes of a blob within the size limit of documents.
+    /// The bytes that a blob holds or points to in LFS, within the size limit of documents.
+    pub(crate) fn document(&self, blob: Oid) -> Result<Vec<u8>, Unread> {
+        let odb = self.git.odb().map_err(|_| Unread::Missing)?;
+        if odb.read_header(blob).map_err(|_| Unread::Missing)?.0 > MAX_DOCUMENT_BYTES {
+            return Err(Unread::TooLarge);
+        }
+        let object = odb.read(blob).map_err(|_| Unread::Missing)?;
+        match Pointer::parse(object.data()) {
+            Some(pointer) if pointer.size > MAX_DOCUMENT_BYTES => Err(Unread::TooLarge),
+            Some(pointer) => pointer.content(self).ok_or(Unread::InLfs),
+            None => Ok(object.data().to_vec()),
+        }
+    }
+
+    /// [`Self::document`], for when the cause does not matter.
     pub(crate) fn document_bytes(&self, blob: Oid) -> Option<Vec<u8>> {
-        let (size, _) = self.git.odb().ok()?.read_header(blob).ok()?;
-        (size <= MAX_DOCUMENT_BYTES).then(|| self.bytes(blob))?
+        self.document(blob).ok()
     }
 
     /// The decoded text of a blob.

@@ -1,14 +1,19 @@
 //! The branches that are followed, and the commits in their history.
 
+use std::collections::BTreeSet;
+
 use cartographer_core::text::{clean_line, slug};
 use cartographer_core::{Explain, Result};
 use git2::Oid;
 
 use super::{DAMAGE_REMEDY, Repo};
 
-/// Where the product's own fetches from `remote` go.
+/// Where the product's own fetches go.
+pub(crate) const FETCHED: &str = "refs/automap/from";
+
+/// Where those from `remote` go.
 pub(crate) fn namespace(remote: &str) -> String {
-    format!("refs/automap/from/{}", slug(remote, 60))
+    format!("{FETCHED}/{}", slug(remote, 60))
 }
 
 /// The branch that the current one follows.
@@ -57,18 +62,27 @@ impl Repo {
     }
 
     pub(crate) fn upstream(&self) -> Option<Upstream> {
-        let branch = self.branch()?;
+        self.upstream_of(&self.branch()?)
+    }
+
+    fn upstream_of(&self, branch: &str) -> Option<Upstream> {
         let config = self.git.config().ok()?;
         let setting = |key: &str| config.get_string(&format!("branch.{branch}.{key}")).ok();
         let remote = setting("remote").filter(|remote| remote != "." && !remote.starts_with('-'))?;
         Some(Upstream { remote, branch: setting("merge")?.strip_prefix("refs/heads/")?.to_owned() })
     }
 
-    /// The remote to fetch from: the upstream's, else `origin`.
+    /// The remote to fetch from: the upstream's, else `origin`, else the usual one.
     pub(crate) fn remote(&self) -> Option<String> {
-        self.upstream()
-            .map(|upstream| upstream.remote)
-            .or_else(|| self.git.find_remote("origin").ok().map(|_| "origin".into()))
+        let origin = || self.git.find_remote("origin").ok().map(|_| "origin".into());
+        self.upstream().map(|upstream| upstream.remote).or_else(origin).or_else(|| self.usual_remote())
+    }
+
+    /// The remote that `main` or `master` follows, else the one that any branch does.
+    pub(crate) fn usual_remote(&self) -> Option<String> {
+        let followed = |branch: &str| Some(self.upstream_of(branch)?.remote);
+        let by_any = || self.names_in("refs/heads").iter().find_map(|branch| followed(branch));
+        ["main", "master"].into_iter().find_map(followed).or_else(by_any)
     }
 
     /// The branch that the others are merged into: the remote's default, else `main` or `master`, else
@@ -142,6 +156,14 @@ impl Repo {
             .map(|reference| {
                 String::from_utf8_lossy(&reference.name_bytes()[folder.len() + 1..]).into_owned()
             })
+            .collect()
+    }
+
+    /// The folders that hold the refs which `glob` matches.
+    pub(crate) fn folders_of(&self, glob: &str) -> BTreeSet<String> {
+        let references = self.git.references_glob(glob).into_iter().flatten().flatten();
+        references
+            .filter_map(|it| Some(String::from_utf8_lossy(it.name_bytes()).rsplit_once('/')?.0.to_owned()))
             .collect()
     }
 

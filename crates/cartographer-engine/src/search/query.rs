@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 /// What a hit is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum HitType {
     /// A fact.
     Memory,
@@ -30,7 +29,6 @@ impl std::str::FromStr for HitType {
 
 /// What a search asks for.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Query {
     /// Plain words.
     pub words: String,
@@ -54,7 +52,6 @@ pub struct Query {
 
 /// One fact, document or card that a search found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Hit {
     /// Its path in the bridge, or words in brackets.
     pub path: String,

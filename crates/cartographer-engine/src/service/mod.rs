@@ -39,7 +39,6 @@ use crate::verdicts::{Followed, Verdicts};
 
 /// A reason to look again. It is only a hint: what has changed is found by comparing.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Hint {
     /// A branch may have moved.
     Refs,

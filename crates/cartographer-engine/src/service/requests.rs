@@ -12,7 +12,7 @@ use cartographer_core::ledger::{Intent, Plan, Via};
 use cartographer_core::memory::FactView;
 use cartographer_core::portrait::Identity;
 use cartographer_core::rotations::Rotations;
-use cartographer_core::sift::{Answer, Batch, Finding, Receipt, Sifter};
+use cartographer_core::sift::{self, Answer, Attempt, Batch, Finding, Receipt, Sifter};
 use cartographer_core::text::count;
 use cartographer_core::{DocumentView, Error, Id, Result};
 use jiff::Timestamp;
@@ -295,14 +295,21 @@ impl Handler for Service {
         queries::added(&self.outlook(), id)
     }
 
-    fn reader_ran(&mut self, failure: Option<String>) -> Result<()> {
-        self.catalog.atlas.record(Event::Read { ran: crate::clock::now(), failure });
+    fn reader_ran(&mut self, attempt: Attempt) -> Result<()> {
+        self.catalog.atlas.record(Event::Read { ran: crate::clock::now(), attempt: Box::new(attempt) });
         self.note(Change::Status);
         self.save()
     }
 
-    fn reader_runs_today(&mut self) -> Result<usize> {
-        Ok(self.catalog.atlas.reader_runs_on(crate::clock::now()))
+    fn is_batch_due(&mut self, reader: String, prompt: Id) -> Result<bool> {
+        let budget = self.configuration.home.settings.reader.batches_per_day;
+        Ok(sift::is_due(&self.catalog.atlas, &reader, prompt, budget, crate::clock::now()))
+    }
+
+    fn retry_prompts(&mut self) -> Result<()> {
+        self.catalog.atlas.record(Event::Retried);
+        self.note(Change::Status);
+        self.save()
     }
 
     fn notice_repeat(&mut self, call: HookCall) -> Result<Option<String>> {

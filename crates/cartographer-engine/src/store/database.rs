@@ -7,18 +7,19 @@ use std::time::{Duration, Instant};
 use cartographer_core::{Error, Explain, Result};
 use serde::{Deserialize, Serialize};
 
-use super::rows::{Rows, Tables};
+use super::crash_mark::CrashMark;
+use super::rows::{Changes, Rows, Tables};
 use crate::files::{self, DISK_REMEDY};
 use crate::panics::contained;
 
 /// A catalog of another format is rebuilt, not migrated.
-const FORMAT: u32 = 5;
+const FORMAT: u32 = 6;
 const SEAL_FILE: &str = "catalog.seal";
 
 const ROWS_WORTH_CLOSING: usize = 500;
 const SEAL_KEY: &str = "seal";
-/// Openings in a row that may die before the catalog is blamed for it.
-const MOST_FAILED_OPENINGS: u64 = 3;
+/// Says why the last catalog was given up.
+const DAMAGE_FILE: &str = "catalog.damaged";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Seal {
@@ -96,18 +97,14 @@ impl Database {
         else {
             return Ok(());
         };
-        // Damage can also abort the process, which only a mark on disk outlives.
-        let mark = self.state.join("catalog.opening");
-        let failures = std::fs::metadata(&mark).map_or(0, |file| file.len());
-        let _ = std::fs::write(&mark, vec![b'.'; failures as usize + 1]);
+        let mark = CrashMark::set(&self.state);
         let loaded = match () {
-            () if failures >= MOST_FAILED_OPENINGS => Err("opening it has failed repeatedly".into()),
+            () if mark.has_crashed() => Err("opening it crashed the program".into()),
             () if !self.folder().join("db").exists() => Err("it is missing".into()),
             () => contained(|| self.read(tables, expected))
                 .unwrap_or_else(|| Err("its files are corrupt".into())),
         };
-        let _ = files::remove(&mark);
-        let (db, seal) = loaded.inspect_err(|_| self.set_aside()).map_err(Damage)?;
+        let (db, seal) = loaded.inspect_err(|cause| self.discard(cause)).map_err(Damage)?;
         self.db = Some(db);
         self.seal = seal;
         self.is_sound = true;
@@ -131,37 +128,64 @@ impl Database {
         Ok((db, seal))
     }
 
-    /// Keeps the last damaged catalog for a post-mortem.
-    fn set_aside(&self) {
-        let aside = self.state.join("catalog.damaged");
-        let _ = std::fs::remove_dir_all(&aside);
-        let _ = std::fs::rename(self.folder(), aside);
+    /// Only the cause is kept: the rows hold prompts, which must not outlast their transcripts.
+    fn discard(&self, cause: &str) {
+        let _ = std::fs::remove_dir_all(self.folder());
+        let note = format!("{}: {cause}\n", crate::clock::now());
+        let _ = files::redraw(&self.state, DAMAGE_FILE, note.as_bytes());
     }
 
     /// Stores the changed rows, all or none. After a failure the next call stores every row anew.
     pub(crate) fn save(&mut self, tables: &mut Tables<'_>) -> Result<()> {
-        if !std::mem::take(&mut self.is_sound) || !self.folder().join("db").exists() {
-            self.start_afresh(tables)?;
-        }
-        let (mut batch, changes) = self.rows.take_changes(tables);
-        if changes > 0 {
-            let seal =
-                Seal { format: FORMAT, generation: self.seal.generation + 1, digest: self.rows.digest };
-            let sealed = serde_json::to_vec(&seal).unwrap_or_default();
-            batch.insert(SEAL_KEY, sealed.clone());
-            let write = || {
-                let db = self.db.take().map_or_else(|| open_sled(&self.folder()), Ok)?;
-                db.apply_batch(batch).and_then(|()| db.flush()).map(|_| db)
-            };
-            let written = contained(write)
-                .ok_or_else(|| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?;
-            self.db = Some(written.explain("cannot write the catalog", DISK_REMEDY)?);
-            files::redraw(&self.state, SEAL_FILE, &sealed)?;
-            self.seal = seal;
-            self.traffic += changes;
+        let was_sound = std::mem::take(&mut self.is_sound) && self.folder().join("db").exists();
+        // sled leaves a removed row readable in its files, so private text goes only with the files.
+        match was_sound.then(|| self.rows.take_changes(tables)).filter(|changes| !changes.removes_private) {
+            None => self.rewrite(tables)?,
+            Some(changes) if changes.count > 0 => {
+                self.write(&self.folder(), changes)?;
+                self.save_seal()?;
+            }
+            Some(_) => {}
         }
         self.is_sound = true;
         Ok(())
+    }
+
+    fn write(&mut self, folder: &Path, Changes { mut batch, count, .. }: Changes) -> Result<()> {
+        let seal = Seal { format: FORMAT, generation: self.seal.generation + 1, digest: self.rows.digest };
+        batch.insert(SEAL_KEY, serde_json::to_vec(&seal).unwrap_or_default());
+        let write = || {
+            let db = self.db.take().map_or_else(|| open_sled(folder), Ok)?;
+            db.apply_batch(batch).and_then(|()| db.flush()).map(|_| db)
+        };
+        let written = contained(write)
+            .ok_or_else(|| Error::new("the catalog is corrupt", "it is rebuilt on the next write"))?;
+        self.db = Some(written.explain("cannot write the catalog", DISK_REMEDY)?);
+        self.seal = seal;
+        self.traffic += count;
+        Ok(())
+    }
+
+    fn save_seal(&self) -> Result<()> {
+        files::cache(&self.state, SEAL_FILE, &self.seal)
+    }
+
+    /// Writes every row to new files. The old ones serve until those are whole.
+    fn rewrite(&mut self, tables: &mut Tables<'_>) -> Result<()> {
+        *self = Self::at(&self.state);
+        tables.iter_mut().for_each(|(_, rows)| rows.mark_all_changed());
+        let draft = self.state.join("catalog.new");
+        // An earlier version kept a damaged catalog whole, with its prompts.
+        for leftover in [&draft, &self.state.join(DAMAGE_FILE)] {
+            let _ = std::fs::remove_dir_all(leftover);
+        }
+        let changes = self.rows.take_changes(tables);
+        self.write(&draft, changes).inspect_err(|_| drop(std::fs::remove_dir_all(&draft)))?;
+        self.close();
+        files::remove(&self.seal_path())?;
+        let _ = std::fs::remove_dir_all(self.folder());
+        std::fs::rename(&draft, self.folder()).explain("cannot write the catalog", DISK_REMEDY)?;
+        self.save_seal()
     }
 
     /// sled holds on to pages beyond its cache limit, some 100 MB after a first scan, until it is closed.
@@ -176,13 +200,5 @@ impl Database {
     pub(crate) fn close(&mut self) {
         self.db = None;
         self.traffic = 0;
-    }
-
-    fn start_afresh(&mut self, tables: &mut Tables<'_>) -> Result<()> {
-        *self = Self::at(&self.state);
-        files::remove(&self.seal_path())?;
-        let _ = std::fs::remove_dir_all(self.folder());
-        tables.iter_mut().for_each(|(_, rows)| rows.mark_all_changed());
-        Ok(())
     }
 }

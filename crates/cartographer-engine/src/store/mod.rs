@@ -1,6 +1,7 @@
 //! The catalog, which can be rebuilt, and the session log, which cannot.
 
 mod catalog;
+mod crash_mark;
 mod database;
 mod lock;
 mod one_row;

@@ -6,6 +6,18 @@ use rustc_hash::FxHashMap;
 pub(crate) type NamedTable<'a> = (&'static str, &'a mut dyn Stored);
 pub(super) type Tables<'a> = [NamedTable<'a>];
 
+/// The tables that hold a transcript's text only while the transcript exists.
+const PRIVATE_TABLES: [&str; 3] = ["prompt", "session", "compaction"];
+
+/// The rows that differ from those stored.
+#[derive(Default)]
+pub(super) struct Changes {
+    pub(super) batch: sled::Batch,
+    pub(super) count: usize,
+    /// A row of one of the [`PRIVATE_TABLES`] has gone.
+    pub(super) removes_private: bool,
+}
+
 #[derive(Clone, Copy)]
 struct Row {
     number: u64,
@@ -38,10 +50,8 @@ impl Rows {
         tables.iter_mut().any(|(known, rows)| *known == table && rows.load(name, value)).then_some(())
     }
 
-    /// The rows that differ from those stored, and how many they are.
-    pub(super) fn take_changes(&mut self, tables: &mut Tables<'_>) -> (sled::Batch, usize) {
-        let mut batch = sled::Batch::default();
-        let mut count = 0;
+    pub(super) fn take_changes(&mut self, tables: &mut Tables<'_>) -> Changes {
+        let mut changes = Changes::default();
         for (table, rows) in tables {
             for (name, value) in rows.take_changes() {
                 let path = format!("{table}/{name}").into_bytes();
@@ -54,14 +64,17 @@ impl Rows {
                 self.stored.extend(new.map(|new| (path_hash, new)));
                 let difference = old.iter().chain(&new).fold(0, |digest, row| digest ^ row.digest);
                 self.digest ^= difference;
-                count += usize::from(difference != 0);
+                changes.count += usize::from(difference != 0);
                 match value {
                     _ if difference == 0 => {}
-                    Some(value) => batch.insert(key, value),
-                    None => batch.remove(key),
+                    Some(value) => changes.batch.insert(key, value),
+                    None => {
+                        changes.batch.remove(key);
+                        changes.removes_private |= PRIVATE_TABLES.contains(table);
+                    }
                 }
             }
         }
-        (batch, count)
+        changes
     }
 }

@@ -6,6 +6,7 @@
 mod gathering;
 mod outbox;
 mod promise;
+mod readable;
 mod snapshot;
 
 use std::cell::OnceCell;
@@ -23,7 +24,8 @@ use serde::{Deserialize, Serialize};
 use gathering::{Copies, Gathering, Names, Places};
 use outbox::{Outbox, Shelf, Stamp};
 pub(crate) use promise::CommitPromise;
-use snapshot::{Snapshot, edition};
+use snapshot::Basis;
+pub(crate) use snapshot::Snapshot;
 
 use crate::clock;
 use crate::home::Home;
@@ -61,7 +63,8 @@ pub(crate) struct Verdicts {
     places: Places,
     /// `None` until the ledger has been read.
     fingerprint: Option<Fingerprint>,
-    edition: Id,
+    /// `None` while damage hides a part of the ledger.
+    basis: Option<Basis>,
     watchlist: OnceCell<Watchlist>,
     /// Operations whose command has yet to say how its commit went.
     being_committed: Names,
@@ -71,15 +74,8 @@ pub(crate) struct Verdicts {
 
 /// The facts in force, without the catalog, and mostly without the ledger.
 pub fn rulebook(home: &Home) -> Result<Rulebook> {
-    let repo = home.repo()?;
-    let edition = edition(&repo, &home.tips(&repo), &Outbox::at(&home.outbox));
-    let mut snapshot = Snapshot::load(home);
-    if snapshot.edition != edition {
-        snapshot = Snapshot::of(Verdicts::read(&repo, home).ledger(), edition, snapshot.withheld);
-        // Without it the next call is only slower.
-        let _ = home.prepare_state().and_then(|()| snapshot.save(home));
-    }
-    Ok(snapshot.rulebook)
+    let last = Snapshot::load(home).unwrap_or_default();
+    Ok(last.successor(home)?.unwrap_or(last).rulebook)
 }
 
 impl Verdicts {
@@ -91,7 +87,7 @@ impl Verdicts {
             copies: Copies::new(),
             places: Places::default(),
             fingerprint: None,
-            edition: Id::default(),
+            basis: None,
             watchlist: OnceCell::new(),
             being_committed: Names::new(),
             promise: CommitPromise::path(home),
@@ -139,7 +135,8 @@ impl Verdicts {
         if self.fingerprint.as_ref() == Some(&fingerprint) {
             return None;
         }
-        self.edition = edition(repo, tips, &self.outbox);
+        let is_whole = readable::check_readable(repo, tips).is_ok();
+        self.basis = is_whole.then(|| Basis::of(repo, tips, &self.outbox, &fingerprint.originals));
         let copies = std::mem::take(&mut self.copies);
         let mut gathering = Gathering::new(repo, tips, &self.outbox, &fingerprint.originals, copies);
         let has_changed = std::mem::replace(&mut self.digest, gathering.digest()) != self.digest;
@@ -156,12 +153,13 @@ impl Verdicts {
         Some(Followed { has_changed, tidied })
     }
 
-    /// Leaves the facts that agents may be given where hooks find them.
+    /// Leaves the facts that agents may be given where hooks find them. A part of the ledger never replaces the whole.
     pub(crate) fn save_snapshot(&self, outlook: &Outlook<'_>, home: &Home) -> Result<()> {
+        let Some(basis) = self.basis.clone() else { return Ok(()) };
         let in_force: rustc_hash::FxHashSet<Id> = outlook.facts_in_force().map(|kept| kept.fact.id).collect();
         let rulebook = Rulebook::of(&self.ledger, outlook.now);
         let withheld = rulebook.rules().iter().map(|rule| rule.id).filter(|id| !in_force.contains(id));
-        Snapshot::of(&self.ledger, self.edition, withheld.collect()).save(home)
+        Snapshot::of(&self.ledger, basis, withheld.collect()).save(home)
     }
 
     pub(crate) fn is_loaded(&self) -> bool {

@@ -42,6 +42,10 @@ impl Dialect for Codex {
         self.folder().join("config.toml")
     }
 
+    fn servers_key(&self) -> &'static str {
+        "mcp_servers"
+    }
+
     fn events(&self) -> &'static [Hooked] {
         &EVENTS
     }

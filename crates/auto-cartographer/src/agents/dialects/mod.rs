@@ -54,6 +54,11 @@ pub(crate) trait Dialect: Sync {
     /// Where its MCP servers are listed, in JSON or in TOML.
     fn servers_file(&self) -> PathBuf;
 
+    /// The table of that file which lists them.
+    fn servers_key(&self) -> &'static str {
+        "mcpServers"
+    }
+
     fn events(&self) -> &'static [Hooked];
 
     fn limits(&self) -> Limits {

@@ -6,7 +6,6 @@ use super::format::{Format, Line, Record};
 use super::{Surroundings, Tables, UsualPlace};
 
 /// What is true of an agent's format, whatever the state of any file.
-#[non_exhaustive]
 pub struct Agent {
     /// Its name, for messages.
     pub name: &'static str,

@@ -1,68 +1,38 @@
-//! Changes another program's settings, in JSON or TOML, and keeps their comments and layout.
+//! Changes JSON, with or without comments, and leaves the rest of its text alone.
 
-use std::path::{Path, PathBuf};
-
-use cartographer_core::{Error, Explain, Result};
-use cartographer_engine::files;
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::installation::read_settings;
-
-const REMEDY: &str = "mend it, then try again";
-
-pub(crate) fn is_toml(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "toml")
-}
-
-/// Settings are often a link into a dotfiles repository, and must stay one.
-pub(crate) fn real(path: &Path) -> PathBuf {
-    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
-}
-
-fn parse_json(text: &str, path: &Path) -> Result<(CstRootNode, Value)> {
-    let what = format!("{} is not a JSON object, so it is left alone", path.display());
+fn tree(text: &str) -> Result<(CstRootNode, Value), String> {
     let options = ParseOptions {
         allow_loose_object_property_names: false,
         allow_missing_commas: false,
         ..ParseOptions::default()
     };
-    let root = CstRootNode::parse(text, &options).explain(&what, REMEDY)?;
+    let root = CstRootNode::parse(text, &options).map_err(|cause| cause.to_string())?;
     let value = root.object_value_or_create().and_then(|object| object.to_serde_value());
-    value.map(|value| (root, value)).ok_or_else(|| Error::new(what, REMEDY))
+    value.map(|value| (root, value)).ok_or_else(|| "it holds another kind of value".into())
 }
 
-/// What `text` says, in the syntax that the name `path` stands for.
-pub(crate) fn parse(text: &str, path: &Path) -> Result<Value> {
-    if is_toml(path) {
-        toml::from_str(text).explain(format!("{} is not valid TOML", path.display()), REMEDY)
-    } else {
-        Ok(parse_json(text, path)?.1)
+pub(super) fn parse(text: &str) -> Result<Value, String> {
+    Ok(tree(text)?.1)
+}
+
+pub(super) fn saying(text: &str, wanted: &Value) -> Result<String, String> {
+    let (root, _) = tree(text)?;
+    root.value().into_iter().for_each(|node| _ = rewrite(&node, wanted));
+    Ok(root.to_string())
+}
+
+pub(super) fn comments(text: &str) -> Vec<String> {
+    fn within(node: CstNode) -> Vec<String> {
+        match node.as_comment() {
+            Some(comment) => vec![comment.to_string()],
+            None => node.children().into_iter().flat_map(within).collect(),
+        }
     }
-}
-
-/// An empty object if there is no such file.
-pub(crate) fn read(path: &Path) -> Result<Value> {
-    parse(&read_settings(path)?.unwrap_or_default(), path)
-}
-
-/// Applies `change`, which gives `None` where the file's shape is not the expected one.
-pub(crate) fn edit_json(
-    path: &Path,
-    change: impl FnOnce(&mut Map<String, Value>) -> Option<()>,
-) -> Result<()> {
-    let path = &real(path);
-    let (root, before) = parse_json(&read_settings(path)?.unwrap_or_default(), path)?;
-    let mut after = before.clone();
-    after.as_object_mut().and_then(change).ok_or_else(|| {
-        Error::new(format!("{} has an unexpected shape, so it is left alone", path.display()), REMEDY)
-    })?;
-    if after == before {
-        return Ok(());
-    }
-    root.value().into_iter().for_each(|node| _ = rewrite(&node, &after));
-    files::replace(path, root.to_string().as_bytes())
+    tree(text).into_iter().flat_map(|(root, _)| root.children()).flat_map(within).collect()
 }
 
 fn input(value: &Value) -> CstInputValue {
