@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use cartographer_core::atlas::Atlas;
+use cartographer_core::atlas::{Atlas, Patrol};
 use cartographer_core::cards::{Filter, SourceView};
+use cartographer_core::guard::Ground;
 use cartographer_core::ledger::Ledger;
+use cartographer_core::project::Project;
 use cartographer_core::relapse::Watchlist;
-use cartographer_core::transcript::Session;
+use cartographer_core::transcript::{FileKind, Session};
 use cartographer_core::{Outlook, Rules, Settings};
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -34,6 +36,23 @@ struct Prompt {
     repeat: Option<String>,
 }
 
+/// The sets name no folders.
+struct Nowhere;
+
+impl Ground for Nowhere {
+    fn real(&self, path: &Path) -> std::path::PathBuf {
+        path.to_owned()
+    }
+
+    fn project_of(&self, path: &Path) -> std::rc::Rc<Project> {
+        Project::plain(path).into()
+    }
+
+    fn rules(&self) -> Option<&Rules> {
+        None
+    }
+}
+
 /// The prompts by their session and line.
 type Places<'a> = BTreeMap<(String, usize), &'a Prompt>;
 
@@ -51,12 +70,20 @@ fn hear<'a>(prompts: &[&'a Prompt], atlas: &mut Atlas, rules: &Rules, settings: 
             ("assistant", &prompt.reply),
         ];
         for (role, text) in turns {
-            let heard = session.hear_record(
+            let heard = session.read_line(
+                FileKind::JSON_LINES,
                 &json!({"type": role, "message": {"content": text}}).to_string(),
                 rules,
                 settings,
             );
-            atlas.take_heard(rules, &Watchlist::default(), &name, session, heard, Timestamp::UNIX_EPOCH);
+            atlas.take_patrolled(
+                rules,
+                Patrol::new(&Watchlist::default(), &Nowhere, settings),
+                &name,
+                session,
+                heard,
+                Timestamp::UNIX_EPOCH,
+            );
         }
         places.insert((name, session.lines - 1), prompt);
     }

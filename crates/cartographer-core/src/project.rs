@@ -37,7 +37,7 @@ impl ProjectId {
 }
 
 /// The project around one folder of this station.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Project {
     id: ProjectId,
     /// The first is the one to show.
@@ -84,6 +84,11 @@ impl Project {
     /// The same project, as seen from a folder in it.
     pub fn at(&self, folder: &Path) -> Self {
         Self { folder: folder.to_owned(), ..self.clone() }
+    }
+
+    /// The same project, in another of its work trees.
+    pub fn in_tree(&self, top: &Path) -> Self {
+        Self { top: top.to_owned(), ..self.at(top) }
     }
 
     /// What people call it.

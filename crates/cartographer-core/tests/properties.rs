@@ -9,7 +9,7 @@ use cartographer_core::extract::read_document;
 use cartographer_core::ledger::{Intent, Ledger, LedgerFile, Via};
 use cartographer_core::signal::Kind;
 use cartographer_core::text::{clean, decode};
-use cartographer_core::transcript::Session;
+use cartographer_core::transcript::{FileKind, Session};
 use cartographer_core::{Outlook, Rules, Settings};
 use jiff::Timestamp;
 use proptest::prelude::*;
@@ -117,7 +117,7 @@ proptest! {
     fn a_prompts_quote_is_in_the_prompt(prompt in markdown()) {
         let record = serde_json::json!({"type": "user", "message": {"content": prompt}}).to_string();
         let mut session = Session::default();
-        let heard = [session.hear_record(&record, &RULES, &SETTINGS), session.hear_record(&prompt, &RULES, &SETTINGS), session.hear_text(&prompt, &RULES, &SETTINGS)];
+        let heard = [session.read_line(FileKind::JSON_LINES, &record, &RULES, &SETTINGS), session.read_line(FileKind::JSON_LINES, &prompt, &RULES, &SETTINGS), session.read_line(FileKind::PLAIN, &prompt, &RULES, &SETTINGS)];
         for signal in heard.iter().flat_map(|heard| &heard.signals) {
             prop_assert!(clean(&prompt).contains(&signal.quote), "{signal:?}");
         }

@@ -1,5 +1,6 @@
 //! `automap doctor`: each check says what it found and, if that is bad, what to do.
 
+use cartographer_core::text::CommandLine;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -285,7 +286,7 @@ impl Findings {
                 self.note(
                     "agents",
                     &format!("{name}: not read in {place}"),
-                    &format!("automap init --sessions {place}"),
+                    &CommandLine::new("automap init").option("sessions", &place).to_string(),
                 );
             }
         }

@@ -1,5 +1,6 @@
 //! `automap init`.
 
+use cartographer_core::text::CommandLine;
 use std::path::{Path, PathBuf};
 
 use cartographer_core::ledger::LEDGER_FOLDER;
@@ -102,7 +103,8 @@ pub(crate) fn run(options: &Options, args: &InitArgs, out: Output) -> Result<Exi
         {
             sessions.push(path);
         } else {
-            tell(format!("Not reading {}; to read it, run `automap init --sessions {0}`.", path.display()));
+            let command = CommandLine::new("automap init").option("sessions", path.display());
+            tell(format!("Not reading {}; to read it, run `{command}`.", path.display()));
         }
     }
     sessions.retain(|path| !home.settings.sessions.paths.contains(path));

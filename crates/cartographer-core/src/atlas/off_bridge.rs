@@ -1,62 +1,17 @@
 //! Takes in what does not come through the bridge: transcripts, hooks and cards added by hand.
 
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
-use std::sync::LazyLock;
-
 use jiff::Timestamp;
 
 use super::{Atlas, Compaction, Echoes, Event, Origin, Patrol, Prompt, Source, Use};
 use crate::document::Byline;
-use crate::guard::Ground;
-use crate::project::Project;
-use crate::relapse::Watchlist;
 use crate::signal::{Kind, Lines, Phase, Signal};
 use crate::text::{clean, clean_line};
 use crate::transcript::{Heard, Session, ToolCall};
-use crate::{Error, Id, Result, Rules, Settings};
+use crate::{Error, Id, Result, Rules};
 
 const MAX_ADDED_BYTES: usize = 8000;
 
-/// A machine of which nothing is known but the paths in a transcript.
-struct Unseen<'a>(&'a Rules);
-
-impl Ground for Unseen<'_> {
-    fn real(&self, path: &Path) -> PathBuf {
-        path.to_owned()
-    }
-
-    fn project_of(&self, path: &Path) -> Rc<Project> {
-        Rc::new(Project::plain(path))
-    }
-
-    fn rules(&self) -> Option<&Rules> {
-        Some(self.0)
-    }
-}
-
 impl Atlas {
-    /// [`Self::take_patrolled`], for a caller that cannot look at the agent's folders.
-    pub fn take_heard(
-        &mut self,
-        rules: &Rules,
-        watchlist: &Watchlist,
-        path: &str,
-        session: &Session,
-        heard: Heard,
-        at: Timestamp,
-    ) {
-        static SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::default);
-        self.take_patrolled(
-            rules,
-            Patrol::new(watchlist, &Unseen(rules), &SETTINGS),
-            path,
-            session,
-            heard,
-            at,
-        );
-    }
-
     /// Takes what one line of the transcript at `path` gave. `at` stands in for a missing time.
     pub fn take_patrolled(
         &mut self,

@@ -32,7 +32,7 @@ use crate::signal::{Kind, Phase, Signal, normalise};
 use crate::text::{is_render, shorten, without_own_output};
 
 /// Raised whenever the same text would be read differently.
-pub const EXTRACTOR: u32 = 2;
+pub const EXTRACTOR: u32 = 3;
 
 /// What sort of document something is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! Chooses what a card quotes, and reads the wrong and right forms out of it.
 
+use crate::text::plain;
 use std::ops::Range;
 
 use super::evidence::Case;
@@ -162,16 +163,23 @@ impl Document<'_> {
             Some((tidy(&sides[wrong].1), tidy(right)))
         };
         let in_title = || contrast(&signal.title).filter(|_| signal.whole);
-        (signal.wrong, signal.right) =
-            in_title().or_else(labelled).or_else(|| contrast(&signal.quote)).unzip();
-        if let Some((wrong, right)) = wording::retraction(&signal.quote).filter(|_| signal.wrong.is_none()) {
-            // A title made of the retracted claim would state the error as the fact.
-            if !signal.whole && signal.title.contains(&wrong[..wrong.floor_char_boundary(20)]) {
-                signal.retitle(&pair_title(&wrong, &right));
-                signal.gist = None;
-            }
-            signal.wrong = Some(wrong);
-            signal.right = Some(right);
+        // The correction may stand in the block after the one that made the signal.
+        let told = || {
+            wording::set_right(
+                &self.said(blocks.start..blocks.end.max(blocks.start + 2).min(self.blocks.len())),
+            )
+        };
+        let forms = in_title().or_else(labelled).or_else(told).or_else(|| contrast(&signal.quote));
+        let Some((wrong, right)) = forms.or_else(|| wording::retraction(&signal.quote)) else { return };
+        let holds = |text: &str, form: &str| plain(text).contains(&form[..form.floor_char_boundary(20)]);
+        // Words made of the retracted claim alone would state the error as the fact.
+        let is_wrong_half = |text: &str| holds(text, &wrong) && !holds(text, &right);
+        if is_wrong_half(&signal.title) && !signal.whole {
+            signal.retitle(&pair_title(&wrong, &right));
         }
+        if is_wrong_half(signal.gist.as_ref().unwrap_or(&signal.quote)) {
+            signal.gist = Some(wording::as_sentence(&right));
+        }
+        (signal.wrong, signal.right) = (Some(wrong), Some(right));
     }
 }

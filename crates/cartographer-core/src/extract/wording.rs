@@ -46,6 +46,14 @@ static RETRACTED: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static SET_RIGHT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?x)
+        (?-u:\b)(?i-u: said | stated | wrote | reported | claimed | assumed | thought | believed | told\ [a-z]+ ) (?:\ that)? [:,]? \ (.{4,300}?)
+        [.;,]? \ (?: [^\ .;:\x22”]+\  ){1,2}? (?i-u: corrected (?:\ (?:me|us|it|this|that))? ) (?: [:,] | \ — ) \ (.{4,})",
+    )
+});
+
 /// How many bytes of `heading` are its number, date or time.
 pub(super) fn numbering(heading: &str) -> usize {
     NUMBERING.find(heading).map_or(0, |found| found.end()).min(heading.len())
@@ -150,6 +158,11 @@ pub(crate) fn contrast(text: &str) -> Option<(String, String)> {
 /// The wrong and the right form in "I said X. It is Y."
 pub(super) fn retraction(text: &str) -> Option<(String, String)> {
     RETRACTED.captures(&as_typed(text)).map(|found| (tidy(&found[1]), trimmed(&opening(&found[2]))))
+}
+
+/// The wrong and the right form in "I said X. She corrected: Y."
+pub(super) fn set_right(text: &str) -> Option<(String, String)> {
+    SET_RIGHT.captures(text).map(|found| (tidy(&found[1]), trimmed(&opening(&found[2]))))
 }
 
 pub(super) fn tidy(form: &str) -> String {

@@ -218,7 +218,7 @@ fn crew_alerts(map: &FleetMap, atlas: &Atlas, now: Timestamp) -> Vec<Alert> {
         |path: &&String| atlas.documents.get(*path).is_some_and(|facts| age(facts.at, now) <= 30 * DAY);
     let handoffs =
         || map.crew.iter().filter_map(|member| Some((member, member.handoff.as_ref().filter(is_recent)?)));
-    let drifted = |(kind, remedy): (DriftKind, &str)| {
+    let drifted = |(kind, first_choice): (DriftKind, &str)| {
         let found: Vec<_> = handoffs()
             .filter_map(|(member, path)| {
                 Some((member, path, member.drift.iter().find(|it| it.misleads && it.kind == kind)?))
@@ -228,21 +228,23 @@ fn crew_alerts(map: &FleetMap, atlas: &Atlas, now: Timestamp) -> Vec<Alert> {
             found.iter().map(|(member, _, drift)| format!("{}: {}", member.name, drift.message)).collect();
         let causes: Vec<String> = found.iter().map(|(_, path, _)| format!("{path} {kind}")).collect();
         let (member, path, _) = found.first()?;
+        let sheet = CommandLine::new("automap sheet").option("crew", &member.name).flag("--write");
         let message = format!(
             "{} would mislead the next session. {}",
             count(found.len(), "handoff"),
             some_of(&examples, EXAMPLES)
         );
-        let alert =
-            Alert::new(AlertKind::Drift, &causes.join(" "), message, remedy.replace("NAME", &member.name));
+        let alert = Alert::new(
+            AlertKind::Drift,
+            &causes.join(" "),
+            message,
+            format!("{first_choice}`{sheet}` drafts a new handoff"),
+        );
         Some(alert.at(path).caused_by(&causes))
     };
-    let mend = "push what is missing, or `automap sheet --crew NAME --write` drafts a new handoff";
-    let remedies = [
-        (DriftKind::MissingFile, mend),
-        (DriftKind::UnknownCommit, mend),
-        (DriftKind::NoHandoff, "`automap sheet --crew NAME --write` drafts a new handoff"),
-    ];
+    let mend = "push what is missing, or ";
+    let remedies =
+        [(DriftKind::MissingFile, mend), (DriftKind::UnknownCommit, mend), (DriftKind::NoHandoff, "")];
     let (names, loops): (Vec<String>, Vec<String>) = (map.crew.iter())
         .filter_map(|member| {
             Some((member.name.clone(), format!("{} ({})", member.name, member.loop_capture.as_ref()?)))

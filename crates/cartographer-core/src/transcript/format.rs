@@ -105,6 +105,9 @@ pub(super) struct Record {
     pub(super) dated: Option<jiff::civil::Date>,
     /// The folder that the agent works in.
     pub(super) project: Option<String>,
+    /// The branch that is checked out there, and the URL of its remote.
+    pub(super) branch: Option<String>,
+    pub(super) remote: Option<String>,
     pub(super) model: Option<String>,
     /// That of the agent's program.
     pub(super) version: Option<String>,

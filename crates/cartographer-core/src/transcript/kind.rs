@@ -15,7 +15,8 @@ pub struct FileKind {
 }
 
 impl FileKind {
-    pub(super) const JSON_LINES: Self = Self { extension: "jsonl", is_prose: false, storage: Storage::Lines };
+    /// A file of JSON Lines.
+    pub const JSON_LINES: Self = Self { extension: "jsonl", is_prose: false, storage: Storage::Lines };
     /// A chat in plain text.
     pub const PLAIN: Self = Self { extension: "txt", is_prose: true, storage: Storage::Lines };
 

@@ -70,6 +70,10 @@ pub struct Session {
     pub id: String,
     /// The folder that it began in.
     pub project: Option<String>,
+    /// The branch that it was last on.
+    pub branch: Option<String>,
+    /// The URL of its repository's remote, without any login.
+    pub remote: Option<String>,
     pub(crate) model: Option<String>,
     pub(crate) last_at: Option<Timestamp>,
     /// When the file was last seen to grow, for records whose times are missing or wrong.
@@ -166,16 +170,6 @@ impl Session {
         self.lines += 1;
     }
 
-    /// [`Self::read_line`] for a `.jsonl` file.
-    pub fn hear_record(&mut self, line: &str, rules: &Rules, settings: &Settings) -> Heard {
-        self.read_line(FileKind::JSON_LINES, line, rules, settings)
-    }
-
-    /// [`Self::read_line`] for a plain log.
-    pub fn hear_text(&mut self, line: &str, rules: &Rules, settings: &Settings) -> Heard {
-        self.read_line(FileKind::PLAIN, line, rules, settings)
-    }
-
     /// Takes the next line of the transcript.
     pub fn read_line(&mut self, kind: FileKind, line: &str, rules: &Rules, settings: &Settings) -> Heard {
         self.lines += 1;
@@ -209,6 +203,14 @@ impl Session {
             .filter(|id| *id != self.id)
             .map_or_else(|| std::mem::take(&mut self.id), name);
         self.project = self.project.take().or_else(|| record.project.as_deref().map(clean_line));
+        self.branch = record
+            .branch
+            .take()
+            .filter(|branch| Some(branch) != self.branch.as_ref())
+            .map(name)
+            .or(self.branch.take());
+        let remote = record.remote.as_deref().and_then(crate::project::normalised_remote);
+        self.remote = remote.map(|remote| format!("https://{remote}")).or(self.remote.take());
         let other_model = record.model.take().filter(|model| Some(model) != self.model.as_ref());
         self.model = other_model.map(name).or(self.model.take());
         self.driver = record.driver.unwrap_or(self.driver);

@@ -117,6 +117,21 @@ impl GitFolder {
             .map(|root| root.id().to_string())
     }
 
+    /// The tops of its other work trees. Git keeps the record of a deleted one until it is pruned.
+    pub(super) fn linked_trees(&self) -> impl Iterator<Item = PathBuf> {
+        let records = files::list(&self.path.join("worktrees")).into_iter();
+        records.filter_map(|record| Some(record.join(line_in(&record.join("gitdir"))?).parent()?.to_owned()))
+    }
+
+    pub(super) fn has_branch(&self, branch: &str) -> bool {
+        [format!("refs/heads/{branch}"), format!("refs/remotes/origin/{branch}")].iter().any(|name| {
+            match &self.opened {
+                Some(git) => git.refname_to_id(name).is_ok(),
+                None => self.ask_git(&["show-ref", "--verify", name]).is_some(),
+            }
+        })
+    }
+
     pub(super) fn has_commit(&self, id: &str) -> bool {
         match &self.opened {
             Some(git) => id.parse().is_ok_and(|id| git.find_commit(id).is_ok()),

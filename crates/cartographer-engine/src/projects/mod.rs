@@ -1,13 +1,17 @@
 //! Tells which project a folder of this machine belongs to.
 //!
-//! Reads those repositories. Writes `projects/` in the state folder, since finding a root commit is slow.
+//! Reads those repositories. Writes `projects/` in the state folder, since finding a root commit is
+//! slow, and `workplaces/`, since work trees are removed.
 
 mod git_folder;
+mod workplace;
 
+use cartographer_core::transcript::Session;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
+use workplace::Workplace;
 
 use cartographer_core::guard::Ground;
 use cartographer_core::project::{Project, normalised_remote};
@@ -36,6 +40,7 @@ pub struct Projects<'a> {
     home: &'a Home,
     /// By the top of the work tree.
     known: RefCell<HashMap<PathBuf, Project>>,
+    vanished: RefCell<HashMap<PathBuf, Option<Project>>>,
     rules: OnceCell<Option<Rules>>,
     /// Set for calls that were made a while ago, when files held something else.
     past_rules: Option<&'a Rules>,
@@ -44,7 +49,13 @@ pub struct Projects<'a> {
 impl<'a> Projects<'a> {
     /// As they are now.
     pub fn new(home: &'a Home) -> Self {
-        Self { home, known: RefCell::default(), rules: OnceCell::new(), past_rules: None }
+        Self {
+            home,
+            known: RefCell::default(),
+            vanished: RefCell::default(),
+            rules: OnceCell::new(),
+            past_rules: None,
+        }
     }
 
     /// For judging what a transcript holds.
@@ -55,6 +66,50 @@ impl<'a> Projects<'a> {
     /// The project around a file or folder.
     pub fn around(&self, path: &Path) -> Project {
         Project::clone(&self.project_of(path))
+    }
+
+    /// Notes the project of the folder that `session` works in, or what may tell it later.
+    pub(crate) fn settle(&self, session: &Session) {
+        let Some(folder) = session.project.as_deref().map(|folder| self.real(Path::new(folder))) else {
+            return;
+        };
+        let known = Workplace::load(&self.home.state, &folder);
+        let project = match &session.remote {
+            _ if folder.is_dir() => Some(self.around(&folder)),
+            _ if known.is_some() => return,
+            Some(url) => Some(Project::repository(&folder, &folder, Some(url), None)),
+            None => None,
+        };
+        if !matches!(known, Some(Workplace::Settled(known)) if Some(&known) == project.as_ref()) {
+            let unseen = || Workplace::Unseen { branch: session.branch.clone() };
+            project.map_or_else(unseen, Workplace::Settled).save(&self.home.state, &folder);
+        }
+    }
+
+    /// The project that something said in `folder` is about, unless the folder is gone without a trace.
+    pub fn said_in(&self, folder: &Path) -> Option<Project> {
+        Some(self.around(folder)).filter(|project| project.is_repository() || folder.is_dir())
+    }
+
+    /// The repository that a vanished folder around `path` was a work tree of.
+    fn recover(&self, path: &Path) -> Option<Project> {
+        path.ancestors().take_while(|folder| !folder.exists()).find_map(|folder| {
+            if let Some(known) = self.vanished.borrow().get(folder) {
+                return known.clone();
+            }
+            let project = Workplace::load(&self.home.state, folder).and_then(|workplace| {
+                workplace.project(folder, || {
+                    // A work tree is usually made beside its repository, which no session need have used.
+                    let neighbours = files::list(folder.parent().unwrap_or(folder)).into_iter();
+                    let neighbours =
+                        neighbours.filter(|it| it.join(".git/HEAD").is_file()).map(|it| self.project_of(&it));
+                    self.seen().into_iter().chain(neighbours).collect()
+                })
+            });
+            let project = project.filter(Project::is_repository);
+            self.vanished.borrow_mut().insert(folder.to_owned(), project.clone());
+            project
+        })
     }
 
     /// The project that the operator means by a path, or by a bare name.
@@ -122,6 +177,9 @@ impl Ground for Projects<'_> {
 
     fn project_of(&self, path: &Path) -> Rc<Project> {
         let path = self.real(path);
+        if let Some(project) = self.recover(&path) {
+            return Rc::new(project.at(&path));
+        }
         let Some(top) = work_tree_around(&path) else {
             return Rc::new(Project::plain(&path));
         };

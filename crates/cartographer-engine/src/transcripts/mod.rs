@@ -129,6 +129,7 @@ impl Transcripts {
                 rules,
                 settings,
                 patrol,
+                projects: &projects,
                 atlas,
                 deadline,
                 signals,

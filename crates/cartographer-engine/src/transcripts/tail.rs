@@ -1,5 +1,6 @@
 //! Follows one transcript as it grows, or one database as its sessions change.
 
+use crate::projects::Projects;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
@@ -45,6 +46,7 @@ pub(super) struct Turn<'a> {
     pub(super) rules: &'a Rules,
     pub(super) settings: &'a Settings,
     pub(super) patrol: Patrol<'a>,
+    pub(super) projects: &'a Projects<'a>,
     pub(super) atlas: &'a mut Atlas,
     pub(super) deadline: Instant,
     pub(super) signals: &'a mut usize,
@@ -88,6 +90,7 @@ impl Tail {
                 let mut session = known.unwrap_or_else(|| Session::at(turn.path, &Machine::Whole));
                 let followed = self.follow_lines(turn, &mut session, kind, stamp);
                 if !self.is_excluded {
+                    turn.projects.settle(&session);
                     turn.atlas.sessions.insert(turn.key.to_owned(), session);
                 }
                 followed
@@ -165,6 +168,7 @@ impl Tail {
                 turn.take(&mut session, heard, kind, stamp.1, false)
             });
             if is_wanted {
+                turn.projects.settle(&session);
                 turn.atlas.sessions.insert(Atlas::session_key(turn.key, id), session);
             }
             self.versions.insert(id.clone(), stored.version.clone());

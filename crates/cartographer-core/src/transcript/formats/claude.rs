@@ -91,6 +91,7 @@ impl Format for ClaudeCode {
             identity: owned_at(value, "/forkedFrom/messageUuid").or_else(|| owned_at(value, "/uuid")),
             at: time_of(&value["timestamp"]),
             project: owned_at(value, "/cwd"),
+            branch: owned_at(value, "/gitBranch").filter(|branch| !branch.is_empty()),
             version: owned_at(value, "/version"),
             driver: is_scripted.map(|is_scripted| if is_scripted { Driver::Script } else { Driver::Human }),
             ..Record::default()

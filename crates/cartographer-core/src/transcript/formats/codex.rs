@@ -108,6 +108,8 @@ impl Codex {
         Record {
             session: owned_at(meta, "/id"),
             project: owned_at(meta, "/cwd"),
+            branch: owned_at(meta, "/git/branch"),
+            remote: owned_at(meta, "/git/repository_url"),
             version: owned_at(meta, "/cli_version"),
             driver: Some(driver),
             ..Record::default()

@@ -62,6 +62,7 @@ impl Format for CopilotCli {
             identity: owned_at(event, "/id"),
             at: time_of(&event["timestamp"]),
             project: owned_at(data, "/context/cwd"),
+            branch: owned_at(data, "/context/branch"),
             model: ["/selectedModel", "/newModel", "/model"].iter().find_map(|key| owned_at(data, key)),
             version: owned_at(data, "/copilotVersion"),
             ..Record::default()
