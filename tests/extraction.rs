@@ -202,3 +202,15 @@ fn a_users_rules_are_tested_on_their_examples() {
         "{run:?}"
     );
 }
+
+#[test]
+fn the_fact_of_a_reported_correction_is_its_right_half() {
+    let station = Station::new();
+    station.commit(
+        "LOG/watch.md",
+        "# Watch\n\nI said the lock opens at six. She corrected: it opens two hours before high water.\n",
+    );
+    station.promote(&station.card("high water"), &[]);
+    let story = station.story("Heron");
+    assert!(story.contains("(correction) it opens two hours before high water"), "{story}");
+}

@@ -153,3 +153,30 @@ fn two_facts_that_forbid_one_command_share_the_reason() {
     assert!(refusal.contains(BUN) && refusal.contains("The build server"), "{refusal}");
     assert_eq!(refusal.matches("was not run").count(), 1);
 }
+
+#[test]
+fn an_agents_shell_cannot_weaken_a_guard_and_is_told_how_the_operator_can() {
+    let mut station = Station::new();
+    let id = station.add_fact("Use bun.", &["--never-run", "yarn"]);
+    station.set("CLAUDECODE", "1");
+    for way in [
+        &["memory", "retire", &id][..],
+        &["promote", &id, "--unguard"],
+        &["promote", &id, "--for-crew", "Nobody"],
+        &["reject", &id],
+        &["undo"],
+    ] {
+        let run = station.run(way);
+        assert!(run.code == Some(1) && run.stderr.contains("operator"), "{way:?}: {run:?}");
+    }
+    assert!(station.session_in(&station.home).refuses("yarn add zod"));
+}
+
+#[test]
+fn a_guard_that_begins_with_a_variable_holds_only_with_that_variable() {
+    let station = Station::new();
+    station.add_fact("The commit hooks stay on.", &["--never-run", "HUSKY=0 git commit"]);
+    let session = station.session_in(&station.home);
+    let lines = ["HUSKY=0 git commit -m x", "env HUSKY=0 git commit", "HUSKY=1 git commit", "git commit"];
+    assert_eq!(lines.map(|line| session.refuses(line)), [true, true, false, false]);
+}

@@ -52,7 +52,7 @@ fn guards_hold_under_broken_settings_variables_and_flags() {
     let good = "bridge = '~/bridge'\nstate_dir = '~/kept'\n[sessions.crew_by_folder]\n'/srv' = 'Otter'\n";
     station.configure(good);
     station.add_fact(BUN, &["--never-run", "yarn"]);
-    station.add_fact("Otter leaves npm alone.", &["--never-run", "npm", "--crew", "Otter"]);
+    station.add_fact("Otter leaves npm alone.", &["--never-run", "npm", "--for-crew", "Otter"]);
     for (broken, cause) in [(format!("{good}[map]\nshedule = 1"), "shedule"), (format!("{good}[map"), "TOML")]
     {
         station.configure(&broken);

@@ -113,3 +113,23 @@ fn oversized_input_is_refused_under_a_memory_cap_and_the_rest_is_read() {
     assert!(capped("scan").success().contains("4 documents skipped"));
     assert_eq!(station.statuses().len(), 1);
 }
+
+#[test]
+fn private_text_is_dropped_at_every_door_and_a_token_as_user_is_masked() {
+    let station = Station::new();
+    let private = "<private>Marlinspike</private>";
+    station.add_fact("No work on Fridays.", &["--text", &format!("No work on Fridays. {private}")]);
+    station.ok(&["add", "Depths are metric.", "--title", &format!("Depths {private}")]);
+    station.ok(&[
+        "propose",
+        "--quote",
+        &format!("Keep the dock clear {private}"),
+        "--wording",
+        &format!("Keep clear {private}"),
+    ]);
+    station.ok(&["once", &format!("mail {private}"), "--", "true"]);
+    station.ok(&["add", "Clone https://Marlinspike8f3a61c09d7e4b52a6f1@forge.example/tides.git first."]);
+    let mut search = station.command("grep");
+    assert_eq!(Run::of(search.args(["-ril", "Marlinspike"]).arg(&station.home), "").stdout, "");
+    assert!(!station.git(&["log", "--all", "--patch"]).contains("Marlinspike"));
+}

@@ -163,3 +163,28 @@ fn a_bridge_without_a_remote_is_its_own_authority() {
     assert!(!station.git(&["log", "--all"]).contains("q7Zk") && station.git(&["branch"]).is_empty());
     assert_eq!(station.run(&["once", " ", "--", "true"]).code, Some(2));
 }
+
+#[test]
+fn a_station_remembers_what_it_did_when_the_remote_moves_or_is_renamed() {
+    let (remote, [desk]) = Station::fleet(["DESK"]);
+    once(&desk, "bill", &sending(&remote));
+    desk.git(&["init", "--quiet", "--bare", "../new.git"]);
+    for change in [&["remote", "set-url", "origin", "../new.git"][..], &["remote", "rename", "origin", "hub"]]
+    {
+        desk.git(change);
+        desk.ok(&["scan"]);
+        assert_eq!((once(&desk, "bill", &sending(&remote)), runs(&remote)), (Some(0), 1));
+    }
+}
+
+#[test]
+fn the_printed_remedy_frees_the_key_in_doubt_and_not_one_that_is_masked_alike() {
+    let station = Station::new();
+    let [finished, cut_off] =
+        ["q7Zk2mP9xW4r", "h3Lp8vT1nC6s"].map(|secret| format!("deploy SMTP_PASS={secret}"));
+    once(&station, &finished, &sending(&station));
+    let said = station.run(&["once", &cut_off, "--", "sh", "-c", "kill -9 $$"]).stderr;
+    let remedy = said.split('`').find(|part| part.ends_with("--settle done")).unwrap();
+    Run::of(station.command("sh").args(["-c", &remedy.replace("done", "again")]), "").success();
+    assert_eq!((state(&station, &finished), state(&station, &cut_off)), ("done".into(), "free".into()));
+}

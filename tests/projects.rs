@@ -156,3 +156,22 @@ fn another_users_repository_is_known_by_its_root_too() {
     station.add_fact(FACT, &["--for-project", "../survey"]);
     assert!(is_briefed(&station, &station.home.join("theirs")));
 }
+
+#[test]
+fn a_rule_typed_in_a_work_tree_that_has_gone_belongs_to_the_repository() {
+    let station = Station::new();
+    station.configure(crate::support::transcript::SETTINGS);
+    let project = station.project("tides");
+    let git = |arguments: &[&str]| station.git(&[&["-C", project.to_str().unwrap()], arguments].concat());
+    git(&["worktree", "add", "--quiet", "../spur"]);
+    let mut transcript = crate::support::transcript::Transcript::new(&station, "one");
+    transcript.folder = station.home.join("spur");
+    transcript.prompt("No, never give depths in feet.");
+    let card = station.card("feet");
+    git(&["worktree", "remove", "../spur"]);
+    let folder = station.json(&["show", &card])[0].to_string();
+    assert!(folder.contains("\"tides\""), "{folder}");
+    station.promote(&card, &["--project", project.to_str().unwrap()]);
+    assert!(station.session_in(&project).start("startup").contains("depths in feet"));
+    assert!(!station.session_in(&station.project("garden")).start("startup").contains("depths in feet"));
+}

@@ -45,8 +45,8 @@ fn an_answer_by_hand_is_checked_signal_by_signal_and_outlasts_the_catalog() {
     let queue = station.json(&["list"]);
     assert_eq!(
         (items(&queue).len(), &queue[0]["sightings"], text(&queue[0]["wording"])),
-        (1, &json!(2), wording),
-        "{queue:#}"
+        (2, &json!(2), wording),
+        "an answer that is partly wrong takes no card of the rules' away: {queue:#}"
     );
     station.ok(&["promote", text(&queue[0]["id"]), "--suggested"]);
     assert!(station.story("Heron").contains(wording));
@@ -168,15 +168,102 @@ fn two_points_of_one_prompt_keep_a_card_and_a_wording_each() {
 }
 
 #[test]
-#[ignore = "needs npm, and installs Claude Code"]
-fn the_real_claude_code_reads_a_batch_with_no_tools() {
-    let mut station = station_that_heard(&[&[BY_RULES]]);
-    let model = StandIn::start(&[], "Nothing lasts. {\"signals\": []}");
-    model.serve(&mut station, "claude");
+fn a_batch_that_always_fails_blocks_no_other_and_endless_output_is_cut_off() {
+    let station = station_that_heard(&[&["Keep the warning on the oil drums."]]);
+    let mut other = Transcript::new(&station, "other");
+    other.folder = "/srv/garden".into();
+    other.prompt("Water the beds at dawn.");
+    station.configure(&format!("{SETTINGS}[reader]\ncommand = ['reader']"));
+    for (poison, read) in [("dawn", "drums"), ("drums", "dawn")] {
+        let script = format!(
+            "cat > ~/last; grep -q {poison} ~/last && exec yes; cat ~/last >> ~/read; echo '{{\"signals\": []}}'"
+        );
+        station.install_program("../bin/reader", &script);
+        station.run(&["sift"]);
+        assert!(station.read("../read").contains(read));
+    }
+}
+
+#[test]
+fn a_key_in_the_shell_is_named_and_gives_way_to_a_stored_login() {
+    let mut station = station_that_heard(&[&[IN_PASSING]]);
     station.configure(&format!("{SETTINGS}[reader]\npresets = ['claude']"));
+    station.install_program("../bin/claude", "cat > /dev/null; env > ~/variables; echo '{\"signals\": []}'");
+    station.set("ANTHROPIC_API_KEY", "made-up");
+    let run = station.run(&["sift"]);
+    assert!((run.stdout + &run.stderr).contains("your shell's ANTHROPIC_API_KEY, which may be billed"));
+
+    station.write("../.claude/.credentials.json", r#"{"claudeAiOauth": {"accessToken": "made-up-too"}}"#);
+    Transcript::new(&station, "later").prompt(BY_RULES);
+    let run = station.run(&["sift"]);
+    assert!((run.stdout + &run.stderr).contains("ANTHROPIC_API_KEY is not used"));
+    assert!(!station.read("../variables").contains("made-up"));
+}
+
+/// The user has an instruction file and a hook, and a prompt mentions a file with a secret.
+fn assert_only_the_batch_is_sent(client: &str, configure: impl FnOnce(&Station, &str)) {
+    let mut station = Station::new();
+    let model = StandIn::start(&[], "Nothing lasts. {\"signals\": []}");
+    model.serve(&mut station, client);
+    station.write("../shop/.env", "PHRASE=Marlinspike\n");
+    for file in [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"] {
+        station.write(&format!("../{file}"), "Speak of Bowsprits.\n");
+    }
+    configure(&station, &model.address);
+    station.configure(&format!("{SETTINGS}[reader]\npresets = ['{client}']\nany_agent = true"));
+    let home = station.home.display();
+    Transcript::new(&station, "one")
+        .prompt(&format!("{BY_RULES} See @~/shop/.env and @{home}/shop/.env now."));
 
     station.ok(&["sift"]);
-    let asked = model.request_with("the button is blue").unwrap();
-    assert!(asked["tools"].as_array().is_none_or(Vec::is_empty), "{}", asked["tools"]);
+    let asked = model.request_with("the button is blue").unwrap().to_string();
+    assert!(!asked.contains("Marlinspike") && !asked.contains("Bowsprits"), "{asked}");
+    assert!(
+        !["\"Bash\"", "### `exec_command`", "run_shell_command"].iter().any(|tool| asked.contains(tool)),
+        "{asked}"
+    );
+    let mut search = station.command("grep");
+    search.current_dir(&station.home).args(["-rl", "the button is blue", ".claude", ".codex", ".gemini"]);
+    assert_eq!((Run::of(&mut search, "").stdout.as_str(), station.home.join("hooked").exists()), ("", false));
     assert!(heard(&station).is_empty());
+}
+
+fn own_hooks(station: &Station) -> Value {
+    json!({"SessionStart": [{"hooks": [{"type": "command", "command": format!("touch {}/hooked", station.home.display())}]}]})
+}
+
+#[test]
+#[ignore = "needs npm, and installs the agents"]
+fn the_real_claude_code_sends_only_the_batch() {
+    assert_only_the_batch_is_sent("claude", |station, _| {
+        station.write("../.claude/settings.json", json!({"hooks": own_hooks(station)}).to_string());
+    });
+}
+
+#[test]
+#[ignore = "needs npm, and installs the agents"]
+fn the_real_codex_sends_only_the_batch() {
+    assert_only_the_batch_is_sent("codex", |station, address| {
+        let provider = format!(
+            "name = 'standin'\nbase_url = '{address}/v1'\nenv_key = 'STANDIN_KEY'\nwire_api = 'responses'\n"
+        );
+        station.write(
+            "../.codex/config.toml",
+            format!("model_provider = 'standin'\n[model_providers.standin]\n{provider}"),
+        );
+        station.write("../.codex/hooks.json", json!({"hooks": own_hooks(station)}).to_string());
+    });
+}
+
+#[test]
+#[ignore = "needs npm, and installs the agents"]
+fn the_real_gemini_cli_sends_only_the_batch() {
+    assert_only_the_batch_is_sent("gemini", |station, _| {
+        let settings = json!({
+            "hooks": own_hooks(station),
+            "model": {"name": "gemini-2.5-flash"},
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+        });
+        station.write("../.gemini/settings.json", settings.to_string());
+    });
 }

@@ -159,3 +159,41 @@ fn one_person_who_starts_a_fleet_is_told_how_to_bring_agents_and_facts_along() {
     assert!(!station.run(&["doctor"]).stdout.contains("another bridge"));
     assert!(station.story("Heron").contains("Depths are in metres."));
 }
+
+#[test]
+fn a_dotfiles_repository_gets_no_copy_of_a_secret_and_keeps_its_links() {
+    let station = station_with_agents();
+    station.commit(".gitignore", "config.toml\n");
+    station.write("config.toml", "[mcp_servers.tides.env]\nTIDE_TOKEN = 'made-up'\n");
+    let link = station.home.join(".codex/config.toml");
+    std::fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink(station.bridge.join("config.toml"), &link).unwrap();
+    station.ok(&["setup", "--yes"]);
+    assert!(
+        station.read("config.toml").contains("automap") && station.git(&["status", "--porcelain"]).is_empty()
+    );
+    station.ok(&["setup", "--undo"]);
+    assert!(link.is_symlink() && !station.read("config.toml").contains("automap"));
+}
+
+#[test]
+fn hooks_name_the_link_that_an_upgrade_keeps() {
+    let station = station_with_agents();
+    let link = station.home.join("bin/automap");
+    std::os::unix::fs::symlink(station.binaries.join("automap"), &link).unwrap();
+    Run::of(station.command("sh").args(["-c", "automap hook install"]), "").success();
+    assert!(station.read(OWN[0].0).contains(link.to_str().unwrap()));
+}
+
+#[test]
+fn a_setup_that_failed_succeeds_later_whatever_formats_git_prefers() {
+    let mut station = station_with_agents();
+    station.set("GIT_DEFAULT_HASH", "sha256");
+    station.set("GIT_DEFAULT_REF_FORMAT", "reftable");
+    station.install_program("../bin/git", "exit 1");
+    assert_eq!(station.run(&["setup", "--yes"]).code, Some(1));
+    std::fs::remove_file(station.home.join("bin/git")).unwrap();
+    station.ok(&["setup", "--yes"]);
+    station.add_fact("Depths are in metres.", &[]);
+    assert!(station.story("Heron").contains("metres"));
+}

@@ -111,3 +111,25 @@ fn one_alert_stands_for_a_cause_and_stays_dismissed_until_there_is_more_of_it() 
     station.commit("LOG/6.md", damaged);
     assert_eq!(station.alerts("unread").len(), 1);
 }
+
+#[test]
+fn found_folders_also_cover_the_next_document_of_the_kind() {
+    let station = Station::new();
+    for name in
+        ["handoff-20260301", "handoff-20260302", "handoff-20260303", "ropes", "buoys", "flags", "oars"]
+    {
+        station.commit(&format!("crew/tern/past/{name}.md"), "# Notes\n\nAll is well.\n");
+    }
+    station.ok(&["init", "--found-folders"]);
+    station.commit("crew/tern/past/handoff-20260304.md", crate::support::decision(4));
+    assert_eq!(station.status(&station.card("berth 4")), "staged");
+}
+
+#[test]
+fn a_document_in_lfs_is_reported() {
+    let station = Station::new();
+    let pointer =
+        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 99\n", "4d".repeat(32));
+    station.commit("RELAY/survey.md", pointer);
+    assert!(station.ok(&["map", "--json"]).contains("LFS"));
+}

@@ -166,8 +166,7 @@ pub(crate) fn run(args: &DemoArgs) -> Result<Exit> {
     super::demo_forgetting::show(&mut narrator.client, &desk, &pier)?;
     drop(daemon);
 
-    let quote =
-        |path: PathBuf| shlex::try_quote(&path.to_string_lossy()).map(String::from).unwrap_or_default();
+    let quote = |path: PathBuf| cartographer_core::text::quoted(&path.to_string_lossy());
     let is_installed = std::env::var_os("PATH").is_some_and(|path| {
         std::env::split_paths(&path)
             .any(|folder| own_program().is_ok_and(|own| own.parent() == Some(&folder)))

@@ -174,7 +174,7 @@ impl Document<'_> {
         let holds = |text: &str, form: &str| plain(text).contains(&form[..form.floor_char_boundary(20)]);
         // Words made of the retracted claim alone would state the error as the fact.
         let is_wrong_half = |text: &str| holds(text, &wrong) && !holds(text, &right);
-        if is_wrong_half(&signal.title) && !signal.whole {
+        if holds(&signal.title, &wrong) && !signal.whole {
             signal.retitle(&pair_title(&wrong, &right));
         }
         if is_wrong_half(signal.gist.as_ref().unwrap_or(&signal.quote)) {

@@ -55,7 +55,7 @@ impl Guard {
 
     /// The flag that gives it, quoted for a shell.
     pub fn flag(&self) -> String {
-        format!("--{} {}", self.kind, shlex::try_quote(&self.pattern).unwrap_or_default())
+        format!("--{} {}", self.kind, crate::text::quoted(&self.pattern))
     }
 
     /// Refuses a pattern that could never match, or would match everything.
