@@ -1,6 +1,6 @@
 //! Fills a ledger. Giving thousands of verdicts one by one would take longer than all that is measured.
 
-use cartographer_core::Id;
+use cartographer_core::base::Id;
 use serde_json::Value;
 
 use crate::support::{Station, column};

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use cartographer_core::signal::Signal;
-use cartographer_core::{Rules, Settings};
+use cartographer_core::base::Settings;
+use cartographer_core::model::signal::Signal;
+use cartographer_core::read::rules::Rules;
 use cartographer_engine::extract_file;
 use serde::Deserialize;
 

@@ -3,14 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use cartographer_core::atlas::{Atlas, Patrol};
-use cartographer_core::cards::{Filter, SourceView};
-use cartographer_core::guard::Ground;
-use cartographer_core::ledger::Ledger;
-use cartographer_core::project::Project;
-use cartographer_core::relapse::Watchlist;
-use cartographer_core::transcript::{FileKind, Session};
-use cartographer_core::{Outlook, Rules, Settings};
+use cartographer_core::base::Settings;
+use cartographer_core::catalog::Catalog;
+use cartographer_core::features::cards::{Filter, SourceView};
+use cartographer_core::features::intake::{self, BreachFinder};
+use cartographer_core::features::snapshot::Snapshot;
+use cartographer_core::guards::Ground;
+use cartographer_core::guards::watchlist::Watchlist;
+use cartographer_core::model::ledger::Ledger;
+use cartographer_core::model::project::Project;
+use cartographer_core::read::rules::Rules;
+use cartographer_core::read::transcript::{FileKind, Session};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
@@ -56,7 +59,7 @@ impl Ground for Nowhere {
 /// The prompts by their session and line.
 type Places<'a> = BTreeMap<(String, usize), &'a Prompt>;
 
-fn hear<'a>(prompts: &[&'a Prompt], atlas: &mut Atlas, rules: &Rules, settings: &Settings) -> Places<'a> {
+fn hear<'a>(prompts: &[&'a Prompt], catalog: &mut Catalog, rules: &Rules, settings: &Settings) -> Places<'a> {
     let mut sessions: BTreeMap<String, Session> = BTreeMap::new();
     let mut places = Places::new();
     for prompt in prompts {
@@ -76,9 +79,10 @@ fn hear<'a>(prompts: &[&'a Prompt], atlas: &mut Atlas, rules: &Rules, settings: 
                 rules,
                 settings,
             );
-            atlas.take_patrolled(
+            intake::take_heard(
+                catalog,
                 rules,
-                Patrol::new(&Watchlist::default(), &Nowhere, settings),
+                BreachFinder::new(&Watchlist::default(), &Nowhere, settings),
                 &name,
                 session,
                 heard,
@@ -90,10 +94,10 @@ fn hear<'a>(prompts: &[&'a Prompt], atlas: &mut Atlas, rules: &Rules, settings: 
     places
 }
 
-fn judge(places: &Places<'_>, outlook: &Outlook<'_>, tallies: &mut Tallies) {
+fn judge(places: &Places<'_>, snapshot: &Snapshot<'_>, tallies: &mut Tallies) {
     let place = |source: &SourceView| (source.path.clone(), source.lines.0);
     let mut heard = BTreeMap::new();
-    for card in outlook.cards(&Filter::default()).map(|card| outlook.card_view(card)) {
+    for card in Filter::default().pick(snapshot.cards()).map(|card| snapshot.cards().view(card)) {
         heard.extend(
             card.sources
                 .iter()
@@ -110,7 +114,7 @@ fn judge(places: &Places<'_>, outlook: &Outlook<'_>, tallies: &mut Tallies) {
         }
     }
     let mut found = BTreeSet::new();
-    for row in outlook.repeats() {
+    for row in snapshot.cards().repeats() {
         let labels: Vec<Option<&String>> = row
             .sources
             .iter()
@@ -153,11 +157,11 @@ pub(crate) fn score(path: &Path) -> Outcome<Tallies> {
     }
     let mut tallies = Tallies::default();
     for prompts in projects.values() {
-        let mut atlas = Atlas::default();
-        let places = hear(prompts, &mut atlas, &rules, &settings);
+        let mut catalog = Catalog::default();
+        let places = hear(prompts, &mut catalog, &rules, &settings);
         judge(
             &places,
-            &Outlook::new(&atlas, &Ledger::default(), &settings, "", Timestamp::UNIX_EPOCH),
+            &Snapshot::new(&catalog, &Ledger::default(), &settings, "", Timestamp::UNIX_EPOCH),
             &mut tallies,
         );
     }

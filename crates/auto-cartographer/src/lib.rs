@@ -2,23 +2,11 @@
 
 mod agents;
 mod args;
-mod card_text;
 mod commands;
-mod connect;
 mod daemon;
-mod dispatch;
-mod editor;
-mod filters;
-mod guards;
 mod help;
-mod installation;
-mod manual;
-mod output;
-mod progress;
-mod recording;
-mod review;
-mod settings_file;
-mod setup;
+mod install;
+mod ui;
 
 use std::process::ExitCode;
 
@@ -27,10 +15,15 @@ use clap::{CommandFactory, Parser};
 /// Runs the CLI on this process's arguments.
 pub fn automap() -> ExitCode {
     match args::Automap::read() {
-        Ok(parsed) => output::finish(dispatch::run(parsed)),
+        Ok(args::Automap { command, place, json }) => {
+            let mut context = ui::connect::Context::new(place.options(), json);
+            let result = command.run(&mut context);
+            context.close();
+            ui::output::finish(result)
+        }
         // Exit code 2 from a hook would erase the user's prompt.
-        Err(error) if error.use_stderr() && agents::hook::is_invoked(&args::Automap::command()) => {
-            agents::hook::run_despite(&error);
+        Err(error) if error.use_stderr() && commands::hook::is_invoked(&args::Automap::command()) => {
+            commands::hook::run_despite(&error);
             ExitCode::SUCCESS
         }
         Err(error) => error.exit(),
@@ -39,5 +32,9 @@ pub fn automap() -> ExitCode {
 
 /// Runs the daemon on this process's arguments.
 pub fn automapd() -> ExitCode {
-    output::finish(daemon::run(&args::Automapd::parse().place.options()))
+    ui::output::finish(daemon::run(&args::Automapd::parse().place.options()))
 }
+
+/// A command spends a fifth of its time in the C library's allocator, which also keeps what the daemon has freed.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

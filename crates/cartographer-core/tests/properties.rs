@@ -2,15 +2,20 @@
 
 use std::sync::LazyLock;
 
-use cartographer_core::atlas::{Atlas, Origin};
-use cartographer_core::cards::Filter;
-use cartographer_core::document::{Byline, passages};
-use cartographer_core::extract::read_document;
-use cartographer_core::ledger::{Intent, Ledger, LedgerFile, Via};
-use cartographer_core::signal::Kind;
-use cartographer_core::text::{clean, decode};
-use cartographer_core::transcript::{FileKind, Session};
-use cartographer_core::{Outlook, Rules, Settings};
+use cartographer_core::base::Settings;
+use cartographer_core::base::kind::Kind;
+use cartographer_core::base::text::{clean, decode};
+use cartographer_core::catalog::{Catalog, Origin};
+use cartographer_core::features::cards::Filter;
+use cartographer_core::features::intake;
+use cartographer_core::features::planner::Planner;
+use cartographer_core::features::snapshot::Snapshot;
+use cartographer_core::model::ledger::{Intent, Ledger, LedgerFile, Via};
+use cartographer_core::read::document::{Byline, passages};
+use cartographer_core::read::extract::read_document;
+use cartographer_core::read::rules::Rules;
+use cartographer_core::read::transcript::{FileKind, Session};
+use cartographer_core::views::memory_index;
 use jiff::Timestamp;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -126,9 +131,9 @@ proptest! {
     /// Three stations rule on three cards, and now and then one of them sees all that there is.
     #[test]
     fn any_order_of_ledger_files_gives_the_same_statuses(steps in prop::collection::vec((0..3_usize, 0..3_usize, 0..7_u8), 1..20), order in any::<u64>()) {
-        let mut atlas = Atlas::default();
+        let mut catalog = Catalog::default();
         let now = Timestamp::UNIX_EPOCH;
-        let cards = [1, 2, 3].map(|number| atlas.add_card(Kind::Decision, &format!("Berth {number} is shut."), None, Origin::Hand, Byline::default(), now).unwrap().to_string());
+        let cards = [1, 2, 3].map(|number| intake::add_card(&mut catalog, Kind::Decision, &format!("Berth {number} is shut."), None, Origin::Hand, Byline::default(), now).unwrap().to_string());
         let mut known: [Vec<LedgerFile>; 3] = Default::default();
         for (station, card, action) in steps {
             let ids = vec![cards[card].clone()];
@@ -146,15 +151,15 @@ proptest! {
                 }
             };
             let ledger = Ledger::replay(&known[station]);
-            let plan = Outlook::new(&atlas, &ledger, &SETTINGS, "", now).plan(&intent, &station.to_string(), Via::Script, None);
+            let plan = Planner::new(&Snapshot::new(&catalog, &ledger, &SETTINGS, "", now)).plan(&intent, &station.to_string(), Via::Script, None);
             known[station].extend(plan.ok().and_then(|plan| plan.file));
         }
         let statuses = |files: &[LedgerFile]| {
             let ledger = Ledger::replay(files);
             let mut filter = Filter::default();
             filter.all = true;
-            let outlook = Outlook::new(&atlas, &ledger, &SETTINGS, "", now);
-            (outlook.cards(&filter).map(|card| (card.id, card.status)).collect::<Vec<_>>(), outlook.memory_files(&Default::default()))
+            let snapshot = Snapshot::new(&catalog, &ledger, &SETTINGS, "", now);
+            (filter.pick(snapshot.cards()).map(|card| (card.id, card.status)).collect::<Vec<_>>(), memory_index::files(snapshot.memory(), &Default::default()))
         };
         let mut shuffled = known.concat();
         shuffled.sort_by_key(|file| file.id().number().wrapping_mul(order | 1));

@@ -1,8 +1,5 @@
-//! The ways to reach an agent without its having to remember: hooks and MCP.
+//! Each agent's hooks and settings.
 
+pub(crate) mod backups;
 pub(crate) mod dialects;
-pub(crate) mod hook;
-pub(crate) mod hook_install;
-pub(crate) mod mcp;
-mod mcp_tools;
 pub(crate) mod wiring;

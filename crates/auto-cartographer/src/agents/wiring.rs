@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use cartographer_core::{Error, Explain, Result};
+use cartographer_core::base::{Error, Explain, Result};
 use cartographer_engine::Home;
 use serde_json::{Value, json};
 
 use super::dialects::{self, ClaudeCode, Dialect};
-use crate::installation::{is_program, lasting_program, place_arguments};
-use crate::settings_file::{self, journal::Journal};
+use crate::install::program::{is_program, lasting_program, place_arguments};
+use crate::install::settings_file;
+use crate::install::settings_file::journal::Journal;
 
 const SERVER: &str = "automap";
 const VERDICT_COMMANDS: [&str; 11] = [
@@ -185,7 +186,7 @@ fn our_run(denied: &[Value]) -> Option<Range<usize>> {
 }
 
 /// Denies Claude Code the commands that give verdicts.
-pub(super) fn add_deny_rules(journal: &mut Journal, file: &Path) -> Result<()> {
+pub(crate) fn add_deny_rules(journal: &mut Journal, file: &Path) -> Result<()> {
     journal.add(file, |settings| {
         let denied = field(field(settings, "permissions", json!({}))?, "deny", json!([]))?.as_array_mut()?;
         if our_run(denied).is_none() {
@@ -195,7 +196,7 @@ pub(super) fn add_deny_rules(journal: &mut Journal, file: &Path) -> Result<()> {
     })
 }
 
-pub(super) fn remove_hooks_and_rules(settings: &mut Value) {
+pub(crate) fn remove_hooks_and_rules(settings: &mut Value) {
     let events = settings.get_mut("hooks").and_then(Value::as_object_mut).into_iter().flatten();
     events.filter_map(|(_, groups)| groups.as_array_mut()).for_each(|groups| groups.retain_mut(clear_group));
     if let Some(denied) = settings.pointer_mut("/permissions/deny").and_then(Value::as_array_mut) {

@@ -2,18 +2,22 @@
 
 use std::path::PathBuf;
 
-use cartographer_core::export::with_block;
-use cartographer_core::guard::Rule;
-use cartographer_core::text::count;
-use cartographer_core::{Error, Result};
-use cartographer_engine::{Client, Projects, files, now, rulebook};
+use cartographer_core::base::text::count;
+use cartographer_core::base::{Error, Result};
+use cartographer_core::guards::Rule;
+use cartographer_core::views::export::with_block;
+use cartographer_engine::os::files;
+use cartographer_engine::{Projects, now, rulebook};
 use clap::Args;
 use serde_json::json;
 
-use crate::installation::read_settings;
-use crate::output::{Exit, Output, say};
-use crate::settings_file::real;
+use crate::commands::{Group, Run};
+use crate::install::program::read_settings;
+use crate::install::settings_file::real;
+use crate::ui::connect::Context;
+use crate::ui::output::{Exit, say};
 
+/// Keep the facts in one marked block of AGENTS.md, CLAUDE.md or GEMINI.md
 #[derive(Args)]
 pub(crate) struct ExportArgs {
     /// An instruction file, such as AGENTS.md, CLAUDE.md or GEMINI.md
@@ -26,42 +30,47 @@ pub(crate) struct ExportArgs {
     crew: Option<String>,
 }
 
-pub(crate) fn run(client: &mut Client, args: &ExportArgs, out: Output) -> Result<Exit> {
-    let in_force: Vec<_> =
-        client.facts()?.into_iter().filter(|view| view.in_force).map(|view| view.kept.fact.id).collect();
-    let (home, path) = (client.home(), real(&args.file));
-    let projects = Projects::new(home);
-    let project = args
-        .project
-        .as_deref()
-        .map_or_else(|| projects.around(path.parent().unwrap_or(&path)), |word| projects.meant_by(word));
-    let rulebook = rulebook(home)?;
-    let holds = |rule: &&Rule| {
-        in_force.contains(&rule.id)
-            && rule.holds_in(|| &project)
-            && rule.holds_for(args.crew.as_deref(), &home.settings, now())
-    };
-    let rules: Vec<&Rule> = rulebook.rules().iter().filter(holds).collect();
-    let before = read_settings(&path)?.unwrap_or_default();
-    let after = with_block(&before, &rules)
-        .map_err(|error| Error::new(format!("{}: {error}", path.display()), &error.remedy))?;
-    let has_changed = after != before;
-    if has_changed {
-        let mark = if std::fs::read(&path).is_ok_and(|bytes| bytes.starts_with("\u{feff}".as_bytes())) {
-            "\u{feff}"
-        } else {
-            ""
+impl Run for ExportArgs {
+    const GROUP: Group = Group::Cards;
+
+    fn run(self, context: &mut Context) -> Result<Exit> {
+        let (client, out) = context.connect()?;
+        let in_force: Vec<_> =
+            client.facts()?.into_iter().filter(|view| view.in_force).map(|view| view.kept.fact.id).collect();
+        let (home, path) = (client.home(), real(&self.file));
+        let projects = Projects::new(home);
+        let project = self
+            .project
+            .as_deref()
+            .map_or_else(|| projects.around(path.parent().unwrap_or(&path)), |word| projects.meant_by(word));
+        let rulebook = rulebook(home)?;
+        let holds = |rule: &&Rule| {
+            in_force.contains(&rule.id)
+                && rule.holds_in(|| &project)
+                && rule.holds_for(self.crew.as_deref(), &home.settings, now())
         };
-        files::replace(&path, format!("{mark}{after}").as_bytes())?;
+        let rules: Vec<&Rule> = rulebook.rules().iter().filter(holds).collect();
+        let before = read_settings(&path)?.unwrap_or_default();
+        let after = with_block(&before, &rules)
+            .map_err(|error| Error::new(format!("{}: {error}", path.display()), &error.remedy))?;
+        let has_changed = after != before;
+        if has_changed {
+            let mark = if std::fs::read(&path).is_ok_and(|bytes| bytes.starts_with("\u{feff}".as_bytes())) {
+                "\u{feff}"
+            } else {
+                ""
+            };
+            files::replace(&path, format!("{mark}{after}").as_bytes())?;
+        }
+        let facts: Vec<_> = rules.iter().map(|rule| rule.id).collect();
+        out.report(&json!({"path": path.to_string_lossy(), "facts": facts, "changed": has_changed}), |_| {
+            say!(
+                "{} {} {}.",
+                self.file.display(),
+                if has_changed { "now holds" } else { "already holds" },
+                count(facts.len(), "fact")
+            );
+        });
+        Ok(Exit::Success)
     }
-    let facts: Vec<_> = rules.iter().map(|rule| rule.id).collect();
-    out.report(&json!({"path": path.to_string_lossy(), "facts": facts, "changed": has_changed}), |_| {
-        say!(
-            "{} {} {}.",
-            args.file.display(),
-            if has_changed { "now holds" } else { "already holds" },
-            count(facts.len(), "fact")
-        );
-    });
-    Ok(Exit::Success)
 }

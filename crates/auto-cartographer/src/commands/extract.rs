@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
-use cartographer_core::text::clean_line;
-use cartographer_core::{Result, Rules};
-use cartographer_engine::{Extracted, Options, extract_file};
+use cartographer_core::base::Result;
+use cartographer_core::base::text::clean_line;
+use cartographer_core::read::rules::Rules;
+use cartographer_engine::{Extracted, extract_file};
 use clap::Args;
 use serde_json::json;
 
-use crate::output::{Exit, Output, joined, remark, report_error, say};
+use crate::commands::{Group, Run};
+use crate::ui::connect::Context;
+use crate::ui::output::{Exit, joined, remark, report_error, say};
 
+/// Print the signals in documents and transcripts; needs no bridge
 #[derive(Args)]
 pub(crate) struct ExtractArgs {
     /// Documents, or agents' transcripts
@@ -46,36 +50,40 @@ fn describe(path: &str, extracted: &Extracted) {
     }
 }
 
-/// One bad file is reported, and the rest are still read.
-pub(crate) fn run(options: &Options, args: &ExtractArgs, out: Output) -> Result<Exit> {
-    let settings = options.settings()?;
-    let rules = Rules::new(&settings)?;
-    let mut rows = Vec::new();
-    let mut has_failed = false;
-    for file in &args.files {
-        let path = clean_line(&file.to_string_lossy());
-        let mut extracted = match extract_file(file, &rules, &settings, args.explain) {
-            Ok(extracted) => extracted,
-            Err(error) => {
-                report_error(&error);
-                has_failed = true;
-                continue;
+impl Run for ExtractArgs {
+    const GROUP: Group = Group::Trouble;
+
+    fn run(self, context: &mut Context) -> Result<Exit> {
+        let (options, out) = (&context.options, context.out);
+        let settings = options.settings()?;
+        let rules = Rules::new(&settings)?;
+        let mut rows = Vec::new();
+        let mut has_failed = false;
+        for file in &self.files {
+            let path = clean_line(&file.to_string_lossy());
+            let mut extracted = match extract_file(file, &rules, &settings, self.explain) {
+                Ok(extracted) => extracted,
+                Err(error) => {
+                    report_error(&error);
+                    has_failed = true;
+                    continue;
+                }
+            };
+            extracted.explanations.retain(|_| self.explain);
+            extracted.remarks.iter().for_each(|note| remark(&format!("note: {path}: {note}")));
+            let by = &extracted.byline;
+            let place =
+                json!({"path": path, "crew": by.crew, "station": by.station, "date": by.date, "to": by.to});
+            match out.json {
+                true if self.explain => rows.push(joined(
+                    json!({"signals": extracted.signals, "blocks": extracted.explanations}),
+                    &place,
+                )),
+                true => rows.extend(extracted.signals.iter().map(|signal| joined(json!(signal), &place))),
+                false => describe(&path, &extracted),
             }
-        };
-        extracted.explanations.retain(|_| args.explain);
-        extracted.remarks.iter().for_each(|note| remark(&format!("note: {path}: {note}")));
-        let by = &extracted.byline;
-        let place =
-            json!({"path": path, "crew": by.crew, "station": by.station, "date": by.date, "to": by.to});
-        match out.json {
-            true if args.explain => rows.push(joined(
-                json!({"signals": extracted.signals, "blocks": extracted.explanations}),
-                &place,
-            )),
-            true => rows.extend(extracted.signals.iter().map(|signal| joined(json!(signal), &place))),
-            false => describe(&path, &extracted),
         }
+        out.report(&rows, |_| {});
+        Ok(Exit::failure_if(has_failed))
     }
-    out.report(&rows, |_| {});
-    Ok(Exit::failure_if(has_failed))
 }

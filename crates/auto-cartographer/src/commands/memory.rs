@@ -1,18 +1,20 @@
-//! `memory …` and `verify`.
+//! `automap memory`.
 
-use cartographer_core::Result;
-use cartographer_core::atlas::Use;
-use cartographer_core::ledger::{FactState, Intent};
-use cartographer_core::memory::FactView;
-use cartographer_core::text::count;
-use cartographer_core::time::{clock, day};
+use cartographer_core::base::Result;
+use cartographer_core::base::text::count;
+use cartographer_core::base::time::{clock, day};
+use cartographer_core::catalog::Use;
+use cartographer_core::features::facts::FactView;
+use cartographer_core::model::ledger::{FactState, Intent};
 use cartographer_engine::Client;
 use clap::{Args, Subcommand};
 use serde_json::json;
 
-use super::verdicts::rule;
-use crate::output::{Exit, Output, print, rows, say};
-use crate::recording::{commit, via};
+use crate::commands::{Group, Run};
+use crate::ui::connect::Context;
+use crate::ui::output::{Exit, Output, print, rows, say};
+use crate::ui::recording::{commit, via};
+use crate::ui::verdicts::rule;
 
 #[derive(Args)]
 pub(crate) struct Facts {
@@ -82,80 +84,6 @@ fn fact_row(view: &FactView) -> String {
     format!("{}  {:<9} {}  {}{notes}", fact.id.short(), fact.fact_type, day(fact.confirmed), fact.title)
 }
 
-pub(crate) fn run(client: &mut Client, command: MemoryCommand, out: Output) -> Result<Exit> {
-    match command {
-        MemoryCommand::Retire { facts, why } => {
-            return rule(client, Intent::Retire { ids: facts.ids, why }, out);
-        }
-        MemoryCommand::Confirm(facts) => return rule(client, Intent::Confirm { ids: facts.ids }, out),
-        MemoryCommand::Pin(facts) => return rule(client, Intent::Pin { ids: facts.ids, pinned: true }, out),
-        MemoryCommand::Unpin(facts) => {
-            return rule(client, Intent::Pin { ids: facts.ids, pinned: false }, out);
-        }
-        MemoryCommand::Accept(breaches) => repair(client, breaches, true, out)?,
-        MemoryCommand::Restore(breaches) => repair(client, breaches, false, out)?,
-        MemoryCommand::List { all } => {
-            let facts: Vec<FactView> =
-                client.facts()?.into_iter().filter(|view| all || view.in_force).collect();
-            out.report(&facts, |facts| {
-                rows(facts, "No fact is in force. `automap review` promotes cards.", |view| {
-                    format!("{}\n{:10}{}", fact_row(view), "", view.record)
-                })
-            });
-        }
-        MemoryCommand::Show { id } => {
-            let (view, text) =
-                client.fact(id, (via() == cartographer_core::ledger::Via::Agent).then_some(Use::Opened))?;
-            out.report(&view, |view| _ = print(&format!("{}\n\n{text}", fact_row(view))));
-        }
-        MemoryCommand::Useful(facts) => {
-            let facts = facts
-                .ids
-                .into_iter()
-                .map(|id| Ok(client.fact(id, Some(Use::Useful))?.0))
-                .collect::<Result<Vec<_>>>()?;
-            out.report(&facts, |facts| {
-                rows(facts, "", |view| {
-                    format!("{}  marked useful: {}", view.kept.fact.id.short(), view.kept.fact.title)
-                })
-            });
-        }
-        MemoryCommand::Stats => stats(client, out)?,
-        MemoryCommand::Audit => out.report(&client.audit()?, |findings| {
-            rows(findings, "The audit finds nothing to change.", |it| {
-                format!("{:<14} {}\n{:15}fix: {}", it.kind, it.message, "", it.command)
-            });
-        }),
-        MemoryCommand::Skips => out.report(&client.skips()?, |skips| {
-            rows(skips, "The skip list is empty.", |skip| {
-                format!(
-                    "{}  until {}  {}{}",
-                    skip.id.short(),
-                    clock(skip.until),
-                    skip.what,
-                    skip.why.as_ref().map(|why| format!(": {why}")).unwrap_or_default()
-                )
-            });
-        }),
-        MemoryCommand::Compact => {
-            let compaction = client.compact()?;
-            out.report(&compaction, |done| {
-                say!(
-                    "The hot index holds {} of {} (before: {}), with summaries of up to {} characters.",
-                    done.hot,
-                    count(done.facts, "fact"),
-                    done.hot_before,
-                    done.hook_chars
-                );
-            });
-            if client.home().is_curator() {
-                commit(client, out);
-            }
-        }
-    }
-    Ok(Exit::Success)
-}
-
 fn stats(client: &mut Client, out: Output) -> Result<()> {
     let mut facts: Vec<FactView> =
         client.facts()?.into_iter().filter(|view| view.kept.state == FactState::Current).collect();
@@ -196,30 +124,93 @@ fn repair(client: &mut Client, breaches: Breaches, accept: bool, out: Output) ->
     Ok(())
 }
 
-pub(crate) fn verify(client: &mut Client, out: Output) -> Result<Exit> {
-    let breaches = client.verify()?;
-    let facts = client.facts()?;
-    let in_force = facts.iter().filter(|view| view.in_force).map(|view| &view.kept.fact);
-    let rewritten: Vec<_> =
-        in_force.map(|fact| (fact, fact.rewritten_code())).filter(|(_, code)| !code.is_empty()).collect();
-    let listed: Vec<_> = rewritten
-        .iter()
-        .map(|(fact, code)| json!({"fact": fact.id, "path": fact.path(), "text": fact.text, "typed": code}))
-        .collect();
-    out.report(&json!({"ok": breaches.is_empty(), "problems": breaches, "rewritten": listed}), |_| {
-        rows(&breaches, "Memory and the ledger agree.", ToString::to_string);
-        if !breaches.is_empty() {
-            say!("`automap memory restore` puts it back; `automap memory accept` makes it the truth.");
+/// Look after the facts in permanent memory
+#[derive(Args)]
+pub(crate) struct MemoryArgs {
+    #[command(subcommand)]
+    command: MemoryCommand,
+}
+
+impl Run for MemoryArgs {
+    const GROUP: Group = Group::Cards;
+
+    fn run(self, context: &mut Context) -> Result<Exit> {
+        let (client, out) = context.connect()?;
+        let command = self.command;
+        match command {
+            MemoryCommand::Retire { facts, why } => {
+                return rule(client, Intent::Retire { ids: facts.ids, why }, out);
+            }
+            MemoryCommand::Confirm(facts) => return rule(client, Intent::Confirm { ids: facts.ids }, out),
+            MemoryCommand::Pin(facts) => {
+                return rule(client, Intent::Pin { ids: facts.ids, pinned: true }, out);
+            }
+            MemoryCommand::Unpin(facts) => {
+                return rule(client, Intent::Pin { ids: facts.ids, pinned: false }, out);
+            }
+            MemoryCommand::Accept(breaches) => repair(client, breaches, true, out)?,
+            MemoryCommand::Restore(breaches) => repair(client, breaches, false, out)?,
+            MemoryCommand::List { all } => {
+                let facts: Vec<FactView> =
+                    client.facts()?.into_iter().filter(|view| all || view.in_force).collect();
+                out.report(&facts, |facts| {
+                    rows(facts, "No fact is in force. `automap review` promotes cards.", |view| {
+                        format!("{}\n{:10}{}", fact_row(view), "", view.record)
+                    })
+                });
+            }
+            MemoryCommand::Show { id } => {
+                let (view, text) = client.fact(
+                    id,
+                    (via() == cartographer_core::model::ledger::Via::Agent).then_some(Use::Opened),
+                )?;
+                out.report(&view, |view| _ = print(&format!("{}\n\n{text}", fact_row(view))));
+            }
+            MemoryCommand::Useful(facts) => {
+                let facts = facts
+                    .ids
+                    .into_iter()
+                    .map(|id| Ok(client.fact(id, Some(Use::Useful))?.0))
+                    .collect::<Result<Vec<_>>>()?;
+                out.report(&facts, |facts| {
+                    rows(facts, "", |view| {
+                        format!("{}  marked useful: {}", view.kept.fact.id.short(), view.kept.fact.title)
+                    })
+                });
+            }
+            MemoryCommand::Stats => stats(client, out)?,
+            MemoryCommand::Audit => out.report(&client.audit()?, |findings| {
+                rows(findings, "The audit finds nothing to change.", |it| {
+                    format!("{:<14} {}\n{:15}fix: {}", it.kind, it.message, "", it.command)
+                });
+            }),
+            MemoryCommand::Skips => out.report(&client.skips()?, |skips| {
+                rows(skips, "The skip list is empty.", |skip| {
+                    format!(
+                        "{}  until {}  {}{}",
+                        skip.id.short(),
+                        clock(skip.until),
+                        skip.what,
+                        skip.why.as_ref().map(|why| format!(": {why}")).unwrap_or_default()
+                    )
+                });
+            }),
+            MemoryCommand::Compact => {
+                let compaction = client.compact()?;
+                out.report(&compaction, |done| {
+                    say!(
+                        "The hot index holds {} of {} (before: {}), with summaries of up to {} characters.",
+                        done.hot,
+                        count(done.facts, "fact"),
+                        done.hot_before,
+                        done.hook_chars
+                    );
+                });
+                if client.home().is_curator() {
+                    commit(client, out);
+                }
+            }
         }
-        for (fact, code) in &rewritten {
-            say!(
-                "Fact {} has altered what its quote gives as `{}`:\n  {}",
-                fact.id.short(),
-                code.join("`, `"),
-                fact.text
-            );
-            say!("  fix: `automap promote {} --edit`, or --text", fact.id.short());
-        }
-    });
-    Ok(Exit::failure_if(!breaches.is_empty()))
+        Ok(Exit::Success)
+    }
 }

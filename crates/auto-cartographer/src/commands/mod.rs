@@ -1,18 +1,139 @@
-//! The everyday commands, each with its own flags.
+//! The commands. Each has one file or folder, with its help, its arguments and its handler.
 
-pub(crate) mod briefings;
-pub(crate) mod cards;
-pub(crate) mod check;
-pub(crate) mod continuity;
-pub(crate) mod export;
-pub(crate) mod extract;
-pub(crate) mod fleet;
-pub(crate) mod log;
-pub(crate) mod memory;
-pub(crate) mod once;
-pub(crate) mod promote;
-pub(crate) mod rules;
-pub(crate) mod search;
-pub(crate) mod settings;
-pub(crate) mod sift;
-pub(crate) mod verdicts;
+mod ack;
+mod add;
+mod alerts;
+mod check;
+mod completions;
+mod cycle;
+mod daemon;
+mod demo;
+mod doctor;
+mod documents;
+mod export;
+mod extract;
+mod help;
+pub(crate) mod hook;
+mod identity;
+mod init;
+mod lace;
+mod list;
+mod log;
+mod man;
+mod map;
+mod mcp;
+mod memory;
+mod once;
+mod promote;
+mod propose;
+mod reject;
+mod repeats;
+mod review;
+mod rotations;
+mod rules;
+mod scan;
+mod search;
+mod settings;
+mod setup;
+mod sheet;
+mod show;
+mod sift;
+mod skip;
+mod snooze;
+mod status;
+mod story;
+mod sync;
+mod undo;
+mod verify;
+
+use cartographer_core::base::Result;
+use clap::Subcommand;
+
+use crate::ui::connect::Context;
+use crate::ui::output::Exit;
+
+/// Where a command stands in the help.
+#[derive(Clone, Copy, PartialEq, strum::Display, strum::VariantArray)]
+pub(crate) enum Group {
+    #[strum(to_string = "Commands")]
+    Everyday,
+    #[strum(to_string = "Cards and facts")]
+    Cards,
+    #[strum(to_string = "This machine")]
+    Station,
+    #[strum(to_string = "A fleet of agents")]
+    Fleet,
+    #[strum(to_string = "When something is wrong")]
+    Trouble,
+}
+
+trait Run {
+    const GROUP: Group;
+
+    fn run(self, context: &mut Context) -> Result<Exit>;
+}
+
+macro_rules! commands {
+    ($($name:ident($arguments:ty),)*) => {
+        #[derive(Subcommand)]
+        #[expect(clippy::large_enum_variant, reason = "a process has one")]
+        pub(crate) enum Command { $($name($arguments),)* }
+
+        impl Command {
+            /// In the order of the variants.
+            pub(crate) const GROUPS: &[Group] = &[$(<$arguments>::GROUP),*];
+
+            pub(crate) fn run(self, context: &mut Context) -> Result<Exit> {
+                match self { $(Self::$name(arguments) => arguments.run(context),)* }
+            }
+        }
+    };
+}
+
+commands! {
+    Setup(setup::SetupArgs),
+    Review(review::ReviewArgs),
+    Repeats(repeats::RepeatsArgs),
+    Search(search::SearchArgs),
+    Undo(undo::UndoArgs),
+    Doctor(doctor::DoctorArgs),
+    Help(help::HelpArgs),
+    List(list::ListArgs),
+    Show(show::ShowArgs),
+    Add(add::AddArgs),
+    Promote(promote::PromoteArgs),
+    Reject(reject::RejectArgs),
+    Skip(skip::SkipArgs),
+    Memory(memory::MemoryArgs),
+    Sift(sift::SiftArgs),
+    Propose(propose::ProposeArgs),
+    Check(check::CheckArgs),
+    Export(export::ExportArgs),
+    Status(status::StatusArgs),
+    Alerts(alerts::AlertsArgs),
+    Ack(ack::AckArgs),
+    Snooze(snooze::SnoozeArgs),
+    Log(log::LogArgs),
+    Scan(scan::ScanArgs),
+    Settings(settings::SettingsArgs),
+    Hook(hook::HookArgs),
+    Mcp(mcp::McpArgs),
+    Daemon(daemon::DaemonArgs),
+    Completions(completions::CompletionsArgs),
+    Man(man::ManArgs),
+    Demo(demo::DemoArgs),
+    Init(init::InitArgs),
+    Map(map::MapArgs),
+    Sync(sync::SyncArgs),
+    Story(story::StoryArgs),
+    Lace(lace::LaceArgs),
+    Sheet(sheet::SheetArgs),
+    Identity(identity::IdentityArgs),
+    Rotations(rotations::RotationsArgs),
+    Once(once::OnceArgs),
+    Cycle(cycle::CycleArgs),
+    Verify(verify::VerifyArgs),
+    Documents(documents::DocumentsArgs),
+    Extract(extract::ExtractArgs),
+    Rules(rules::RulesArgs),
+}

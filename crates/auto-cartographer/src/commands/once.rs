@@ -4,17 +4,19 @@ use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
-use cartographer_core::ledger::Via;
-use cartographer_core::once::{Record, State};
-use cartographer_core::time::Direction;
-use cartographer_core::{Error, Result};
-use cartographer_engine::{Claim, Home, KeyName, Once, Options, Run, Standing, fetch_and_deliver, now};
+use cartographer_core::base::time::Direction;
+use cartographer_core::base::{Error, Result};
+use cartographer_core::model::ledger::Via;
+use cartographer_core::model::once::{Record, State};
+use cartographer_engine::{Claim, Home, KeyName, Once, Run, Standing, fetch_and_deliver, now};
 use clap::{Args, ValueEnum};
 use serde_json::{Value, json};
 
-use crate::filters::when;
-use crate::output::{Exit, Output, joined, remark, report_error, rows, say};
-use crate::recording::via;
+use crate::commands::{self, Group};
+use crate::ui::connect::Context;
+use crate::ui::filters::when;
+use crate::ui::output::{Exit, Output, joined, remark, report_error, rows, say};
+use crate::ui::recording::via;
 
 /// A shell's codes for a command that was ended by SIGHUP, SIGINT, SIGKILL or SIGTERM, and `timeout`'s.
 const KILLED: [i32; 5] = [129, 130, 137, 143, 124];
@@ -26,6 +28,7 @@ enum Settlement {
     Again,
 }
 
+/// Run a command unless any station has done so under this key
 #[derive(Args)]
 pub(crate) struct OnceArgs {
     /// Any name for the action, the same on every station
@@ -53,7 +56,7 @@ pub(crate) struct OnceArgs {
 
 /// The answer about a key, for `--json` and MCP alike.
 pub(crate) fn answer(key: &str, standing: &Standing) -> Value {
-    let unclaimed = json!({"key": cartographer_core::text::clean_line(key), "state": State::Free});
+    let unclaimed = json!({"key": cartographer_core::base::text::clean_line(key), "state": State::Free});
     let record = standing.record.as_ref();
     joined(
         record.map_or(unclaimed, |record| json!(record)),
@@ -114,50 +117,62 @@ fn carry_out(run: Run<'_>, key: &str, words: &[OsString], out: Output) -> Exit {
     Exit::OfCommand(code)
 }
 
-pub(crate) fn run(options: &Options, args: &OnceArgs, out: Output) -> Result<Exit> {
-    let home = Home::find(options)?;
-    let once = Once::open(&home)?;
-    let name = args.id.as_deref().map(KeyName::Id).or(args.key.as_deref().map(KeyName::Key));
-    if let Some((settlement, name)) = args.settle.zip(name) {
-        if via() == Via::Agent {
-            return Err(Error::for_operator("settle a key"));
+impl commands::Run for OnceArgs {
+    const GROUP: Group = Group::Fleet;
+
+    fn run(self, context: &mut Context) -> Result<Exit> {
+        let (options, out) = (&context.options, context.out);
+        let home = Home::find(options)?;
+        let once = Once::open(&home)?;
+        let name = self.id.as_deref().map(KeyName::Id).or(self.key.as_deref().map(KeyName::Key));
+        if let Some((settlement, name)) = self.settle.zip(name) {
+            if via() == Via::Agent {
+                return Err(Error::for_operator("settle a key"));
+            }
+            report(
+                self.key.as_deref().unwrap_or(""),
+                &once.settle(name, settlement == Settlement::Done)?,
+                out,
+            );
+            return Ok(Exit::Success);
         }
-        report(args.key.as_deref().unwrap_or(""), &once.settle(name, settlement == Settlement::Done)?, out);
-        return Ok(Exit::Success);
-    }
-    let Some(key) = &args.key else {
-        fetch_and_deliver(&home)
-            .problem()
-            .into_iter()
-            .for_each(|cause| remark(&format!("note: the remote could not be asked: {cause}")));
-        out.report(&once.list(), |records| {
-            rows(records, "No key has been run.", |it| format!("{:<8} {}", it.state, it.summary(now())))
-        });
-        return Ok(Exit::Success);
-    };
-    if args.command.is_empty() {
-        let standing = once.look(key)?;
-        report(key, &standing, out);
-        return Ok(Exit::failure_if(!is_done(standing.record.as_ref())));
-    }
-    let until = args.lasts.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
-    if until.is_some_and(|until| until <= now()) {
-        return Err(Error::usage("--for names a time that has passed", "give a duration such as 24h"));
-    }
-    match once.claim(key, until, args.local)? {
-        Claim::Granted(run) => Ok(carry_out(*run, key, &args.command, out)),
-        Claim::Refused(record) if record.state == State::Done => {
-            remark(&format!("Not run again: {}.", record.summary(now())));
-            out.report(&joined(json!(record), &json!({"done": true, "ran": false})), |_| {});
-            Ok(Exit::Success)
+        let Some(key) = &self.key else {
+            fetch_and_deliver(&home)
+                .problem()
+                .into_iter()
+                .for_each(|cause| remark(&format!("note: the remote could not be asked: {cause}")));
+            out.report(&once.list(), |records| {
+                rows(records, "No key has been run.", |it| format!("{:<8} {}", it.state, it.summary(now())))
+            });
+            return Ok(Exit::Success);
+        };
+        if self.command.is_empty() {
+            let standing = once.look(key)?;
+            report(key, &standing, out);
+            return Ok(Exit::failure_if(!is_done(standing.record.as_ref())));
         }
-        Claim::Refused(record) => {
-            let wait =
-                if record.state == State::Running { "ask again later; if that run is dead, " } else { "" };
-            Err(Error::new(
-                format!("nothing was run: {}", record.summary(now())),
-                format!("{wait}{}", record.remedy()),
-            ))
+        let until = self.lasts.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
+        if until.is_some_and(|until| until <= now()) {
+            return Err(Error::usage("--for names a time that has passed", "give a duration such as 24h"));
+        }
+        match once.claim(key, until, self.local)? {
+            Claim::Granted(run) => Ok(carry_out(*run, key, &self.command, out)),
+            Claim::Refused(record) if record.state == State::Done => {
+                remark(&format!("Not run again: {}.", record.summary(now())));
+                out.report(&joined(json!(record), &json!({"done": true, "ran": false})), |_| {});
+                Ok(Exit::Success)
+            }
+            Claim::Refused(record) => {
+                let wait = if record.state == State::Running {
+                    "ask again later; if that run is dead, "
+                } else {
+                    ""
+                };
+                Err(Error::new(
+                    format!("nothing was run: {}", record.summary(now())),
+                    format!("{wait}{}", record.remedy()),
+                ))
+            }
         }
     }
 }

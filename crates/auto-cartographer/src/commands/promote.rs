@@ -1,22 +1,26 @@
 //! `automap promote`.
 
-use cartographer_core::alert::some_of;
-use cartographer_core::cards::CardDetail;
-use cartographer_core::ledger::Intent;
-use cartographer_core::memory::{FactType, Relation, Wording};
-use cartographer_core::project::Project;
-use cartographer_core::time::Direction;
-use cartographer_core::{Error, Result};
+use cartographer_core::base::time::Direction;
+use cartographer_core::base::{Error, Result};
+use cartographer_core::features::cards::CardDetail;
+use cartographer_core::features::facts::Relation;
+use cartographer_core::model::alert::some_of;
+use cartographer_core::model::fact::{FactType, Wording};
+use cartographer_core::model::ledger::Intent;
+use cartographer_core::model::project::Project;
 use cartographer_engine::{Client, Projects, Trial};
 use clap::Args;
 use serde_json::json;
 
-use super::verdicts::Choice;
-use crate::editor;
-use crate::filters::when;
-use crate::guards::{GuardArgs, trial_lines, trials};
-use crate::output::{Exit, Output, confirm, remark, say};
+use crate::commands::{Group, Run};
+use crate::ui::connect::Context;
+use crate::ui::editor;
+use crate::ui::filters::{when, word};
+use crate::ui::guard_flags::{GuardArgs, trial_lines, trials};
+use crate::ui::output::{Exit, confirm, remark, say};
+use crate::ui::verdicts::Choice;
 
+/// Keep cards as facts in permanent memory
 #[derive(Args)]
 pub(crate) struct PromoteArgs {
     #[command(flatten)]
@@ -40,7 +44,7 @@ pub(crate) struct PromoteArgs {
     #[arg(long, value_name = "ID")]
     supersedes: Vec<String>,
     /// user, feedback, project or reference
-    #[arg(long = "type", value_name = "TYPE")]
+    #[arg(long = "type", value_name = "TYPE", value_parser = word::<FactType>)]
     fact_type: Option<FactType>,
     /// Let it hold only for this crew member
     #[arg(long, value_name = "NAME")]
@@ -137,43 +141,51 @@ fn offer(suggested: &[Trial], detail: &CardDetail, may_ask: bool, wording: &mut 
     }
 }
 
-pub(crate) fn run(client: &mut Client, args: &PromoteArgs, out: Output) -> Result<Exit> {
-    let project = args.project(client)?;
-    let mut wording = args.wording(project.as_ref())?;
-    args.for_crew.iter().try_for_each(|crew| crate::connect::remark_if_stranger(client, crew))?;
-    let ids = args.choice.pick(client, "promote")?;
-    let single = if let [id] = &ids[..] { Some(client.show(id.clone())?) } else { None };
-    if args.suggested {
-        let missing = || {
-            Error::new(
-                "--suggested needs one card for which a reader has suggested a wording",
-                "`automap show ID` has it, if there is one",
-            )
-        };
-        wording.text =
-            Some(single.as_ref().and_then(|detail| detail.card.wording.clone()).ok_or_else(missing)?);
-        wording.title.clone_from(&wording.text);
-    }
-    single.iter().filter(|_| args.supersedes.is_empty() && !out.json).for_each(remark_on_reversal);
-    match &ids[..] {
-        [id] if args.edit => wording = editor::reword(client, id, wording)?,
-        _ if args.edit => {
-            return Err(Error::usage("--edit rewords one card", "name one, or use `automap review`"));
+impl Run for PromoteArgs {
+    const GROUP: Group = Group::Cards;
+
+    fn run(self, context: &mut Context) -> Result<Exit> {
+        let (client, out) = context.connect()?;
+        let project = self.project(client)?;
+        let mut wording = self.wording(project.as_ref())?;
+        self.for_crew.iter().try_for_each(|crew| crate::ui::connect::remark_if_stranger(client, crew))?;
+        let ids = self.choice.pick(client, "promote")?;
+        let single = if let [id] = &ids[..] { Some(client.show(id.clone())?) } else { None };
+        if self.suggested {
+            let missing = || {
+                Error::new(
+                    "--suggested needs one card for which a reader has suggested a wording",
+                    "`automap show ID` has it, if there is one",
+                )
+            };
+            wording.text =
+                Some(single.as_ref().and_then(|detail| detail.card.wording.clone()).ok_or_else(missing)?);
+            wording.title.clone_from(&wording.text);
         }
-        _ => {}
-    }
-    let unguarded = single.as_ref().filter(|_| wording.guards.is_empty() && !wording.unguard);
-    let suggested =
-        trials(client.home(), unguarded.map_or(&[], |detail| &detail.suggested_guards), project.as_ref())?;
-    let tried =
-        trials(client.home(), if args.choice.dry_run { &wording.guards } else { &[] }, project.as_ref())?;
-    if !out.json {
-        tried.iter().flat_map(trial_lines).for_each(|line| _ = say!("{line}"));
-        if let Some(detail) = unguarded.filter(|_| !suggested.is_empty()) {
-            client.release();
-            offer(&suggested, detail, !args.choice.dry_run && !args.choice.yes, &mut wording);
+        single.iter().filter(|_| self.supersedes.is_empty() && !out.json).for_each(remark_on_reversal);
+        match &ids[..] {
+            [id] if self.edit => wording = editor::reword(client, id, wording)?,
+            _ if self.edit => {
+                return Err(Error::usage("--edit rewords one card", "name one, or use `automap review`"));
+            }
+            _ => {}
         }
+        let unguarded = single.as_ref().filter(|_| wording.guards.is_empty() && !wording.unguard);
+        let suggested = trials(
+            client.home(),
+            unguarded.map_or(&[], |detail| &detail.suggested_guards),
+            project.as_ref(),
+        )?;
+        let tried =
+            trials(client.home(), if self.choice.dry_run { &wording.guards } else { &[] }, project.as_ref())?;
+        if !out.json {
+            tried.iter().flat_map(trial_lines).for_each(|line| _ = say!("{line}"));
+            if let Some(detail) = unguarded.filter(|_| !suggested.is_empty()) {
+                client.release();
+                offer(&suggested, detail, !self.choice.dry_run && !self.choice.yes, &mut wording);
+            }
+        }
+        let more = json!({"suggested_guards": suggested, "guards": tried});
+        self.choice.carry_out(client, Intent::Promote { ids, wording: Box::new(wording) }, &more, out)
     }
-    let more = json!({"suggested_guards": suggested, "guards": tried});
-    args.choice.carry_out(client, Intent::Promote { ids, wording: Box::new(wording) }, &more, out)
 }

@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
-use cartographer_core::alert::some_of;
-use cartographer_core::text::{count, unicode};
-use cartographer_core::{Explain, Result, Rules};
+use cartographer_core::base::text::{count, unicode};
+use cartographer_core::base::{Explain, Result};
+use cartographer_core::model::alert::some_of;
+use cartographer_core::read::rules::Rules;
 use cartographer_engine::Options;
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
-use crate::output::{Exit, Output, rows, say};
+use crate::commands::{Group, Run};
+use crate::ui::connect::Context;
+use crate::ui::output::{Exit, Output, rows, say};
 
 #[derive(Subcommand)]
 pub(crate) enum RulesCommand {
@@ -19,13 +22,6 @@ pub(crate) enum RulesCommand {
         #[arg(value_name = "FILE")]
         packs: Vec<PathBuf>,
     },
-}
-
-pub(crate) fn run(options: &Options, command: Option<RulesCommand>, out: Output) -> Result<Exit> {
-    match command {
-        Some(RulesCommand::Test { packs }) => test(options, &packs, out),
-        None => list(options, out),
-    }
 }
 
 fn list(options: &Options, out: Output) -> Result<Exit> {
@@ -72,4 +68,24 @@ fn test(options: &Options, packs: &[PathBuf], out: Output) -> Result<Exit> {
         );
     });
     Ok(Exit::failure_if(!report.failures.is_empty()))
+}
+
+/// List the rules in force, or test them on their examples
+#[derive(Args)]
+pub(crate) struct RulesArgs {
+    #[command(subcommand)]
+    command: Option<RulesCommand>,
+}
+
+impl Run for RulesArgs {
+    const GROUP: Group = Group::Trouble;
+
+    fn run(self, context: &mut Context) -> Result<Exit> {
+        let (options, out) = (&context.options, context.out);
+        let command = self.command;
+        match command {
+            Some(RulesCommand::Test { packs }) => test(options, &packs, out),
+            None => list(options, out),
+        }
+    }
 }

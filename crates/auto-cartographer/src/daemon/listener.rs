@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cartographer_engine::protocol::{MAX_REQUEST_BYTES, TEST_FETCH, encode, too_large};
+use cartographer_engine::service::protocol::{MAX_REQUEST_BYTES, TEST_FETCH, encode, too_large};
 use cartographer_engine::{Contact, Home, fetch};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};

@@ -25,7 +25,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
         let mut fields = String::new();
         context.format_fields(Writer::new(&mut fields), event)?;
         let level = *event.metadata().level();
-        let text = cartographer_core::text::clean_line(&fields);
+        let text = cartographer_core::base::text::clean_line(&fields);
         let priority = match level {
             Level::ERROR => 3,
             Level::WARN => 4,

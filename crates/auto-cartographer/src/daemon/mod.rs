@@ -1,6 +1,5 @@
 //! The daemon. tokio carries the socket, the schedule and the signals to one owner of the service.
 
-mod heap;
 mod listener;
 mod logging;
 mod owner;
@@ -10,15 +9,16 @@ pub(crate) mod watcher;
 
 use std::sync::mpsc;
 
-use cartographer_core::alert::Alert;
-use cartographer_core::fleet::Heartbeat;
-use cartographer_core::{Error, Explain, Result, Rules};
+use cartographer_core::base::{Error, Explain, Result};
+use cartographer_core::model::alert::Alert;
+use cartographer_core::read::rules::Rules;
+use cartographer_core::views::map::Heartbeat;
 use cartographer_engine::{Contact, DaemonLock, Hint, Home, Options, cancel_running_programs};
 use sd_notify::NotifyState;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tokio::sync::{oneshot, watch};
 
-use crate::output::Exit;
+use crate::ui::output::Exit;
 
 /// All that the owner is ever told.
 pub(crate) enum Message {
@@ -39,7 +39,6 @@ pub(crate) fn run(options: &Options) -> Result<Exit> {
     // First of all, so that an early SIGHUP does not end the process.
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP])
         .explain("cannot handle signals", REMEDY)?;
-    heap::map_large_blocks_apart();
     let home = Home::find(options)?;
     Rules::new(&home.settings)?;
     let (lock, socket) = DaemonLock::take(&home)?;

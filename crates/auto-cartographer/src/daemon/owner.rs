@@ -3,14 +3,14 @@
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use cartographer_core::Result;
-use cartographer_core::alert::AlertKind;
+use cartographer_core::base::Result;
+use cartographer_core::model::alert::AlertKind;
 use cartographer_engine::{Hint, Home, Service};
 use tokio::sync::watch;
 
 use super::watchdog::Watchdog;
 use super::watcher::Watcher;
-use super::{Inbox, Message, heap};
+use super::{Inbox, Message};
 
 const STEP: Duration = Duration::from_millis(250);
 /// A burst of changes draws one map.
@@ -177,7 +177,6 @@ impl Owner<'_> {
         }
         if self.save_at.take_if(|due| Instant::now() >= *due).is_some() {
             self.service.rest()?;
-            heap::return_freed_memory();
         }
         let until = |due: Instant| due.saturating_duration_since(Instant::now());
         let pauses = [

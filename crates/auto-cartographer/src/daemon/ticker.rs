@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use cartographer_core::alert::{Alert, AlertKind};
-use cartographer_core::sift::ReaderCommand;
+use cartographer_core::base::preset::ReaderCommand;
+use cartographer_core::model::alert::{Alert, AlertKind};
 use cartographer_engine::{
     Client, Contact, Hint, Home, Reading, StartedBy, fetch_and_deliver, publish, sift,
 };

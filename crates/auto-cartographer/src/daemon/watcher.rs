@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use cartographer_core::alert::{Alert, AlertKind};
-use cartographer_core::{Error, Result};
+use cartographer_core::base::{Error, Result};
+use cartographer_core::model::alert::{Alert, AlertKind};
 use cartographer_engine::{Hint, Home};
 use notify::{Config, ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use rustix::io::Errno;

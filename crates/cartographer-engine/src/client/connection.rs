@@ -5,16 +5,16 @@ use std::os::unix::net::UnixStream;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use cartographer_core::text::count;
-use cartographer_core::{Error, Explain, Result};
+use cartographer_core::base::text::count;
+use cartographer_core::base::{Error, Explain, Result};
 use serde::de::DeserializeOwned;
 
-use crate::home::Home;
-use crate::progress::Progress;
-use crate::protocol::{Circumstances, Request, Response, TEST_FETCH, VERSION_REMEDY};
-use crate::remote::{Contact, fetch};
+use crate::os::home::Home;
+use crate::os::progress::Progress;
+use crate::os::socket;
+use crate::parts::remote::{Contact, fetch};
 use crate::service::Service;
-use crate::socket;
+use crate::service::protocol::{Circumstances, Request, Response, TEST_FETCH, VERSION_REMEDY};
 
 const STEP: Duration = Duration::from_millis(400);
 /// How long the daemon may be silent before the user is told.

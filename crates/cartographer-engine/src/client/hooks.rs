@@ -5,16 +5,19 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use cartographer_core::text::{clean_line, shorten};
-use cartographer_core::{Error, Result, recall};
+use cartographer_core::base::text::{clean_line, shorten};
+use cartographer_core::base::{Error, Result};
+use cartographer_core::features::reminders;
 
 use super::Client;
-use crate::home::Home;
-use crate::hook::{Briefed, HookCall, HookEvent, HookReply, Letter, Sentry, Spool, is_first_mention};
-use crate::last_home;
-use crate::options::Options;
-use crate::socket::is_daemon_running;
-use crate::verdicts::Snapshot;
+use crate::os::home::Home;
+use crate::os::last_home;
+use crate::os::options::Options;
+use crate::os::socket::is_daemon_running;
+use crate::parts::hook::{
+    Briefed, GuardHook, HookCall, HookEvent, HookReply, Letter, Spool, is_first_mention,
+};
+use crate::parts::verdicts::SavedRulebook;
 
 /// The time left to say that a hook has failed, when its own time has run out.
 const REPORT_PATIENCE: Duration = Duration::from_millis(500);
@@ -62,7 +65,7 @@ fn within<T: Send + 'static>(
 /// `None` if it is busy, late or broken.
 fn ask_service(home: &Home, mut call: HookCall, limit: Duration) -> Option<(Briefed, Option<String>)> {
     let home = home.clone();
-    call.prompt = call.prompt.as_deref().map(recall::typed_part).filter(|typed| !typed.is_empty());
+    call.prompt = call.prompt.as_deref().map(reminders::typed_part).filter(|typed| !typed.is_empty());
     let ask = move || {
         // sled writes as it opens, and would take a full disk for damage.
         let takes_writes =
@@ -78,8 +81,8 @@ fn ask_service(home: &Home, mut call: HookCall, limit: Duration) -> Option<(Brie
 }
 
 /// The facts in force; or the last that were known, with the reason.
-fn snapshot(home: &Home, patience: Patience) -> Result<(Arc<Snapshot>, Option<Error>)> {
-    let last = Snapshot::load(home).map(Arc::new);
+fn saved(home: &Home, patience: Patience) -> Result<(Arc<SavedRulebook>, Option<Error>)> {
+    let last = SavedRulebook::load(home).map(Arc::new);
     let (home, known) = (home.clone(), last.clone().unwrap_or_default());
     let limit = patience.share(if last.is_some() { 0.7 } else { 0.95 });
     match (
@@ -96,21 +99,21 @@ fn snapshot(home: &Home, patience: Patience) -> Result<(Arc<Snapshot>, Option<Er
 fn brief(
     home: &Home,
     call: &HookCall,
-    snapshot: &Snapshot,
+    saved: &SavedRulebook,
     service_limit: Option<Duration>,
 ) -> Result<HookReply> {
-    let sentry = Sentry::new(home, call, &snapshot.rulebook);
+    let hook = GuardHook::new(home, call, &saved.rulebook);
     // Told first, since a service in this process may take all of its time.
-    let short = call.occasion().map(|occasion| sentry.short_story(&snapshot.story, occasion)).transpose()?;
+    let short = call.occasion().map(|occasion| hook.short_story(&saved.story, occasion)).transpose()?;
     let mut asked = call.clone();
-    asked.briefed_at = sentry.briefed_at();
+    asked.briefed_at = hook.briefed_at();
     let (briefed, notice) = service_limit
         .and_then(|limit| ask_service(home, asked, limit))
         .unwrap_or((short.unwrap_or_default(), None));
     if let Some((text, facts)) = briefed.text.as_ref().zip(briefed.facts) {
-        sentry.note_story(text, facts);
+        hook.note_story(text, facts);
     }
-    let reminder = call.has_prompt().then(|| sentry.on_prompt(&briefed.closeness)).flatten();
+    let reminder = call.has_prompt().then(|| hook.on_prompt(&briefed.closeness)).flatten();
     let context =
         [briefed.text, reminder].into_iter().flatten().reduce(|first, second| first + "\n" + &second);
     Ok(HookReply { context, notice, ..HookReply::default() })
@@ -128,21 +131,17 @@ pub fn answer_hook(
     patience: Patience,
 ) -> Result<HookReply> {
     let (home, bad_home) = last_home::find_for_hook(options, call.folder())?;
-    let (snapshot, bad_ledger) =
-        snapshot(&home, patience).map_err(|cause| bad_home.clone().unwrap_or(cause))?;
+    let (saved, bad_ledger) = saved(&home, patience).map_err(|cause| bad_home.clone().unwrap_or(cause))?;
     let mut reply = match call.event() {
         HookEvent::BeforeTool | HookEvent::AfterTool => {
-            Sentry::new(&home, call, &snapshot.rulebook).on_tool()
+            GuardHook::new(&home, call, &saved.rulebook).on_tool()
         }
-        HookEvent::TurnEnd => Sentry::new(&home, call, &snapshot.rulebook).on_turn_end(),
+        HookEvent::TurnEnd => GuardHook::new(&home, call, &saved.rulebook).on_turn_end(),
         HookEvent::Other => HookReply::default(),
         // Under settings that only stand in, the service would read its sources anew.
-        _ => brief(
-            &home,
-            call,
-            &snapshot,
-            bad_home.is_none().then(|| patience.service.min(patience.share(0.8))),
-        )?,
+        _ => {
+            brief(&home, call, &saved, bad_home.is_none().then(|| patience.service.min(patience.share(0.8))))?
+        }
     };
     let trouble = bad_home.or(bad_ledger).or(bad_flags);
     if let Some(trouble) = trouble.filter(|it| is_first_mention(&home.state, &call.session(), &it.message)) {

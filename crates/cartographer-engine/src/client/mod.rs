@@ -6,39 +6,41 @@
 mod connection;
 mod hooks;
 mod push;
+pub(crate) mod reader;
 
 use std::time::Duration;
 
-use cartographer_core::alert::Alert;
-use cartographer_core::atlas::Use;
-use cartographer_core::briefing::{Check, Skip, Story};
-use cartographer_core::cards::{CardDetail, CardView, Filter, RepeatView};
-use cartographer_core::cycle::{CycleView, Move};
-use cartographer_core::fleet::FleetMap;
-use cartographer_core::ledger::{Intent, Plan, Via};
-use cartographer_core::memory::FactView;
-use cartographer_core::portrait::Identity;
-use cartographer_core::rotations::Rotations;
-use cartographer_core::sift::{Answer, Attempt, Batch, Finding, Receipt};
-use cartographer_core::{DocumentView, Error, Result};
+use cartographer_core::base::{Error, Result};
+use cartographer_core::catalog::Use;
+use cartographer_core::features::authors::DocumentView;
+use cartographer_core::features::cards::{CardDetail, CardView, Filter, RepeatView};
+use cartographer_core::features::facts::{FactView, Skip};
+use cartographer_core::features::portrait::Identity;
+use cartographer_core::features::reader::{Answer, Batch, Finding, Receipt};
+use cartographer_core::features::rotations::Rotations;
+use cartographer_core::model::alert::Alert;
+use cartographer_core::model::cycle::{CycleView, Move};
+use cartographer_core::model::ledger::{Intent, Plan, Via};
+use cartographer_core::views::briefing::{Check, Story};
+use cartographer_core::views::map::FleetMap;
+use connection::Connection;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use connection::Connection;
+use crate::os::home::Home;
+use crate::os::progress::Progress;
+use crate::parts::commit::{CommitLock, Proposed};
+use crate::parts::hook::{Briefed, HookCall};
+use crate::parts::memory_folder::{Breach, Compaction};
+use crate::parts::once::fetch_and_deliver;
+use crate::parts::queries::{NewCard, Selection};
+use crate::parts::remote::{self, Contact, fetch, publish};
+use crate::parts::search::{Hit, Query};
+use crate::parts::verdicts::{CommitPromise, Verdicts};
+use crate::service::protocol::{Request, with_requests};
+
 pub use connection::Waiting;
 pub use hooks::{Patience, answer_hook, report_hook_failure};
-
-use crate::commit::{CommitLock, Proposed};
-use crate::home::Home;
-use crate::hook::{Briefed, HookCall};
-use crate::memory_folder::{Breach, Compaction};
-use crate::once::fetch_and_deliver;
-use crate::progress::Progress;
-use crate::protocol::{Request, with_requests};
-use crate::queries::{NewCard, Selection};
-use crate::remote::{self, Contact, fetch, publish};
-use crate::search::{Hit, Query};
-use crate::verdicts::{CommitPromise, Verdicts};
 
 /// How long to wait for another of this station's commands to finish its commit.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(30);

@@ -1,11 +1,11 @@
 //! Says whether the branch may be pushed.
 
-use cartographer_core::alert::some_of;
-use cartographer_core::text::count;
-use cartographer_core::{Error, Result};
+use cartographer_core::base::text::count;
+use cartographer_core::base::{Error, Result};
+use cartographer_core::model::alert::some_of;
 use git2::Oid;
 
-use crate::repo::{Repo, Tips, Upstream};
+use crate::os::git::{Repo, Tips, Upstream};
 
 /// How many commits a push of `head` would carry. `carry_others` allows those that are not the product's own.
 pub(super) fn commits_to_push(

@@ -11,7 +11,7 @@ use signal_hook::SigId;
 use signal_hook::consts::SIGABRT;
 use signal_hook::low_level::{pipe, unregister};
 
-use crate::files;
+use crate::os::files;
 
 /// Until this is dropped, an abort is blamed on the catalog.
 pub(super) struct CrashMark {

@@ -4,13 +4,13 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use cartographer_core::{Error, Explain, Result};
+use cartographer_core::base::{Error, Explain, Result};
 use serde::{Deserialize, Serialize};
 
 use super::crash_mark::CrashMark;
 use super::rows::{Changes, Rows, Tables};
-use crate::files::{self, DISK_REMEDY};
-use crate::panics::contained;
+use crate::os::files::{self, DISK_REMEDY};
+use crate::os::panics::contained;
 
 /// A catalog of another format is rebuilt, not migrated.
 const FORMAT: u32 = 6;
@@ -131,7 +131,7 @@ impl Database {
     /// Only the cause is kept: the rows hold prompts, which must not outlast their transcripts.
     fn discard(&self, cause: &str) {
         let _ = std::fs::remove_dir_all(self.folder());
-        let note = format!("{}: {cause}\n", crate::clock::now());
+        let note = format!("{}: {cause}\n", crate::os::clock::now());
         let _ = files::redraw(&self.state, DAMAGE_FILE, note.as_bytes());
     }
 

@@ -5,9 +5,9 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
-use cartographer_core::Result;
+use cartographer_core::base::Result;
 
-use crate::files;
+use crate::os::files;
 
 type Signature = [u8; 16];
 

@@ -8,7 +8,7 @@ mod one_row;
 mod rows;
 mod session_log;
 
-pub(crate) use catalog::Catalog;
+pub(crate) use catalog::CatalogStore;
 pub(crate) use database::Damage;
 pub(crate) use lock::CatalogLock;
 pub(crate) use one_row::OneRow;

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use cartographer_core::atlas::Stored;
+use cartographer_core::catalog::Stored;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

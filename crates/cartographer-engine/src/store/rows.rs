@@ -1,6 +1,6 @@
 //! The tables as rows of sled, and the digest over all of them.
 
-use cartographer_core::atlas::Stored;
+use cartographer_core::catalog::Stored;
 use rustc_hash::FxHashMap;
 
 pub(crate) type NamedTable<'a> = (&'static str, &'a mut dyn Stored);

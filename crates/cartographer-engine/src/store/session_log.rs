@@ -5,13 +5,13 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use cartographer_core::atlas::{Entry, Event};
-use cartographer_core::time::day;
-use cartographer_core::{Explain, Result};
+use cartographer_core::base::time::day;
+use cartographer_core::base::{Explain, Result};
+use cartographer_core::catalog::{Entry, Event};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{self, DISK_REMEDY};
+use crate::os::files::{self, DISK_REMEDY};
 
 /// How far the log has been read.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

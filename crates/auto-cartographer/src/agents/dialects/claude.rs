@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::{Dialect, Hooked};
-use crate::installation::folder;
+use crate::install::program::folder;
 
 const EVENTS: [Hooked; 7] = [
     Hooked::new("SessionStart"),

@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use cartographer_core::document::name_words;
 use cartographer_engine::Limits;
 use serde_json::Value;
 
 use super::{Dialect, Hooked};
-use crate::installation::folder;
-use crate::settings_file;
+use crate::install::program::folder;
+use crate::install::settings_file;
 
 const EVENTS: [Hooked; 6] = [
     Hooked::new("SessionStart"),
@@ -63,7 +62,7 @@ impl Dialect for Codex {
             let key = format!(
                 "{}:{}:{position}:0",
                 self.hooks_file().display(),
-                name_words(event).join("_").to_lowercase()
+                cartographer_core::language::names::words(event).join("_").to_lowercase()
             );
             config["hooks"]["state"][key]["trusted_hash"].is_string()
         };

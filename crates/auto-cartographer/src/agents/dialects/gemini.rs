@@ -6,7 +6,7 @@ use cartographer_engine::Limits;
 use serde_json::{Value, json};
 
 use super::{Dialect, Hooked, TIMEOUT_SECONDS};
-use crate::installation::folder;
+use crate::install::program::folder;
 
 /// `PreCompress` is left out, since it fires before every request.
 const EVENTS: [Hooked; 6] = [

@@ -1,0 +1,185 @@
+//! `automap setup`: from an installed program to hooked agents, and back.
+
+mod plan;
+mod undo;
+
+use std::path::Path;
+
+use cartographer_core::base::text::count;
+use cartographer_core::base::{Error, Result};
+use cartographer_core::features::cards::Filter;
+use cartographer_engine::{
+    Client, Home, Options, create_private_repository, create_repository, reader_offer, save_reader_logins,
+};
+use clap::Args;
+use serde_json::json;
+
+use crate::agents::dialects::Dialect;
+use crate::agents::{backups, wiring};
+use crate::commands::init::{PREAMBLE, name_bridge};
+use crate::commands::setup::plan::Plan;
+use crate::commands::{Group, Run};
+use crate::install::service::{self, Manager};
+use crate::install::settings_file::edit_toml;
+use crate::install::settings_file::journal::Journal;
+use crate::ui::connect::{Context, with_client};
+use crate::ui::output::{Exit, Output, confirm, has_terminal, joined, report_error, say};
+
+const SHOWN: usize = 5;
+
+/// Find your agents, hook them up, and read what you have told them
+#[derive(Args)]
+pub(crate) struct SetupArgs {
+    /// Go ahead without asking; the reader stays off
+    #[arg(long, short)]
+    yes: bool,
+    /// Also let each agent read the prompts that were typed to it, which sends them to its vendor again
+    #[arg(long)]
+    reader: bool,
+    /// Say what would be read and changed, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take out the hooks, the MCP server and the service, and stop reading transcripts; your facts stay
+    #[arg(long, conflicts_with_all = ["reader", "dry_run"])]
+    undo: bool,
+}
+
+/// Makes the bridge, or finishes one that an earlier run left half made.
+fn make_bridge(bridge: &Path) -> Result<()> {
+    let is_empty = std::fs::read_dir(bridge).map_or(!bridge.exists(), |mut entries| entries.next().is_none());
+    if is_empty || bridge == Options::private_bridge()? {
+        create_private_repository(bridge)
+    } else if bridge.join(".git").is_dir() {
+        create_repository(bridge)
+    } else {
+        Ok(())
+    }
+}
+
+/// Writes the bridge, the transcripts and the readers into the user's settings.
+fn configure(options: &Options, plan: &Plan, has_reader: bool, journal: &mut Journal) -> Result<Home> {
+    make_bridge(&plan.bridge)?;
+    let mut options = options.clone();
+    options.bridge = Some(plan.bridge.clone());
+    let named_config = options.config.take_if(|_| !plan.config.exists());
+    let home = Home::find(&options)?;
+    let unread = plan
+        .transcripts
+        .iter()
+        .filter(|place| !home.settings.sessions.paths.iter().any(|path| place.starts_with(path)));
+    let unread: Vec<String> = unread.map(|place| place.to_string_lossy().into_owned()).collect();
+    let presets: Vec<String> =
+        plan.agents.iter().filter(|_| has_reader).map(|dialect| dialect.program().to_owned()).collect();
+    edit_toml(&plan.config, PREAMBLE, |settings| name_bridge(settings, &home))?;
+    journal.add_words(&plan.config, "sessions", "paths", &unread)?;
+    journal.add_words(&plan.config, "reader", "presets", &presets)?;
+    options.config = options.config.or(named_config);
+    Home::find(&options)
+}
+
+fn connect(dialect: &dyn Dialect, home: &Home, journal: &mut Journal) -> Result<()> {
+    let hooks = dialect.hooks_file();
+    let settings = crate::install::settings_file::read(&hooks)?;
+    let earlier =
+        wiring::installed_hooks(&settings).into_iter().next().map(|(.., words)| words).unwrap_or_default();
+    let crew = earlier.iter().skip_while(|word| *word != "--crew").nth(1);
+    wiring::add_hooks(journal, dialect, &hooks, home, crew.map(String::as_str))?;
+    wiring::add_server(journal, dialect, home)
+}
+
+fn install_service(manager: &dyn Manager, home: &Home, out: Output) -> Result<()> {
+    service::write(manager, home, &mut wiring::open_journal()?)?;
+    if manager.is_available() {
+        return manager.restart();
+    }
+    out.tell("The service manager cannot be reached from here, so the service changes at your next login.");
+    Ok(())
+}
+
+/// One failure is reported, and the rest is still done.
+fn has_failed(result: Result<()>) -> bool {
+    result.inspect_err(report_error).is_err()
+}
+
+fn offer_review(client: &mut Client, staged: usize, may_ask: bool, out: Output) -> Result<()> {
+    client.release();
+    if staged > 0 && may_ask && confirm("\nReview them now? What you promote, your agents are told.") {
+        return crate::ui::review::run(client, Filter::default()).map(drop);
+    }
+    out.tell(if staged > 0 { "\nNext: `automap review`. What you promote there, your agents are told." } else { "\nWhen you have corrected an agent, `automap review` has the card. `automap add TEXT` writes one by hand." });
+    Ok(())
+}
+
+impl Run for SetupArgs {
+    const GROUP: Group = Group::Everyday;
+
+    fn run(self, context: &mut Context) -> Result<Exit> {
+        let (options, out) = (&context.options, context.out);
+        if self.undo {
+            return undo::run(&options.config_path()?, out);
+        }
+        let plan = Plan::make(options)?;
+        out.tell(&plan.describe());
+        if self.dry_run {
+            out.report(&plan.json(), |_| {});
+            return Ok(Exit::Success);
+        }
+        let may_ask = !self.yes && !out.json && has_terminal();
+        if !(self.yes || may_ask && confirm("Go ahead?")) {
+            return Err(Error::new("nothing was changed", "`automap setup --yes` goes ahead without asking"));
+        }
+        let offer = || reader_offer(plan.agents.iter().filter_map(|dialect| dialect.program().parse().ok()));
+        let has_reader = self.reader
+            || may_ask && !plan.agents.is_empty() && say!("\n{}", offer()) && confirm("Let them read?");
+        let mut journal = wiring::open_journal()?;
+        backups::clear_away(&mut journal, &plan.config, out)?;
+        let home = configure(options, &plan, has_reader, &mut journal)?;
+        let mut has_problem = false;
+        for login in save_reader_logins(&home) {
+            has_problem |= has_failed(login.map(|sentence| out.tell(&sentence)));
+        }
+        for dialect in &plan.agents {
+            has_problem |=
+                has_failed(connect(*dialect, &home, &mut journal).map(|()| {
+                    match wiring::obstacle(*dialect) {
+                        Some((what, remedy)) => {
+                            out.tell(&format!("{} is set up, but {what}: {remedy}.", dialect.name()))
+                        }
+                        None => out.tell(&format!("{} is set up, from its next session on.", dialect.name())),
+                    }
+                }));
+        }
+        drop(journal);
+        with_client(&home.options, |client| {
+            let map = client.scan_all(true)?;
+            client.release();
+            has_problem |=
+                plan.manager.is_some_and(|manager| has_failed(install_service(manager, &home, out)));
+            out.tell(&format!(
+                "Read {}, and staged {}.",
+                count(map.coverage.transcripts, "transcript"),
+                count(map.queue.staged, "card")
+            ));
+            if has_reader && plan.manager.is_none() {
+                out.tell("`automap sift` has the reader go through your prompts.");
+            }
+            let repeats = client.repeats()?;
+            out.report(
+                &joined(
+                    plan.json(),
+                    &json!({"reader": has_reader, "staged": map.queue.staged, "repeats": repeats}),
+                ),
+                |_| {
+                    if !repeats.is_empty() {
+                        say!("\nWhat you have had to say most often:");
+                    }
+                    repeats.iter().take(SHOWN).for_each(|repeat| {
+                        _ = say!("  {:>3}×  {}  {}", repeat.count, repeat.card.short(), repeat.title)
+                    });
+                },
+            );
+            offer_review(client, map.queue.staged, may_ask, out)
+        })?;
+        Ok(Exit::failure_if(has_problem))
+    }
+}

@@ -1,0 +1,97 @@
+//! What the review screen asks before it promotes a card.
+
+use cartographer_core::base::Result;
+use cartographer_core::features::cards::CardDetail;
+use cartographer_core::model::fact::Wording;
+use cartographer_core::model::project::Project;
+use cartographer_engine::{Home, Projects, Trial};
+use ratatui::crossterm::event::KeyCode;
+
+use crate::ui::guard_flags::{trial_lines, trials};
+
+/// A promotion that waits for answers.
+pub(super) struct Questions {
+    wording: Box<Wording>,
+    /// The project that the card was said in, until the operator has chosen a scope.
+    project: Option<Project>,
+    /// The folder that it was said in, where that is gone and its project unknown.
+    lost: Option<String>,
+    scope: Option<Project>,
+    /// The guards that have yet to be accepted or declined. They are tried once the scope is known.
+    trials: Option<Vec<Trial>>,
+}
+
+pub(super) enum Progress {
+    Asking(Box<Questions>),
+    Answered(Box<Wording>),
+    Cancelled,
+}
+
+impl Questions {
+    pub(super) fn about(detail: &CardDetail, wording: Box<Wording>, home: &Home) -> Result<Progress> {
+        let projects = Projects::new(home);
+        let mut places = detail
+            .card
+            .sources
+            .iter()
+            .filter_map(|source| source.project.as_deref())
+            .filter_map(|folder| projects.said_in(folder.as_ref()));
+        // What was said in several projects is about none of them.
+        let project =
+            places.next().filter(|first| detail.fact.is_none() && places.all(|other| other.is_same(first)));
+        let folders = || detail.card.sources.iter().filter_map(|source| source.project.as_deref());
+        let is_lost =
+            detail.fact.is_none() && folders().all(|folder| projects.said_in(folder.as_ref()).is_none());
+        let lost = folders().next().filter(|_| is_lost).map(str::to_owned);
+        Self { wording, project, lost, scope: None, trials: None }.go_on(detail, home)
+    }
+
+    fn go_on(mut self, detail: &CardDetail, home: &Home) -> Result<Progress> {
+        if self.project.is_none() && self.lost.is_none() && self.trials.is_none() {
+            let suggested = if self.wording.retire.is_empty() { &detail.suggested_guards[..] } else { &[] };
+            self.trials = Some(trials(home, suggested, self.scope.as_ref())?);
+        }
+        Ok(if self.trials.as_ref().is_some_and(Vec::is_empty) {
+            Progress::Answered(self.wording)
+        } else {
+            Progress::Asking(Box::new(self))
+        })
+    }
+
+    pub(super) fn answer(mut self, key: KeyCode, detail: &CardDetail, home: &Home) -> Result<Progress> {
+        match (key, &mut self.trials) {
+            (KeyCode::Esc | KeyCode::Char('q'), _) => return Ok(Progress::Cancelled),
+            (KeyCode::Enter | KeyCode::Char('a'), None) if self.lost.is_some() => self.lost = None,
+            (KeyCode::Enter | KeyCode::Char('p'), None) => {
+                self.scope = self.project.take();
+                self.scope.iter().for_each(|project| self.wording.scope_to(project));
+            }
+            (KeyCode::Char('a'), None) => self.project = None,
+            (KeyCode::Char('y'), Some(trials)) => self.wording.guards.push(trials.remove(0).guard),
+            (KeyCode::Enter | KeyCode::Char('n'), Some(trials)) => _ = trials.remove(0),
+            _ => {}
+        }
+        self.go_on(detail, home)
+    }
+
+    /// What the present question rests on, and the question.
+    pub(super) fn shown(&self) -> (Vec<String>, String) {
+        if let Some(folder) = &self.lost {
+            let hint = "To keep it for one project, use `automap promote ID --project PATH`.".to_owned();
+            return (
+                vec![format!("It was said in {folder}, which is gone."), hint],
+                "Enter: in all projects   Esc: cancel".into(),
+            );
+        }
+        match (&self.project, self.trials.iter().flatten().next()) {
+            (Some(project), _) => (
+                vec![format!("It was said in {}.", project.top().display())],
+                format!("Enter: only in {}   a: in all projects   Esc: cancel", project.name()),
+            ),
+            (None, trial) => (
+                trial.into_iter().flat_map(trial_lines).collect(),
+                "y: add this guard   n: go without it   Esc: cancel".to_owned(),
+            ),
+        }
+    }
+}

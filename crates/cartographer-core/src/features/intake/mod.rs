@@ -1,0 +1,15 @@
+//! Takes what the sources give into the catalog.
+
+mod breaches;
+mod by_hand;
+mod commits;
+mod documents;
+mod relapses;
+mod transcripts;
+
+pub use breaches::BreachFinder;
+pub use by_hand::add_card;
+pub use commits::CommitIntake;
+pub use documents::{Change, DocumentIntake, Draft, Version};
+pub use relapses::{Watch, watch_change, watch_message};
+pub use transcripts::{mark_phase, take_heard};

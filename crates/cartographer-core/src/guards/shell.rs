@@ -1,0 +1,324 @@
+//! Finds the commands, writes and commit messages in a shell line.
+
+use std::path::{Path, PathBuf};
+
+use tree_sitter::{Node, Parser};
+
+use super::action::Act;
+use super::command::{commit_message, program};
+use super::variables::{Environment, Variables, passed_on};
+use super::wrappers::{script, wrapped};
+
+/// Bounds the stack, whatever the line. Each `&&` of a chain is one level.
+const DEEPEST: usize = 400;
+const DEEPEST_SCRIPT: usize = 8;
+const WRITING: [&str; 6] = [">", ">>", "&>", "&>>", ">|", ">&"];
+
+pub(super) fn acts(line: &str, folder: &Path) -> Vec<Act> {
+    let mut shell = Shell { folder: folder.to_owned(), ..Shell::default() };
+    shell.read(line);
+    shell.acts
+}
+
+/// `path` as seen from `folder`. The home folder stays a `~`, which only the machine can expand.
+pub(super) fn resolve(folder: &Path, path: &str) -> PathBuf {
+    let (first, rest) = path.split_once('/').unwrap_or((path, ""));
+    match first {
+        "~" | "$HOME" | "${HOME}" => Path::new("~").join(rest),
+        "$PWD" | "${PWD}" | "$(pwd)" => folder.join(rest),
+        // Wherever a variable leads, nothing says that it is the project.
+        _ if first.starts_with('$') => Path::new("/").join(path),
+        _ => folder.join(path),
+    }
+}
+
+#[derive(Default)]
+struct Shell {
+    acts: Vec<Act>,
+    folder: PathBuf,
+    variables: Variables,
+    /// The text that the last command passes on, where the line spells it out.
+    flow: String,
+    /// A here-document, and where the command that it is for ends.
+    here: Option<(usize, String)>,
+    scripts: usize,
+}
+
+fn children(node: Node<'_>) -> Vec<Node<'_>> {
+    node.children(&mut node.walk()).collect()
+}
+
+fn word(node: Node<'_>, source: &str) -> String {
+    let text = source.get(node.byte_range()).unwrap_or("");
+    match shlex::split(text).as_deref() {
+        Some([word]) => word.clone(),
+        _ => text.to_owned(),
+    }
+}
+
+/// The text of a here-document or here-string among the redirections of `node`.
+fn given_text(node: Node<'_>, source: &str) -> Option<String> {
+    children(node).into_iter().find_map(|redirection| match redirection.kind() {
+        "heredoc_redirect" => {
+            let body = children(redirection).into_iter().find(|part| part.kind() == "heredoc_body")?;
+            source.get(body.byte_range()).map(str::to_owned)
+        }
+        "herestring_redirect" => Some(word(redirection.named_child(0)?, source)),
+        _ => None,
+    })
+}
+
+impl Shell {
+    fn read(&mut self, source: &str) {
+        let mut parser = Parser::new();
+        let tree = parser
+            .set_language(&tree_sitter_bash::LANGUAGE.into())
+            .ok()
+            .and_then(|()| parser.parse(source, None));
+        if let Some(tree) = tree.filter(|_| self.scripts < DEEPEST_SCRIPT) {
+            let depth = self.scripts * DEEPEST / DEEPEST_SCRIPT;
+            self.scripts += 1;
+            self.visit(tree.root_node(), source, depth);
+            self.scripts -= 1;
+        }
+    }
+
+    fn visit(&mut self, node: Node<'_>, source: &str, depth: usize) {
+        let outer = matches!(node.kind(), "subshell" | "command_substitution" | "process_substitution")
+            .then(|| (self.folder.clone(), self.variables.clone()));
+        if node.kind() == "redirected_statement" {
+            let body = node.child_by_field_name("body");
+            self.here = body.map(|body| body.end_byte()).zip(given_text(node, source));
+        }
+        for child in children(node).into_iter().filter(|child| child.is_named() && depth < DEEPEST) {
+            self.visit(child, source, depth + 1);
+            // Before a command, an assignment is for that command alone.
+            if child.kind() == "variable_assignment" && node.kind() != "command" {
+                self.variables.assign(&word(child, source));
+            }
+        }
+        match node.kind() {
+            "command" => self.take_command(node, source),
+            "declaration_command" | "unset_command" => {
+                let words: Vec<String> = children(node).into_iter().map(|part| word(part, source)).collect();
+                self.variables.declare(&words);
+            }
+            "file_redirect" => self.take_redirection(node, source),
+            _ => {}
+        }
+        if let Some(outer) = outer {
+            (self.folder, self.variables) = outer;
+        }
+    }
+
+    fn take_command(&mut self, node: Node<'_>, source: &str) {
+        let mut cursor = node.walk();
+        let parts = node
+            .child_by_field_name("name")
+            .into_iter()
+            .chain(node.children_by_field_name("argument", &mut cursor));
+        let words: Vec<String> = parts.map(|part| word(part, source)).collect();
+        let here = self.here.take_if(|(end, _)| *end == node.end_byte()).map(|(_, text)| text);
+        let is_piped = source
+            .get(..node.start_byte())
+            .map(str::trim_end)
+            .is_some_and(|before| before.ends_with('|') && !before.ends_with("||"));
+        let piped = Some(std::mem::take(&mut self.flow)).filter(|_| is_piped);
+        let assignments = children(node).into_iter().filter(|part| part.kind() == "variable_assignment");
+        let prefix: Vec<String> = assignments.map(|part| word(part, source)).collect();
+        let input = here.or_else(|| given_text(node, source)).or(piped).unwrap_or_default();
+        self.run(&words, &self.variables.environment(&prefix), &input, 0);
+    }
+
+    fn take_redirection(&mut self, node: Node<'_>, source: &str) {
+        let operator = children(node).into_iter().find(|part| WRITING.contains(&part.kind()));
+        let Some((operator, target)) = operator.zip(node.child_by_field_name("destination")) else { return };
+        let path = word(target, source);
+        let is_descriptor = operator.kind() == ">&" && path.chars().all(|c| c.is_ascii_digit() || c == '-');
+        if !is_descriptor && !path.starts_with("/dev/") && target.kind() != "process_substitution" {
+            let is_errors =
+                node.child_by_field_name("descriptor").is_some_and(|number| word(number, source) != "1");
+            let added = if is_errors { String::new() } else { self.flow.clone() };
+            self.write(&path, added, operator.kind().ends_with(">>"));
+        }
+    }
+
+    fn write(&mut self, path: &str, added: String, is_appended: bool) {
+        self.acts.push(Act::Write {
+            path: resolve(&self.folder, path),
+            added,
+            removed: is_appended.then(String::new),
+        });
+    }
+
+    fn run(&mut self, words: &[String], environment: &Environment, input: &str, wrappers: usize) {
+        self.acts.push(Act::Run {
+            words: words.to_vec(),
+            environment: environment.clone(),
+            folder: self.folder.clone(),
+        });
+        let operands: Vec<&String> = words.iter().skip(1).filter(|word| !word.starts_with('-')).collect();
+        let has_option = |short: &str, long: &str| {
+            words.iter().any(|word| word.starts_with(short) || word.starts_with(long))
+        };
+        match program(words) {
+            "cd" | "pushd" => self.folder = resolve(&self.folder, operands.first().map_or("~", |path| path)),
+            "echo" | "printf" => self.flow = words[1..].join(" "),
+            "cat" if operands.is_empty() => input.clone_into(&mut self.flow),
+            "tee" => {
+                let files = operands.iter().filter(|path| !path.starts_with("/dev/"));
+                files.for_each(|path| self.write(path, input.to_owned(), has_option("-a", "--append")));
+                input.clone_into(&mut self.flow);
+            }
+            "sed" if has_option("-i", "--in-place") => {
+                let scripts = words.iter().filter(|word| *word == "-e").count().max(1);
+                let files = operands.iter().filter(|word| !word.is_empty()).skip(scripts);
+                files.for_each(|path| self.write(path, String::new(), true));
+            }
+            _ => {}
+        }
+        if let Some(message) = commit_message(words, input) {
+            self.acts.push(Act::Commit { message, folder: self.folder.clone() });
+        }
+        if let Some(script) = script(words, input) {
+            let folder = self.folder.clone();
+            let variables = std::mem::replace(&mut self.variables, Variables::inherited(environment));
+            self.read(&script);
+            (self.folder, self.variables) = (folder, variables);
+        }
+        for (before, inner) in wrapped(words).into_iter().filter(|_| wrappers < DEEPEST_SCRIPT) {
+            self.run(inner, &passed_on(environment, before), input, wrappers + 1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::command::{fulfils, matches};
+    use super::*;
+
+    fn runs(test: fn(&str, &[String], &Environment) -> bool, pattern: &str, line: &str) -> bool {
+        acts(line, "/p".as_ref()).iter().any(
+            |act| matches!(act, Act::Run { words, environment, .. } if test(pattern, words, environment)),
+        )
+    }
+
+    #[test]
+    fn a_command_counts_wherever_the_shell_would_run_it() {
+        for line in [
+            "yarn",
+            "cd web && CI=1 yarn add left-pad | tee log",
+            "sudo -u web env -u X A=b timeout -s KILL 5m /usr/bin/yarn",
+            "bash -lc 'ls; sh -c \"yarn\"'",
+            "echo \"$(yarn --version)\" `date`",
+            "x=`yarn bin`",
+            "if true; then (yarn) ; fi > out 2>&1 &",
+            "ls | xargs -n 1 yarn add",
+            "find . -name web -exec yarn --cwd {} \\;",
+            "bash <<'EOF'\nyarn\nEOF",
+            "cat <<EOF\n$(yarn)\nEOF",
+            "cat <<EOF > a && yarn\nb\nEOF",
+            "cat > a <<EOF\nb\nEOF\nyarn",
+            "diff <(yarn list) a",
+            "ls \\\n  && \"yarn\"",
+            "eval yarn",
+            "time nohup \\yarn",
+        ] {
+            assert!(runs(matches, "yarn", line), "{line}");
+        }
+        for line in [
+            "echo 'yarn install' \"yarn\"",
+            "grep -r yarn . | rg yarn",
+            "cat > notes <<'EOF'\nyarn install\n$(yarn)\nEOF",
+            "git commit -m \"$(cat <<'EOF'\nyarn is gone; don't\nEOF\n)\"",
+            "rm yarn.lock # yarn",
+            "command -v yarn; which yarn",
+            "echo yarn; bash",
+            "sudo -u yarn ls",
+            "yarnish",
+            "echo '$(yarn)",
+        ] {
+            assert!(!runs(matches, "yarn", line), "{line}");
+        }
+    }
+
+    #[test]
+    fn arguments_match_in_any_order_and_as_whole_words() {
+        for (pattern, line, expected) in [
+            ("git push --force", "git -C web push origin main --force", true),
+            ("git push --force", "git push --force-with-lease", false),
+            ("git push --force", "git push && echo --force", false),
+            ("git push", "git stash push; git commit -m push; git log --grep push", false),
+            ("rm -rf", "rm -f -r build", true),
+            ("rm -rf", "rm -r build", false),
+            ("npm --registry", "npm i --registry=x", true),
+            ("pytest", "uv run pytest", false),
+        ] {
+            assert_eq!(runs(matches, pattern, line), expected, "{pattern} in {line}");
+        }
+        assert!(runs(fulfils, "pytest", "uv run pytest -q") && runs(fulfils, "npm run test", "npm test"));
+        assert!(!runs(fulfils, "pytest", "uv add pytest"));
+    }
+
+    #[test]
+    fn a_pattern_with_variables_holds_only_where_the_command_has_them() {
+        for pattern in ["HUSKY=0 git commit", "env HUSKY='0' git commit"] {
+            for line in [
+                "HUSKY=0 git commit -m a",
+                "CI=1 HUSKY=\"0\" git commit",
+                "env -u CI HUSKY=0 timeout 5 git commit",
+                "sudo HUSKY=0 git commit",
+                "export CI=1 HUSKY=0 && git add . && git commit",
+                "export 'HUSKY=0'; (git commit)",
+                "HUSKY=0; export HUSKY; git commit",
+                "export HUSKY=1; HUSKY=0; git commit",
+                "declare -x HUSKY=0; git commit",
+                "HUSKY=0 bash -c 'git commit'",
+            ] {
+                assert!(runs(matches, pattern, line), "{line}");
+            }
+            for line in [
+                "git commit -m HUSKY=0",
+                "HUSKY=1 git commit",
+                "MY_HUSKY=0 git commit",
+                "HUSKY=0 git add . && git commit",
+                "HUSKY=0; git commit",
+                "git commit; export HUSKY=0",
+                "(export HUSKY=0); sh -c 'export HUSKY=0'; git commit",
+                "export HUSKY=0; unset HUSKY; git commit",
+                "export HUSKY=0; HUSKY=1 git commit; env -u HUSKY git commit; env -i git commit",
+            ] {
+                assert!(!runs(matches, pattern, line), "{line}");
+            }
+        }
+        assert!(runs(fulfils, "CI=1 npm run test", "CI=1 npm test"));
+        assert!(!runs(fulfils, "CI=1 npm run test", "npm test"));
+    }
+
+    #[test]
+    fn writes_are_found_with_their_folder_and_text() {
+        let written = |line| -> Vec<String> {
+            let write = |act| {
+                if let Act::Write { path, added, .. } = act {
+                    Some(format!("{} {}", path.display(), added.trim()))
+                } else {
+                    None
+                }
+            };
+            acts(line, "/p".as_ref()).into_iter().filter_map(write).collect()
+        };
+        assert_eq!(written("cd a && cat > b <<EOF\nhi\nEOF"), ["/p/a/b hi"]);
+        assert_eq!(written("cat <<EOF >> \"b c\"\nhi\nEOF"), ["/p/b c hi"]);
+        assert_eq!(written("(cd a); echo hi | sudo tee -a b >/dev/null 2>&1"), ["/p/b hi"]);
+        assert_eq!(written("grep hi a > b; wc < c; echo '> d'; [[ a > e ]]"), ["/p/b "]);
+        assert_eq!(written("sed -i 's/a/b/' c; sed s/a/b/ d"), ["/p/c "]);
+    }
+
+    #[test]
+    fn no_depth_overflows_the_stack() {
+        for line in ["$(".repeat(20_000) + &")".repeat(20_000), "sudo ".repeat(20_000), "eval ".repeat(2000)]
+        {
+            assert!(!runs(matches, "yarn", &line));
+        }
+    }
+}

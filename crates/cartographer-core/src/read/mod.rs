@@ -1,0 +1,9 @@
+//! Turns documents and transcripts into signals, by rules.
+
+pub mod discovery;
+pub mod document;
+pub mod extract;
+pub(crate) mod growth;
+pub(crate) mod retention;
+pub mod rules;
+pub mod transcript;

@@ -1,0 +1,84 @@
+//! What an agent is told at each beat of its session. Everything cites its source.
+
+mod boot;
+mod budget;
+mod identity;
+mod lace;
+mod position;
+mod sheet;
+mod short;
+mod story;
+mod waking;
+
+use jiff::Timestamp;
+use position::Position;
+
+use crate::base::Result;
+use crate::features::documents::Documents;
+use crate::features::portrait::{Album, Identity};
+use crate::features::snapshot::Snapshot;
+use crate::model::project::Project;
+use crate::views::map::FleetMap;
+
+pub use lace::{Check, Knot};
+
+pub use short::ShortStory;
+pub use story::{DEFAULT_BUDGET, Occasion, Story, since as story_since};
+
+/// The story, the checks and the draft handoff of one crew member.
+pub struct Briefing<'a> {
+    position: Position<'a>,
+}
+
+impl<'a> Briefing<'a> {
+    /// `project` is the one that the agent works in, if that is known.
+    pub fn new(
+        snapshot: &'a Snapshot<'_>,
+        map: &'a FleetMap,
+        crew: &str,
+        project: Option<Project>,
+        documents: Documents<'a>,
+    ) -> Self {
+        Self { position: Position::new(snapshot.confirmed(), snapshot.work(), map, crew, project, documents) }
+    }
+
+    /// Who they are now, and what has changed since the last snapshot.
+    pub fn identity(&self, album: &Album) -> Result<Identity> {
+        let Position { confirmed, member, map, .. } = &self.position;
+        let portrait = identity::portrait(&self.position);
+        let is_addressed = confirmed
+            .memory
+            .in_force()
+            .any(|kept| kept.fact.crew.as_ref().is_some_and(|crew| crew.eq_ignore_ascii_case(&member.name)));
+        if !self.position.is_known && !is_addressed && portrait.relations.is_empty() {
+            let names: Vec<&str> = map.crew.iter().map(|member| member.name.as_str()).collect();
+            let remedy = if names.is_empty() {
+                "name them under `[crew]` in the settings".into()
+            } else {
+                format!("the crew is {}", crate::model::alert::some_of(&names, 12))
+            };
+            return Err(crate::base::Error::new(format!("{} is unknown to the bridge", member.name), remedy));
+        }
+        Ok(portrait.against(album.of(&member.name)))
+    }
+
+    /// What a waking agent reads before it works, in at most `budget` characters.
+    pub fn story(&self, budget: usize) -> Result<Story> {
+        self.story_on(Occasion::Start, budget)
+    }
+
+    /// The story for any occasion.
+    pub fn story_on(&self, occasion: Occasion, budget: usize) -> Result<Story> {
+        waking::story(&self.position, occasion, budget)
+    }
+
+    /// The fifteen checks. `map_stale_after` is that of the map on disk, if there is one.
+    pub fn lace(&self, map_stale_after: Option<Timestamp>) -> Vec<Check> {
+        lace::checks(&self.position, map_stale_after)
+    }
+
+    /// The stem of a file name for a draft handoff, and its text.
+    pub fn sheet(&self) -> (String, String) {
+        sheet::draft(&self.position)
+    }
+}

@@ -1,0 +1,250 @@
+//! Where one crew member stands: their last handoff, and what has happened since.
+
+use jiff::Timestamp;
+
+use crate::base::ObjectId;
+use crate::base::kind::Kind;
+use crate::base::text::{clean_line, shorten};
+use crate::catalog::{CommitFacts, DocumentFacts, Origin};
+use crate::features::cards::{Card, CardView, Status};
+use crate::features::documents::Documents;
+use crate::features::facts::Confirmed;
+use crate::features::portrait::Line;
+use crate::features::reports::Reports;
+use crate::features::work::{Work, WorkByAuthor};
+use crate::model::project::Project;
+use crate::read::document::Edition;
+use crate::read::extract::Role;
+use crate::views::map::{FleetMap, Member};
+
+/// How many of their latest documents, and of their commits, stand in for a handoff.
+const TRACES: usize = 3;
+
+static NO_WORK: Work<'static> = Work { documents: Vec::new(), commits: Vec::new() };
+
+/// Gathered once for the story, the lace and the sheet.
+pub(super) struct Position<'a> {
+    pub(super) confirmed: Confirmed<'a>,
+    work: &'a WorkByAuthor<'a>,
+    pub(super) own: &'a Work<'a>,
+    pub(super) documents: Documents<'a>,
+    pub(super) map: &'a FleetMap,
+    pub(super) member: Member,
+    pub(super) is_known: bool,
+    pub(super) project: Option<Project>,
+    pub(super) handoff: Option<(&'a str, &'a DocumentFacts)>,
+    pub(super) now: Timestamp,
+}
+
+impl<'a> Position<'a> {
+    pub(super) fn new(
+        confirmed: Confirmed<'a>,
+        work: &'a WorkByAuthor<'a>,
+        map: &'a FleetMap,
+        crew: &str,
+        project: Option<Project>,
+        documents: Documents<'a>,
+    ) -> Self {
+        let name = shorten(&clean_line(confirmed.cards.authors.roster.canonical(crew)), 64);
+        let known = map.crew.iter().find(|member| member.name.eq_ignore_ascii_case(&name));
+        let member = known.cloned().unwrap_or(Member { name, ..Member::default() });
+        let own = work.get(&member.name).unwrap_or(&NO_WORK);
+        let handoff = own.handoff();
+        Self {
+            own,
+            documents,
+            confirmed,
+            work,
+            map,
+            is_known: known.is_some(),
+            member,
+            project,
+            handoff,
+            now: confirmed.memory.now,
+        }
+    }
+
+    /// Their latest documents, letters and commits after a time, the newest first.
+    pub(super) fn traces(&self, after: Option<Timestamp>) -> Vec<Line> {
+        let roster = self.confirmed.cards.authors.roster;
+        let documents =
+            self.own.documents.iter().filter(|(_, facts)| facts.handoff.is_none()).take(TRACES).map(
+                |(path, facts)| {
+                    let title = shorten(&facts.title, 90);
+                    let text = match (facts.role, &roster.recipients(&facts.byline)[..]) {
+                        // Its title is a claim that the operator may have turned down or retired.
+                        (Role::Ruling | Role::Proposal, _) => "Filed a document for the operator".to_owned(),
+                        (_, []) => format!("Wrote: {title}"),
+                        (_, to) => format!("Wrote to {}: {title}", to.join(", ")),
+                    };
+                    (facts.when, Line::new(text, *path))
+                },
+            );
+        let is_bare = |commit: &&&CommitFacts| {
+            self.own.documents.iter().take(50).all(|(_, facts)| facts.commit != commit.id)
+        };
+        let commits = self.own.commits.iter().filter(is_bare).take(TRACES);
+        let commits = commits.map(|it| {
+            (it.at, Line::new(format!("Committed: {}", it.subject), format!("commit {}", it.id.short())))
+        });
+        let mut traces: Vec<_> = documents.chain(commits).filter(|(at, _)| Some(*at) > after).collect();
+        traces.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
+        traces.into_iter().map(|(_, line)| line).collect()
+    }
+
+    /// Without a handoff: what their latest document with such a list leaves to be done.
+    pub(super) fn loose_ends(&self) -> Vec<Line> {
+        let latest = self.own.documents.iter().take(TRACES).filter(|_| self.handoff.is_none());
+        let mut lists = latest.map(|(path, facts)| {
+            (
+                *path,
+                Edition {
+                    blob: facts.blob,
+                    when: facts.when,
+                    open_items: self.documents.loose_ends(path, facts.blob),
+                },
+            )
+        });
+        let Some((path, listed)) = lists.find(|(_, listed)| !listed.open_items.is_empty()) else {
+            return Vec::new();
+        };
+        let (open, _) =
+            Reports::settle(&listed, &self.member.name, self.confirmed.cards.authors, self.documents);
+        open.into_iter().map(|item| Line::new(format!("Open: {item}"), path)).collect()
+    }
+
+    /// Whether the bridge or the settings name any crew. One person with one agent has none.
+    pub(super) fn has_fleet(&self) -> bool {
+        !self.work.is_empty()
+    }
+
+    pub(super) fn closed(&self) -> Option<Timestamp> {
+        self.handoff.map(|(_, facts)| facts.when)
+    }
+
+    pub(super) fn is_since_close(&self, at: Timestamp, commit: Option<ObjectId>) -> bool {
+        self.handoff.is_none_or(|(_, facts)| {
+            at > facts.when || (at == facts.when && commit.is_some_and(|commit| commit != facts.commit))
+        })
+    }
+
+    pub(super) fn commits_since_close(&self, name: &str) -> Vec<&'a CommitFacts> {
+        let commits = self.work.get(name).into_iter().flat_map(|work| work.commits.iter().copied());
+        commits
+            .filter(|commit| {
+                self.is_since_close(commit.at, Some(commit.id))
+                    && self.handoff.is_none_or(|(_, facts)| facts.commit != commit.id)
+            })
+            .collect()
+    }
+
+    /// One line for each other crew member who has worked since the handoff.
+    pub(super) fn parallel_work(&self) -> Vec<String> {
+        let line = |(name, work): (&String, &Work<'_>)| {
+            let documents: Vec<_> = work
+                .documents
+                .iter()
+                .filter(|(_, facts)| self.is_since_close(facts.when, Some(facts.commit)))
+                .collect();
+            let commits = self.commits_since_close(name);
+            let in_documents = documents.iter().map(|(path, facts)| match facts.role {
+                // Its title is a claim that the operator may have turned down or retired.
+                Role::Ruling | Role::Proposal => (*path).to_owned(),
+                _ => format!("{} ({path})", shorten(&facts.title, 70)),
+            });
+            let bare_commits = commits
+                .iter()
+                .filter(|commit| documents.iter().take(50).all(|(_, facts)| facts.commit != commit.id));
+            let latest: Vec<String> = in_documents
+                .chain(bare_commits.map(|commit| format!("{} ({})", commit.subject, commit.id.short())))
+                .take(3)
+                .collect();
+            (!latest.is_empty()).then(|| {
+                format!(
+                    "{name}, {}: {}",
+                    crate::base::text::count(documents.len().max(commits.len()), "change"),
+                    latest.join("; ")
+                )
+            })
+        };
+        self.work.iter().filter(|(name, _)| **name != self.member.name).filter_map(line).collect()
+    }
+
+    /// A correction or decision in play that this crew member wrote down or was told.
+    pub(super) fn is_own(&self, card: &Card) -> bool {
+        let cards = self.confirmed.cards;
+        let name = &self.member.name;
+        let fact = card.fact(cards.ledger).map(|kept| &kept.fact);
+        let is_in_fact = fact.is_some_and(|fact| {
+            [&fact.crew, &fact.source.crew].into_iter().flatten().any(|crew| crew.eq_ignore_ascii_case(name))
+        });
+        let is_for_others =
+            fact.and_then(|fact| fact.crew.as_ref()).is_some_and(|crew| !crew.eq_ignore_ascii_case(name));
+        let is_elsewhere =
+            fact.zip(self.project.as_ref()).is_some_and(|(fact, project)| !fact.holds_in(project));
+        let is_proposed = || {
+            card.status == Status::Staged
+                && card.sources(cards.catalog).all(|(_, source)| source.origin == Origin::Agent)
+        };
+        card.kind.is_durable()
+            && !is_proposed()
+            && matches!(card.status, Status::Promoted | Status::Staged)
+            && (cards.crew_of(card).any(|crew| crew == name) || is_in_fact)
+            && !is_for_others
+            && !is_elsewhere
+    }
+
+    /// A staged card is marked as such, and a private one is not quoted.
+    pub(super) fn cite_card(&self, card: &Card) -> String {
+        let cards = self.confirmed.cards;
+        let view = CardView::of(card, cards);
+        let kept = card.fact(cards.ledger).filter(|_| card.status == Status::Promoted);
+        match kept {
+            Some(kept) => {
+                let caution = self.confirmed.bracketed_caution(&kept.fact);
+                format!("{} ({}){caution}", view.title, kept.fact.path())
+            }
+            None if cards.is_private(card) => format!(
+                "unconfirmed: a {} from a session, card {}, which awaits the operator",
+                card.kind,
+                card.id.short()
+            ),
+            None => format!(
+                "unconfirmed: {} ({})",
+                view.title,
+                view.sources.first().map_or("", |source| &source.path)
+            ),
+        }
+    }
+
+    pub(super) fn last_correction(&self) -> Option<&'a Card> {
+        let mut corrections: Vec<&Card> =
+            self.confirmed.cards.grouping.cards.iter().filter(|card| card.kind == Kind::Correction).collect();
+        corrections.sort_by_key(|card| std::cmp::Reverse(card.when));
+        corrections.into_iter().find(|card| self.is_own(card))
+    }
+
+    /// Facts and skips that lapse within two weeks.
+    pub(super) fn expiries(&self) -> Vec<String> {
+        let is_soon = |at: &Timestamp| crate::base::time::age(self.now, *at) <= 14 * crate::base::time::DAY;
+        let facts = self
+            .confirmed
+            .facts_for(&self.member.name, self.project.as_ref())
+            .into_iter()
+            .filter_map(|fact| Some((fact.expires?, format!("the fact \"{}\" expires", fact.title))));
+        let skips = self
+            .confirmed
+            .skip_list()
+            .into_iter()
+            .map(|skip| (skip.until, format!("the skip of \"{}\" lapses", skip.what)));
+        facts
+            .chain(skips)
+            .filter(|(at, _)| is_soon(at))
+            .map(|(at, what)| format!("{what} on {}", crate::base::time::day(at)))
+            .collect()
+    }
+
+    pub(super) fn risks(&self) -> &[String] {
+        self.handoff.and_then(|(_, facts)| facts.handoff.as_deref()).map_or(&[], |handoff| &handoff.risks)
+    }
+}

@@ -1,0 +1,227 @@
+//! The whole story of one crew member: the confirmed facts, then where they left off and what happened since.
+
+use super::boot;
+use super::position::Position;
+use crate::base::Result;
+use crate::base::text::{count, shorten};
+use crate::base::time::ago;
+use crate::features::portrait::Line;
+use crate::features::rotations::{Ending, Matter, Scorer};
+use crate::features::work::mail_for;
+use crate::model::alert::AlertKind;
+use crate::model::once::State;
+use crate::views::briefing::budget::Section;
+use crate::views::briefing::story::{self, Occasion, Story};
+use crate::views::map::DriftKind;
+
+pub(super) fn story(position: &Position<'_>, occasion: Occasion, budget: usize) -> Result<Story> {
+    let Position { confirmed, member, project, .. } = position;
+    let mut sections = story::confirmed_sections(*confirmed, &member.name, project.as_ref(), occasion);
+    if occasion != Occasion::Errand {
+        sections.push(Section::new("Under way", "map", 0.06, under_way(position)));
+    }
+    if position.has_fleet() && occasion != Occasion::Errand {
+        sections.extend(fleet_sections(position, occasion));
+    }
+    story::tell(*confirmed, &member.name, &sections, occasion.closing(position.has_fleet()), budget)
+}
+
+fn fleet_sections(position: &Position<'_>, occasion: Occasion) -> [Section; 4] {
+    let questions = if occasion == Occasion::Start { questions(position) } else { Vec::new() };
+    [
+        Section::new("Scan: where you left off", "map", 0.14, left_off(position)),
+        Section::new(
+            "Translate: what happened since, in the crew's own unconfirmed words",
+            "map",
+            0.12,
+            happened_since(position),
+        ),
+        Section::new(
+            "Observe: where your handoff and the present differ",
+            "lace --crew NAME",
+            0.07,
+            differences(position),
+        ),
+        Section::new("Reflect: questions to answer", "lace --crew NAME", 0.09, questions),
+    ]
+}
+
+fn left_off(position: &Position<'_>) -> Vec<String> {
+    let member = &position.member;
+    let mut lines = vec![match position.handoff {
+        Some((path, facts)) => {
+            format!("Your last handoff is {path}, from {}.", ago(facts.when, position.map.drawn))
+        }
+        None if member.name.is_empty() => {
+            "Which crew member you are is unknown, so your handoff is too. AUTOMAP_CREW names one.".into()
+        }
+        None if !position.traces(None).is_empty() => {
+            let last = position.own.last_wrote().max(position.own.commits.first().map(|commit| commit.at));
+            let when = ago(last.unwrap_or_default(), position.now);
+            format!(
+                "You left no handoff, so your last session ({when}) is inferred from your latest documents, mail and commits."
+            )
+        }
+        None if position.is_known => {
+            "Your last session is unknown: the bridge has no handoff of yours.".into()
+        }
+        None => {
+            let names: Vec<&str> = position.map.crew.iter().map(|member| member.name.as_str()).collect();
+            let known =
+                if names.is_empty() { "none".into() } else { crate::model::alert::some_of(&names, 12) };
+            format!("{} is unknown to the bridge, so there is no handoff. Known crew: {known}.", member.name)
+        }
+    }];
+    lines.extend(position.handoff.map(|_| {
+        format!("Wake line: {}", member.wake_line.as_deref().unwrap_or("unknown; the handoff has none."))
+    }));
+    lines.push(format!(
+        "Last correction you got: {}",
+        position.last_correction().map_or("none on record.".into(), |card| position.cite_card(card))
+    ));
+    lines.extend(
+        member
+            .loop_capture
+            .iter()
+            .map(|why| format!("You may be caught in a loop: {why}. Is that still the task?")),
+    );
+    lines.extend(member.open_items.iter().map(|item| format!("Open: {item}")));
+    if !member.finished_in.is_empty() {
+        let places = crate::model::alert::some_of(&member.finished_in, 3);
+        lines.push(format!(
+            "No longer open: {} of that handoff, reported as finished in {places}.",
+            count(member.finished_in.len(), "item")
+        ));
+    }
+    lines.extend(dropped_by_handoff(position));
+    if position.handoff.is_none() || member.drift.iter().any(|drift| drift.kind == DriftKind::NoHandoff) {
+        let inferred = position.loose_ends().into_iter().chain(position.traces(position.closed()));
+        lines.extend(inferred.map(|Line { text, source }| format!("{text} (inferred from {source})")));
+    }
+    lines
+}
+
+fn dropped_by_handoff(position: &Position<'_>) -> Vec<String> {
+    let scorer = Scorer { confirmed: position.confirmed, documents: position.documents };
+    let own = scorer.rotations(1, |crew| crew == Some(&position.member.name)).scored;
+    let lost = own
+        .into_iter()
+        .filter(|rotation| rotation.kind == Ending::Handoff)
+        .flat_map(|rotation| rotation.lost);
+    let items = lost.filter(|lost| lost.kind == Matter::OpenItem).take(3);
+    items
+        .map(|lost| {
+            format!("The handoff before it listed this, and nothing says that it was finished: {}", lost.text)
+        })
+        .collect()
+}
+
+/// What to read, to resume, and not to do again.
+fn under_way(position: &Position<'_>) -> Vec<String> {
+    let Position { map, member, now, confirmed, .. } = position;
+    let files: Vec<String> =
+        boot::files(position).into_iter().filter(|file| file.exists()).map(|file| file.path).collect();
+    let boot =
+        (!files.is_empty()).then(|| format!("Read first, in {}: {}", map.bridge.path, files.join(", ")));
+    let cycles = map
+        .cycles
+        .iter()
+        .filter(|cycle| cycle.crew.eq_ignore_ascii_case(&member.name))
+        .map(|cycle| cycle.summary(*now));
+    let actions = map.once.iter().filter(|record| record.state != State::Expired).take(5);
+    let actions = actions.map(|record| format!("Not to be repeated: {}.", record.summary(*now)));
+    let facts = std::cell::LazyCell::new(|| confirmed.facts_for(&member.name, position.project.as_ref()));
+    let doubts = map.audit.iter().filter(|finding| {
+        finding.misleads() && finding.facts.iter().all(|id| facts.iter().any(|fact| fact.id == *id))
+    });
+    let doubts = doubts.take(3).map(|finding| format!("Awaits the operator: {}", finding.message));
+    boot.into_iter().chain(cycles).chain(actions).chain(doubts).collect()
+}
+
+fn happened_since(position: &Position<'_>) -> Vec<String> {
+    let cards = position.confirmed.cards;
+    let mail = mail_for(
+        cards.catalog,
+        cards.authors.roster,
+        &position.member.name,
+        position.member.station.as_deref(),
+        position.closed(),
+    );
+    let letter = |(path, facts): &(&str, &crate::catalog::DocumentFacts)| {
+        format!(
+            "Mail from {}: {} ({path})",
+            cards.authors.roster.author(&facts.byline).unwrap_or("an unknown sender"),
+            shorten(&facts.title, 80)
+        )
+    };
+    let (first, rest) = mail.split_at(mail.len().min(4));
+    let mut lines: Vec<String> = first
+        .iter()
+        .map(letter)
+        .chain(position.parallel_work())
+        .chain(rest.iter().take(200).map(letter))
+        .collect();
+    if lines.is_empty() {
+        lines.push("The bridge shows no mail for you and no work by others since.".into());
+    }
+    lines
+}
+
+fn differences(position: &Position<'_>) -> Vec<String> {
+    let bridge = &position.map.bridge;
+    let queue = &position.map.queue;
+    let mut lines: Vec<String> =
+        position.member.drift.iter().map(|drift| format!("Drift: {}.", drift.message)).collect();
+    lines.extend(
+        (bridge.behind > 0)
+            .then(|| format!("This clone is {} behind its upstream.", count(bridge.behind, "commit"))),
+    );
+    lines.extend(
+        bridge
+            .remote
+            .trouble()
+            .map(|trouble| format!("This station is {trouble}, so others' latest work is unknown.")),
+    );
+    lines.extend(
+        position
+            .map
+            .alerts
+            .iter()
+            .filter(|alert| alert.kind == AlertKind::Integrity)
+            .map(|alert| format!("Integrity alert: {}", alert.message)),
+    );
+    lines.extend(
+        (position.map.coverage.commits_to_read > 0)
+            .then(|| "The bridge is still being read, so this story may be incomplete.".to_owned()),
+    );
+    lines.push(format!(
+        "The bridge is at {}.",
+        bridge.head.as_deref().map_or("no commit", crate::base::short_commit)
+    ));
+    lines.extend((queue.staged > 0).then(|| {
+        format!(
+            "Unconfirmed, and not shown here: {} awaiting the operator.",
+            count(queue.staged, "staged card")
+        )
+    }));
+    lines
+}
+
+fn questions(position: &Position<'_>) -> Vec<String> {
+    let open = position
+        .member
+        .open_items
+        .iter()
+        .take(3)
+        .map(|item| format!("Is \"{}\" still open, and is it next?", shorten(item, 90)));
+    let risks = position
+        .risks()
+        .iter()
+        .take(3)
+        .map(|risk| format!("Does this risk still stand: \"{}\"?", shorten(risk, 120)));
+    let expiries = position.expiries().into_iter().map(|expiry| format!("What changes when {expiry}?"));
+    open.chain(risks)
+        .chain(expiries)
+        .chain(["What is the operator most likely to ask for next?".to_owned()])
+        .collect()
+}

@@ -1,0 +1,5 @@
+//! Setting up, and the packages.
+
+mod init;
+mod packages;
+mod setup;
