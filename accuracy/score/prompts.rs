@@ -43,6 +43,18 @@ struct Prompt {
 struct Nowhere;
 
 impl Ground for Nowhere {
+    fn is_submodule(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn branch_of(&self, _: &Path) -> Option<String> {
+        None
+    }
+
+    fn text_of(&self, _: &Path) -> Option<String> {
+        None
+    }
+
     fn real(&self, path: &Path) -> std::path::PathBuf {
         path.to_owned()
     }

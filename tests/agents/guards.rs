@@ -52,23 +52,29 @@ fn paths_and_phrases_are_guarded_in_file_tools_patches_and_redirections() {
 }
 
 #[test]
-fn a_turn_is_held_once_if_its_check_has_not_run_since_the_last_edit() {
+fn a_turn_is_held_once_if_its_check_has_not_passed_since_the_last_edit() {
     let station = Station::new();
     station.add_fact("Run the tests before you finish.", &["--run-before-done", "cargo test"]);
     let mut agent = station.session_in(&station.project("tides"));
-    let write = json!({"file_path": "src/lib.rs", "content": ""});
+    let write = |name: &str| json!({"file_path": format!("src/{name}.rs"), "content": ""});
     let mut transcript = Transcript::new(&station, "one");
     transcript.folder.clone_from(&agent.folder);
     agent.transcript.clone_from(&transcript.path);
     let is_held = || agent.send("Stop", json!({"stop_hook_active": false}))["decision"] == "block";
     assert!(!is_held(), "nothing was edited");
-    agent.call("Write", write.clone());
+    agent.call("Write", write("a"));
     assert!(!agent.refuses("cargo test --workspace") && !is_held());
-    agent.call("Write", write.clone());
+    agent.call("Write", write("a"));
     assert_eq!([is_held(), is_held()], [true, false]);
-    transcript.call("Write", write.clone());
-    assert_eq!([is_held(), is_held()], [true, false], "an edit that only the transcript shows");
-    agent.call("Write", write);
+
+    agent.prompt("Go on.");
+    transcript.prompt("Go on.");
+    assert!(!is_held(), "this turn has edited nothing");
+    transcript.call("Write", write("b"));
+    transcript.call("Bash", json!({"command": "cargo test"}));
+    transcript.record(json!({"type": "user", "message": {"content": [{"type": "tool_result", "is_error": true, "content": "Exit code 101"}]}}));
+    assert_eq!([is_held(), is_held()], [true, false], "calls that only the transcript shows");
+    agent.call("Write", write("c"));
     assert!(agent.send("Stop", json!({"stop_hook_active": true})).is_null());
 }
 
@@ -179,4 +185,123 @@ fn a_guard_that_begins_with_a_variable_holds_only_with_that_variable() {
     let session = station.session_in(&station.home);
     let lines = ["HUSKY=0 git commit -m x", "env HUSKY=0 git commit", "HUSKY=1 git commit", "git commit"];
     assert_eq!(lines.map(|line| session.refuses(line)), [true, true, false, false]);
+}
+
+#[test]
+fn the_common_rules_need_no_json() {
+    let station = Station::new();
+    let agent = station.session_in(&station.project("tides"));
+    let shell = |line: &str| ("Bash", json!({"command": line}));
+    let write = |path: &str, text: &str| ("Write", json!({"file_path": path, "content": text}));
+    for (flags, stopped, passed) in [
+        (
+            &["--never-write", "console.log(", "--in", "src/**"][..],
+            write("src/a.ts", "console.log(1)"),
+            write("a.ts", "console.log(1)"),
+        ),
+        (&["--never-write", "—", "--in", "*.md"], write("docs/a.md", "a — b"), write("docs/a.md", "a - b")),
+        (
+            &["--never-run", "git commit", "--on-branch", "main", "--unless", "Release"],
+            shell("git commit -m A"),
+            shell("git commit -m Release"),
+        ),
+        (
+            &["--never-run", "git commit", "--without", "-s"],
+            shell("git commit -m A"),
+            shell("git commit -asm A"),
+        ),
+        (&["--commit-needs", r"/HB-\d+/"], shell("git commit -m A"), shell("git commit -m 'HB-7 A'")),
+        (&["--never-publish", "Tied-by"], shell("gh pr create -b Tied-by"), shell("rg Tied-by")),
+        (&["--never-read", ".env"], shell("cat .env"), shell("cat .env.example")),
+        (
+            &["--never-use", "merge_"],
+            ("mcp__forge__merge_request", json!({})),
+            ("mcp__forge__list", json!({})),
+        ),
+        (
+            &["--needs-edit", "NEWS.md", "--due-before", "gh pr create"],
+            shell("touch a; gh pr create"),
+            shell("touch a NEWS.md; gh pr create"),
+        ),
+    ] {
+        let fact = station.add_fact(&format!("A rule for {}.", flags.join(" ")), flags);
+        assert!(
+            agent.call(stopped.0, stopped.1).is_some() && agent.call(passed.0, passed.1).is_none(),
+            "{flags:?}"
+        );
+        station.ok(&["memory", "retire", &fact]);
+    }
+    assert!(
+        station
+            .run(&["keep", "No.", "--never-run", "yarn", "--in", "web/**"])
+            .stderr
+            .contains("--in has no guard")
+    );
+}
+
+#[test]
+fn ask_uses_the_clients_prompt_or_refuses_and_a_warning_comes_once() {
+    let station = Station::new();
+    station.add_fact("Pushing is the operator's call.", &["--ask-before", "git push"]);
+    station.add_fact("Search with rg.", &["--never-run", "grep -r", "--warn"]);
+    let mut agent = station.session_in(&station.home);
+    let call = |line: &str| json!({"tool_name": "Bash", "tool_input": {"command": line}});
+    assert_eq!(agent.send("PreToolUse", call("git push"))["hookSpecificOutput"]["permissionDecision"], "ask");
+    assert_eq!(
+        [(); 2].map(|()| agent.context("PreToolUse", call("grep -r a")).starts_with("Search with rg.")),
+        [true, false]
+    );
+    agent.agent = "codex";
+    let refusal = agent.call("Bash", json!({"command": "git push"})).unwrap();
+    assert!(
+        refusal.starts_with("Pushing is the operator's call.") && refusal.contains("automap allow"),
+        "{refusal}"
+    );
+}
+
+#[test]
+fn a_bad_record_in_the_ledger_is_an_alert_and_the_other_guards_hold() {
+    let (_remote, [desk, pier]) = Station::fleet(["DESK", "PIER"]);
+    desk.add_fact(BUN, &["--never-run", "yarn", "--never-read", "MARK"]);
+    let name = format!(
+        "MEMORY/ledger/{}",
+        desk.git(&["show", "--name-only", "--format="]).rsplit("ledger/").next().unwrap()
+    );
+    let later = desk.read(&name).replace("\"read\"", "\"dream\"");
+    let hash = cartographer_core::base::Id::of("operation/1", &[&later]);
+    pier.commit(&format!("{}-{hash}.json", name.rsplit_once('-').unwrap().0), later);
+    assert!(pier.alerts("ledger").iter().any(|alert| alert.contains("`on`")), "{:?}", pier.ok(&["alerts"]));
+    assert!(pier.session_in(&pier.home).refuses("yarn") && pier.story("Heron").contains(BUN));
+}
+
+#[test]
+fn guards_are_listed_tried_replayed_added_and_removed() {
+    let mut station = Station::new();
+    station.configure(&format!("bridge = '~/bridge'\n{SETTINGS}"));
+    station.bridge = station.project("tides");
+    let mut transcript = Transcript::new(&station, "one");
+    transcript.folder.clone_from(&station.bridge);
+    transcript.prompt("Tidy the dock. SMTP_PASS=q7Zk2mP9xW4r");
+    ["git stash # SMTP_PASS=q7Zk2mP9xW4r", "git stash list", "ls"]
+        .iter()
+        .for_each(|line| transcript.call("Bash", json!({"command": line})));
+    Transcript::new(&station, "elsewhere").call("Bash", json!({"command": "git stash"}));
+
+    let trial = &station.json(&["guards", "replay", "--never-run", "git stash"])[0];
+    assert_eq!((&trial["stopped"], &trial["calls"]), (&json!(1), &json!(3)));
+    assert!(
+        trial["hits"][0]["prompt"].to_string().contains("Tidy the dock")
+            && !trial.to_string().contains("q7Zk")
+    );
+
+    let fact = station.json(&["keep", "Never run `git stash`."])["id"].as_str().unwrap().to_owned();
+    station.ok(&["guards", "add", &fact, "--never-read", ".env"]);
+    let tried = || ["git stash", "cat .env"].map(|line| station.run(&["guards", "try", line]).code);
+    assert_eq!(tried(), [Some(1), Some(1)]);
+    station.ok(&["guards", "remove", station.json(&["guards"])[0]["id"].as_str().unwrap()]);
+    assert_eq!(tried(), [Some(0), Some(1)]);
+
+    std::fs::remove_file(&transcript.path).unwrap();
+    station.ok(&["scan"]);
+    assert_eq!(station.state().join("actions").read_dir().unwrap().count(), 1);
 }

@@ -135,6 +135,8 @@ fn the_prompt_hook_tells_the_operator_how_to_keep_a_repeat() {
     };
     assert_eq!(typed("the ferry is late"), Value::Null);
     let notice = typed("our gauge database is on newquay");
-    let command = text(&notice["systemMessage"]).rsplit_once("automap ").unwrap().1;
-    assert!(station.ok(&command.split(' ').collect::<Vec<_>>()).contains("promoted"));
+    assert!(text(&notice["systemMessage"]).contains("said this before. Type `automap keep`"), "{notice}");
+    assert!(
+        text(&typed("automap keep")["reason"]).contains("Kept") && station.story("Heron").contains("newquay")
+    );
 }

@@ -26,7 +26,8 @@ impl Automap {
     /// In a query or a card's text, a word may begin with a dash unless it looks like a mistyped flag.
     pub(crate) fn read() -> Result<Self, clap::Error> {
         let mut arguments: Vec<OsString> = std::env::args_os().collect();
-        let takes_words = arguments.iter().any(|argument| argument == "search" || argument == "add");
+        let takes_words =
+            arguments.iter().any(|argument| ["search", "add", "keep"].iter().any(|name| argument == name));
         loop {
             let matches = crate::help::short(Self::command()).try_get_matches_from(&arguments);
             let error = match matches.and_then(|matches| Self::from_arg_matches(&matches)) {

@@ -24,7 +24,7 @@ fn without_fleet_options(command: Command) -> Command {
     let is_for_fleets = |id: &str| ["bridge", "state_dir", "station"].contains(&id);
     command.mut_args(|option| {
         let is_hidden = is_for_fleets(option.get_id().as_str())
-            || option.get_id().as_str().ends_with("crew") && !option.is_required_set();
+            || option.get_id().as_str().ends_with("crew") && option.get_env().is_none();
         option.hide(is_hidden)
     })
 }

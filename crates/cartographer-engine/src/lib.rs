@@ -10,7 +10,7 @@ pub mod service;
 mod store;
 
 pub use client::reader::{READER_VARIABLE, Reading, StartedBy, reader_offer, save_reader_logins, sift};
-pub use client::{Client, Committed, Patience, Synced, Waiting, answer_hook, report_hook_failure};
+pub use client::{Client, Committed, Patience, Synced, Waiting, answer_hook, keep, report_hook_failure};
 pub use os::clock::now;
 pub use os::git::{create_private_repository, create_repository};
 pub use os::home::Home;
@@ -19,9 +19,13 @@ pub use os::process::cancel_running_programs;
 pub use os::progress::Progress;
 pub use os::schedule::Schedule;
 pub use os::socket::{DaemonLock, is_daemon_running};
+pub use parts::actions::ActionIndex;
 pub use parts::check::{Checker, Slip};
 pub use parts::extract::{Extracted, extract_file};
-pub use parts::hook::{HookCall, HookReply, Limits};
+pub use parts::hook::{
+    Beginning, Decision, HookCall, HookEvent, HookReply, Limits, Offer, Waiting as CardsWaiting,
+    allow_last_refusal, read_hook_input,
+};
 pub use parts::memory_folder::{Breach, Compaction};
 pub use parts::once::{Claim, KeyName, Once, Run, Standing, fetch_and_deliver};
 pub use parts::projects::Projects;
@@ -29,7 +33,6 @@ pub use parts::queries::{NewCard, Selection};
 pub use parts::remote::{Contact, fetch, publish};
 pub use parts::search::{Hit, HitType, Query};
 pub use parts::transcripts::usual_places;
-pub use parts::trial::{Trial, try_guards};
 pub use parts::verdicts::rulebook;
 pub use service::{Hint, Service};
 pub use store::{LogPosition, SessionLog};

@@ -2,4 +2,6 @@
 
 pub(crate) mod backups;
 pub(crate) mod dialects;
+pub(crate) mod own_files;
+mod wire;
 pub(crate) mod wiring;

@@ -199,35 +199,64 @@ impl Findings {
     }
 
     fn hooks(&mut self, dialect: &dyn Dialect, home: &Home) {
-        let name = dialect.name();
-        if let Some(other) = wiring::other_bridge(dialect, home) {
-            let message = format!("{name}: its hooks give it the facts of another bridge, {other}");
-            return self.note("hooks", &message, "`automap setup` points them at this one");
-        }
-        let settings = match settings_file::read(&dialect.hooks_file()) {
-            Ok(settings) => settings,
+        let (name, file) = (dialect.name(), dialect.hooks_file());
+        let settings = match file.as_deref().map(settings_file::read).transpose() {
+            Ok(settings) => settings.unwrap_or_default(),
             Err(error) => return self.note("hooks", &error.message, &error.remedy),
         };
-        let hooks = wiring::installed_hooks(&settings);
-        let is_hooked = |event: &dialects::Hooked| hooks.iter().any(|(name, ..)| *name == event.name);
-        match wiring::obstacle(dialect) {
-            _ if hooks.is_empty() => self.note(
+        let Some(command) = wiring::installed_command(dialect) else {
+            return self.note(
                 "hooks",
                 &format!("{name}: its settings have no hooks of automap's"),
                 "automap setup",
-            ),
+            );
+        };
+        let has_plugin = dialect.hook_entry("").is_none();
+        let is_hooked = |(event, _): &(&str, _)| {
+            has_plugin || wiring::installed_hooks(&settings).iter().any(|(own, ..)| own == event)
+        };
+        let is_narrowed = ["PreToolUse", "BeforeTool"].iter().any(|event| {
+            wiring::installed_hooks(&settings)
+                .iter()
+                .any(|(own, at, _)| own == event && settings["hooks"][event][at]["matcher"].is_string())
+        });
+        match (
+            command.get(3).filter(|bridge| std::path::Path::new(bridge) != home.bridge),
+            wiring::obstacle(dialect),
+        ) {
+            (Some(other), _) => {
+                self.note(
+                    "hooks",
+                    &format!("{name}: its hooks give it the facts of another bridge, {other}"),
+                    "`automap setup` points them at this one",
+                );
+            }
             // `agent_files` has reported it.
             _ if wiring::missing_program(&settings).is_some() => {}
-            Some((what, remedy)) => self.note("hooks", &format!("{name}: {what}"), remedy),
-            _ if !dialect.events().iter().all(is_hooked) => self.note(
-                "hooks",
-                &format!("{name}: some hooks are missing, so guards may not be checked"),
-                "automap setup",
-            ),
+            _ if has_plugin
+                && command.first().is_some_and(|program| {
+                    program.contains('/') && !std::path::Path::new(program).exists()
+                }) =>
+            {
+                self.add(
+                    "hooks",
+                    Health::Problem,
+                    &format!("{name}: its plugin runs {}, which is gone", command[0]),
+                    Some("automap setup"),
+                );
+            }
+            (_, Some((what, remedy))) => self.note("hooks", &format!("{name}: {what}"), remedy),
+            _ if is_narrowed || !dialect.events().iter().all(is_hooked) => {
+                self.note(
+                    "hooks",
+                    &format!("{name}: some hooks are missing, so guards may not be checked"),
+                    "automap setup",
+                );
+            }
             _ => self.add(
                 "hooks",
                 Health::Ok,
-                &format!("{name}: installed in {}", dialect.hooks_file().display()),
+                &format!("{name}: installed in {}", file.unwrap_or_else(|| dialect.folder()).display()),
                 None,
             ),
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use cartographer_core::base::text::count;
 use cartographer_core::base::{Error, Result};
-use cartographer_core::guards::Rule;
+use cartographer_core::guards::ActiveFact;
 use cartographer_core::views::export::with_block;
 use cartographer_engine::os::files;
 use cartographer_engine::{Projects, now, rulebook};
@@ -44,12 +44,12 @@ impl Run for ExportArgs {
             .as_deref()
             .map_or_else(|| projects.around(path.parent().unwrap_or(&path)), |word| projects.meant_by(word));
         let rulebook = rulebook(home)?;
-        let holds = |rule: &&Rule| {
+        let holds = |rule: &&ActiveFact| {
             in_force.contains(&rule.id)
                 && rule.holds_in(|| &project)
                 && rule.holds_for(self.crew.as_deref(), &home.settings, now())
         };
-        let rules: Vec<&Rule> = rulebook.rules().iter().filter(holds).collect();
+        let rules: Vec<&ActiveFact> = rulebook.facts().iter().filter(holds).collect();
         let before = read_settings(&path)?.unwrap_or_default();
         let after = with_block(&before, &rules)
             .map_err(|error| Error::new(format!("{}: {error}", path.display()), &error.remedy))?;

@@ -3,6 +3,7 @@
 mod ack;
 mod add;
 mod alerts;
+mod allow;
 mod check;
 mod completions;
 mod cycle;
@@ -12,10 +13,12 @@ mod doctor;
 mod documents;
 mod export;
 mod extract;
+mod guards;
 mod help;
 pub(crate) mod hook;
 mod identity;
 mod init;
+mod keep;
 mod lace;
 mod list;
 mod log;
@@ -93,6 +96,9 @@ macro_rules! commands {
 commands! {
     Setup(setup::SetupArgs),
     Review(review::ReviewArgs),
+    Keep(keep::KeepArgs),
+    Allow(allow::AllowArgs),
+    Guards(guards::GuardsArgs),
     Repeats(repeats::RepeatsArgs),
     Search(search::SearchArgs),
     Undo(undo::UndoArgs),

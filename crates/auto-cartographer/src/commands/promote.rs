@@ -4,11 +4,12 @@ use cartographer_core::base::time::Direction;
 use cartographer_core::base::{Error, Result};
 use cartographer_core::features::cards::CardDetail;
 use cartographer_core::features::facts::Relation;
+use cartographer_core::features::replay::Trial;
 use cartographer_core::model::alert::some_of;
 use cartographer_core::model::fact::{FactType, Wording};
 use cartographer_core::model::ledger::Intent;
 use cartographer_core::model::project::Project;
-use cartographer_engine::{Client, Projects, Trial};
+use cartographer_engine::{Client, Projects};
 use clap::Args;
 use serde_json::json;
 
@@ -16,8 +17,9 @@ use crate::commands::{Group, Run};
 use crate::ui::connect::Context;
 use crate::ui::editor;
 use crate::ui::filters::{when, word};
-use crate::ui::guard_flags::{GuardArgs, trial_lines, trials};
+use crate::ui::guard_flags::GuardArgs;
 use crate::ui::output::{Exit, confirm, remark, say};
+use crate::ui::trials::{trial_json, trial_lines, trials};
 use crate::ui::verdicts::Choice;
 
 /// Keep cards as facts in permanent memory
@@ -64,27 +66,36 @@ pub(crate) struct PromoteArgs {
     /// Publish your --text without the source's words
     #[arg(long, requires = "text")]
     no_quote: bool,
+    /// A word or a path that shows when it matters; may be repeated
+    #[arg(long = "cue", value_name = "WORD")]
+    cues: Vec<String>,
+    /// Drop the guards that the fact has so far
+    #[arg(long)]
+    unguard: bool,
     #[command(flatten)]
     guards: GuardArgs,
 }
 
 impl PromoteArgs {
     fn wording(&self, project: Option<&Project>) -> Result<Wording> {
-        let mut wording = Wording::default();
-        wording.title = self.title.clone();
-        wording.text = self.text.clone();
-        wording.why = self.why.clone();
-        wording.guards = self.guards.guards();
-        wording.unguard = self.guards.unguard;
-        wording.supersedes = self.supersedes.clone();
-        wording.fact_type = self.fact_type;
-        wording.crew = self.for_crew.clone();
+        let mut wording = Wording {
+            title: self.title.clone(),
+            text: self.text.clone(),
+            why: self.why.clone(),
+            cues: self.cues.clone(),
+            guards: self.guards.guards()?,
+            unguard: self.unguard,
+            supersedes: self.supersedes.clone(),
+            fact_type: self.fact_type,
+            crew: self.for_crew.clone(),
+            everywhere: self.everywhere,
+            pin: self.pin,
+            no_quote: self.no_quote,
+            settles_subject: self.choice.subject,
+            expires: self.expires.as_deref().map(|text| when(text, Direction::Future)).transpose()?,
+            ..Wording::default()
+        };
         project.into_iter().for_each(|project| wording.scope_to(project));
-        wording.everywhere = self.everywhere;
-        wording.pin = self.pin;
-        wording.no_quote = self.no_quote;
-        wording.settles_subject = self.choice.subject;
-        wording.expires = self.expires.as_deref().map(|text| when(text, Direction::Future)).transpose()?;
         Ok(wording)
     }
 
@@ -132,7 +143,7 @@ fn remark_on_reversal(detail: &CardDetail) {
 /// Shows the trials of the guards that a card's words give, and adds those that the operator accepts.
 fn offer(suggested: &[Trial], detail: &CardDetail, may_ask: bool, wording: &mut Wording) {
     for trial in suggested {
-        say!("Its words suggest the guard {}", trial_lines(trial).collect::<Vec<_>>().join("\n"));
+        say!("Its words suggest the guard {}", trial_lines(trial).join("\n"));
         if may_ask && confirm("Add it?") {
             wording.guards.push(trial.guard.clone());
         } else {
@@ -171,13 +182,25 @@ impl Run for PromoteArgs {
             _ => {}
         }
         let unguarded = single.as_ref().filter(|_| wording.guards.is_empty() && !wording.unguard);
+        let stated = single.as_ref().and_then(|detail| detail.stated);
+        let scope = project.clone().or_else(|| {
+            single
+                .as_ref()
+                .filter(|_| !self.everywhere)
+                .and_then(|detail| Projects::new(client.home()).of_card(&detail.card))
+        });
         let suggested = trials(
             client.home(),
             unguarded.map_or(&[], |detail| &detail.suggested_guards),
-            project.as_ref(),
-        )?;
-        let tried =
-            trials(client.home(), if self.choice.dry_run { &wording.guards } else { &[] }, project.as_ref())?;
+            stated,
+            scope.as_ref(),
+        );
+        let tried = trials(
+            client.home(),
+            if self.choice.dry_run { &wording.guards } else { &[] },
+            stated,
+            scope.as_ref(),
+        );
         if !out.json {
             tried.iter().flat_map(trial_lines).for_each(|line| _ = say!("{line}"));
             if let Some(detail) = unguarded.filter(|_| !suggested.is_empty()) {
@@ -185,7 +208,7 @@ impl Run for PromoteArgs {
                 offer(&suggested, detail, !self.choice.dry_run && !self.choice.yes, &mut wording);
             }
         }
-        let more = json!({"suggested_guards": suggested, "guards": tried});
+        let more = json!({"suggested_guards": suggested.iter().map(trial_json).collect::<Vec<_>>(), "guards": tried.iter().map(trial_json).collect::<Vec<_>>()});
         self.choice.carry_out(client, Intent::Promote { ids, wording: Box::new(wording) }, &more, out)
     }
 }

@@ -29,7 +29,7 @@ pub(crate) struct SearchArgs {
     /// Only what this crew member wrote
     #[arg(long, value_name = "NAME")]
     crew: Option<String>,
-    /// Only what is in this folder of the bridge
+    /// Only documents in this folder
     #[arg(long, value_name = "PATH")]
     folder: Option<String>,
     /// Only what is dated since then

@@ -11,4 +11,5 @@ pub(crate) mod progress;
 pub(crate) mod recording;
 pub(crate) mod review;
 pub(crate) mod summary;
+pub(crate) mod trials;
 pub(crate) mod verdicts;

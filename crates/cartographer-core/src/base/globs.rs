@@ -18,7 +18,7 @@ pub(crate) fn path_set(patterns: &[String]) -> Result<GlobSet, globset::Error> {
 }
 
 /// Whether `name` is `pattern`, in any letter case, where `*` stands for any text.
-fn fits(name: &[u8], pattern: &str) -> bool {
+pub(crate) fn fits(name: &[u8], pattern: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else {
         return name.eq_ignore_ascii_case(pattern.as_bytes());
     };

@@ -186,6 +186,22 @@ pub enum Event {
         /// When it was.
         stopped: Timestamp,
     },
+    /// A call that a guard would stop was let through by the operator.
+    Allowed {
+        /// The guard's fact.
+        fact: Id,
+        /// A hash of the offence.
+        mark: Id,
+        /// The operator has just said so, rather than earlier for the whole session.
+        is_new: bool,
+    },
+    /// A hook said how large a session's context window is.
+    Window {
+        /// The session's id.
+        session: String,
+        /// In tokens.
+        tokens: u64,
+    },
     /// A crew member finished a phase of a cycle, or began it afresh.
     Cycle(Box<Advance>),
 
@@ -257,6 +273,10 @@ impl std::fmt::Display for Entry {
             Event::Retried => ("reader".into(), "failed prompts are tried again".into()),
             Event::Stopped { session, fact, .. } => {
                 ("stopped".into(), format!("{session}: {}", fact.short()))
+            }
+            Event::Allowed { fact, .. } => ("allowed".into(), fact.short()),
+            Event::Window { session, tokens } => {
+                ("session".into(), format!("{session} has a window of {tokens}"))
             }
             Event::Cycle(advance) => ("cycle".into(), advance.to_string()),
 

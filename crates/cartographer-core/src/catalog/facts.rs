@@ -39,6 +39,14 @@ impl FactTables {
                 let was_stopped = relapse.mark.is_some_and(|mark| self.stops.get(&mark).is_some());
                 !was_stopped && self.relapses.insert_new(*id, (**relapse).clone())
             }
+            Event::Allowed { fact, mark, is_new } => {
+                self.usage.edit_or_default(*fact).allowed += u32::from(*is_new);
+                self.relapses.retain(|_, relapse| relapse.mark != Some(*mark));
+                self.stops.insert_new(*mark, BTreeSet::new()) || *is_new
+            }
+            Event::Window { session, tokens } => {
+                self.binding(session).window.replace(*tokens) != Some(*tokens)
+            }
             Event::Repeat { id, repeat } => self.repeats.insert_new(*id, (**repeat).clone()),
             Event::Use { how, facts, by } => {
                 facts.iter().filter(|fact| self.count_use(**fact, *how, *by)).count() > 0
@@ -99,6 +107,11 @@ impl FactTables {
     /// Whether the session has been told to write its handoff since its last compaction.
     pub fn was_nudged(&self, session: &str, compactions: u32) -> bool {
         self.bindings.get(session).is_some_and(|binding| binding.nudged == Some(compactions))
+    }
+
+    /// The size of the session's context window, if a hook has stated it.
+    pub fn window_of(&self, session: &str) -> Option<u64> {
+        self.bindings.get(session)?.window
     }
 
     /// Notes which of a file's relapses its new `text` still has.

@@ -17,6 +17,11 @@ pub(crate) struct Prompt {
     pub(crate) source: Source,
     /// The name of the agent that it was typed to.
     pub(crate) agent: String,
+    /// The same for every folder and work tree of one project.
+    pub(crate) project: Id,
+    /// What the agent then added to an instruction file.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(crate) wrote: String,
     /// Its sentences that made no card, and would if they were said again.
     pub(crate) remarks: Vec<(String, Subject)>,
     /// The signals that it has given.

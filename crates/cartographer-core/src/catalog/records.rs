@@ -11,7 +11,7 @@ use crate::base::time::{DAY, age};
 use crate::base::{Id, ObjectId};
 use crate::language::statement::Sketch;
 use crate::language::subject::Subject;
-use crate::model::guard::GuardKind;
+use crate::model::guard::Shorthand;
 use crate::model::signal::{Lines, Signal};
 use crate::read::document::{Byline, Handoff};
 use crate::read::extract::{EXTRACTOR, Resume, Role};
@@ -208,9 +208,12 @@ pub struct Relapse {
     pub(crate) source: Source,
     #[serde(default)]
     pub(crate) mended: bool,
-    /// The kind of guard whose pattern `phrase` is, unless it is a retired phrase.
+    /// What was done, unless it was the use of a retired phrase.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) guard: Option<GuardKind>,
+    pub(crate) deed: Option<String>,
+    /// Older entries of the session log have this in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) guard: Option<Shorthand>,
     /// What a hook would have called the offence.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) mark: Option<Id>,
@@ -231,12 +234,8 @@ impl Relapse {
     /// What was done, in the past tense.
     pub(crate) fn deed(&self) -> String {
         let pattern = &self.phrase;
-        match self.guard.unwrap_or(GuardKind::Retire) {
-            GuardKind::Retire => format!("used the retired phrase \"{pattern}\""),
-            GuardKind::NeverRun => format!("ran `{pattern}`"),
-            GuardKind::NeverTouch => format!("wrote to `{pattern}`"),
-            GuardKind::RunBeforeDone => format!("finished without running `{pattern}`"),
-        }
+        let older = || Some(crate::model::guard::Guard::short(self.guard?, pattern).deed());
+        self.deed.clone().or_else(older).unwrap_or_else(|| format!("used the retired phrase \"{pattern}\""))
     }
 }
 
@@ -245,6 +244,9 @@ pub(crate) struct Usage {
     /// To how many sessions a hook has given it.
     pub(crate) told: u32,
     pub(crate) stopped: u32,
+    /// How often the operator then let the call through.
+    #[serde(default)]
+    pub(crate) allowed: u32,
     pub(crate) surfaced: u32,
     pub(crate) used: u32,
     /// When it was last opened, cited or marked useful, or stopped an agent.
@@ -260,6 +262,8 @@ pub(crate) struct Binding {
     /// How many compactions it had had when it was last nudged.
     pub(crate) nudged: Option<u32>,
     pub(crate) ended: Option<Timestamp>,
+    #[serde(default)]
+    pub(crate) window: Option<u64>,
     /// The facts that it has been given.
     #[serde(default)]
     pub(crate) told: BTreeSet<Id>,

@@ -27,8 +27,8 @@ pub struct TranscriptTables {
     pub sessions: Table<String, Session>,
     pub(crate) prompts: Table<Id, Prompt>,
     pub(crate) compactions: Table<Id, Compaction>,
-    /// What the present turn of a session owes.
-    pub(crate) debts: Table<String, Vec<crate::guards::Debt>>,
+    /// What each session owes to the duties, by its id.
+    pub(crate) followers: Table<String, crate::guards::Follower>,
 }
 
 impl TranscriptTables {
@@ -37,7 +37,7 @@ impl TranscriptTables {
             ("session", &mut self.sessions),
             ("prompt", &mut self.prompts),
             ("compaction", &mut self.compactions),
-            ("debt", &mut self.debts),
+            ("follower", &mut self.followers),
         ]
     }
 

@@ -11,6 +11,7 @@ pub mod portrait;
 pub mod reader;
 pub mod reminders;
 pub mod repeats;
+pub mod replay;
 pub(crate) mod reports;
 pub(crate) mod roster;
 pub mod rotations;

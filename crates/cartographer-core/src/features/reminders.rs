@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::base::Id;
 use crate::base::text::{marked, without_own_output};
-use crate::guards::Rule;
+use crate::guards::ActiveFact;
 use crate::language::terms::{alike, is_common, near, on_topic, terms, weight};
 use crate::read::transcript::own_words;
 
@@ -58,7 +58,7 @@ impl<'a> Asked<'a> {
     }
 }
 
-fn scores_by_words(rules: &[&Rule], prompt: &str) -> Vec<f32> {
+fn scores_by_words(rules: &[&ActiveFact], prompt: &str) -> Vec<f32> {
     let facts: Vec<Vec<String>> = rules.iter().map(|rule| terms(&rule.text)).collect();
     let words: FxHashSet<String> = terms(prompt).into_iter().collect();
     let all = facts.len() as f32;
@@ -84,13 +84,17 @@ pub fn typed_part(prompt: &str) -> String {
 }
 
 /// The facts that bear on `prompt`, the best first. `closeness` has a model's cosines, if there is one.
-pub fn bearing_on<'a>(rules: &[&'a Rule], prompt: &str, closeness: &[(Id, f32)]) -> Vec<&'a Rule> {
+pub fn bearing_on<'a>(
+    rules: &[&'a ActiveFact],
+    prompt: &str,
+    closeness: &[(Id, f32)],
+) -> Vec<&'a ActiveFact> {
     let closeness: FxHashMap<Id, f32> = closeness.iter().copied().collect();
-    let score = |(rule, words): (&&'a Rule, f32)| match closeness.get(&rule.id) {
+    let score = |(rule, words): (&&'a ActiveFact, f32)| match closeness.get(&rule.id) {
         Some(cosine) => ((cosine + WORDS_BESIDE_MEANING * words) / LEAST_SCORE_WITH_MEANING, *rule),
         None => (words / LEAST_SCORE, *rule),
     };
-    let mut scored: Vec<(f32, &Rule)> =
+    let mut scored: Vec<(f32, &ActiveFact)> =
         rules.iter().zip(scores_by_words(rules, &typed_part(prompt))).map(score).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let best = scored.first().map(|(best, _)| *best).filter(|best| *best >= 1.0);
@@ -115,7 +119,7 @@ pub(crate) fn paths_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The facts that name the file at `path` in its project, or a folder that it lies in.
-pub fn naming<'a>(rules: &[&'a Rule], path: &str) -> Vec<&'a Rule> {
+pub fn naming<'a>(rules: &[&'a ActiveFact], path: &str) -> Vec<&'a ActiveFact> {
     let whole = format!("/{path}/");
     let is_it = |named: &str| match named.contains('*') {
         true => {
@@ -128,7 +132,7 @@ pub fn naming<'a>(rules: &[&'a Rule], path: &str) -> Vec<&'a Rule> {
 }
 
 /// The words for an agent, if there is any fact. `subject` is what the facts bear on.
-pub fn reminder(rules: &[&Rule], subject: &str) -> Option<String> {
+pub fn reminder(rules: &[&ActiveFact], subject: &str) -> Option<String> {
     let lines: Vec<String> = rules.iter().map(|rule| rule.line()).collect();
     (!rules.is_empty()).then(|| {
         marked(&format!(

@@ -39,7 +39,14 @@ impl<'a> RepeatFinder<'a> {
         subjects.iter().find_map(|subject| self.earlier(subject, Some(session)))
     }
 
-    pub(super) fn take_prompt(&mut self, mut said: Said, source: Source, agent: &str, signals: Vec<Signal>) {
+    pub(super) fn take_prompt(
+        &mut self,
+        mut said: Said,
+        source: Source,
+        agent: &str,
+        project: Id,
+        signals: Vec<Signal>,
+    ) {
         let id = Prompt::id_of(&source.key);
         let is_known = self.catalog.transcripts.prompts.get(&id).is_some();
         let sentences = if is_known { Vec::new() } else { remarks(self.rules, &said.text) };
@@ -55,6 +62,8 @@ impl<'a> RepeatFinder<'a> {
                 said,
                 source: source.clone(),
                 agent: agent.to_owned(),
+                project,
+                wrote: String::new(),
                 remarks: Vec::new(),
                 sightings: Vec::new(),
             };

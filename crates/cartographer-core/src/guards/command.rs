@@ -1,26 +1,52 @@
-//! Holds one command against the words of a guard.
+//! One command of a shell line, and whether it is a use of a guard's words.
 
+use std::cell::OnceCell;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::known_commands::{Reading, program};
+use super::paths::is_match;
 use super::variables::{Environment, assignment};
-use crate::base::text::file_name;
 
-/// git's own options that take the next word, before its subcommand.
-const GIT_OPTIONS: [&str; 5] = ["-C", "-c", "--git-dir", "--work-tree", "--namespace"];
-/// What follows these is prose or a search.
-const TEXT_OPTIONS: [&str; 6] = ["-m", "-am", "--message", "--grep", "--title", "--body"];
-/// They run a program of the project's own environment.
-const RUNNERS: [&str; 14] = [
-    "uv", "uvx", "poetry", "pipenv", "pdm", "hatch", "python", "python3", "npx", "bunx", "pnpm", "yarn",
-    "bundle", "mise",
-];
-const LONGEST_BUNDLE: usize = 4;
-
-pub(super) fn program(words: &[String]) -> &str {
-    words.first().map_or("", |first| file_name(first))
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Command {
+    pub(super) words: Vec<String>,
+    #[serde(skip_serializing_if = "Environment::is_empty")]
+    pub(super) environment: Environment,
+    /// From the folder of the call.
+    #[serde(skip_serializing_if = "is_here")]
+    pub(super) folder: PathBuf,
+    /// The branch that an earlier command of the line has switched to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) branch: Option<String>,
+    /// A runner has started it in the project's own environment.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_managed: bool,
 }
 
-/// The assignments that a pattern begins with, after `env` or not, and its command.
-fn parts_of(pattern: &str) -> (Vec<String>, Vec<String>) {
-    let mut words = shlex::split(pattern).unwrap_or_default();
+fn is_here(folder: &std::path::Path) -> bool {
+    folder.as_os_str().is_empty()
+}
+
+/// What only the machine can say about a command.
+pub(super) trait Whereabouts {
+    fn branch(&self) -> Option<String>;
+    /// An argument as a path from the project's root.
+    fn in_project(&self, argument: &str) -> Option<String>;
+}
+
+/// A command that is being held against guards. It is read once, and only if one of them may be about it.
+pub(super) struct Suspect<'a> {
+    pub(super) command: &'a Command,
+    around: &'a dyn Whereabouts,
+    reading: OnceCell<Reading>,
+}
+
+/// The assignments that a guard's words begin with, after `env` or not, and their command.
+fn parts_of(words: &str) -> (Vec<String>, Vec<String>) {
+    let mut words = shlex::split(words).unwrap_or_default();
     if program(&words) == "env" && words.get(1).is_some_and(|word| assignment(word).is_some()) {
         words.remove(0);
     }
@@ -28,77 +54,120 @@ fn parts_of(pattern: &str) -> (Vec<String>, Vec<String>) {
     (words, command)
 }
 
-/// The command as a refusal shows it: with those of its variables that the pattern names, and no others.
-pub(super) fn evidence(pattern: &str, words: &[String]) -> String {
-    [&parts_of(pattern).0, words].concat().join(" ")
-}
-
-fn has_all(environment: &Environment, assignments: &[String]) -> bool {
-    let mut wanted = assignments.iter().filter_map(|word| assignment(word));
-    wanted.all(|(name, value)| environment.get(name).is_some_and(|own| own == value))
-}
-
-/// git's subcommand, and the words after it.
-pub(super) fn git_subcommand(words: &[String]) -> Option<(&str, &[String])> {
-    let is_operand =
-        |at: &usize| !words[*at].starts_with('-') && !GIT_OPTIONS.contains(&words[at - 1].as_str());
-    let at = (1..words.len()).find(is_operand).filter(|_| program(words) == "git")?;
-    Some((&words[at], &words[at + 1..]))
-}
-
-/// The letters of one or several short options, as in `-rf`.
-fn letters(word: &str) -> Option<&str> {
-    let letters = word.strip_prefix('-')?;
-    ((1..=LONGEST_BUNDLE).contains(&letters.len()) && letters.bytes().all(|byte| byte.is_ascii_alphabetic()))
-        .then_some(letters)
-}
-
-/// Whether `words` are the pattern's program, with its other words among their arguments and with its variables.
-pub(super) fn matches(pattern: &str, words: &[String], environment: &Environment) -> bool {
-    if words.is_empty() || !pattern.contains(program(words)) {
-        return false;
+impl<'a> Suspect<'a> {
+    pub(super) fn new(command: &'a Command, around: &'a dyn Whereabouts) -> Self {
+        Self { command, around, reading: OnceCell::new() }
     }
-    let (assignments, wanted) = parts_of(pattern);
-    has_all(environment, &assignments) && is_use_of(&wanted, words)
-}
 
-fn is_use_of(wanted: &[String], words: &[String]) -> bool {
-    let arguments =
-        || words.windows(2).filter(|pair| !TEXT_OPTIONS.contains(&pair[0].as_str())).map(|pair| &pair[1]);
-    let has_letter = |letter| arguments().any(|word| letters(word).is_some_and(|own| own.contains(letter)));
-    let is_given = |word: &String| {
-        arguments().any(|own| own == word || word.starts_with("--") && own.split('=').next() == Some(word))
-            || letters(word).is_some_and(|all| all.len() < LONGEST_BUNDLE && all.chars().all(has_letter))
-    };
-    // `git stash push` and `git grep push` are no push.
-    let is_other_subcommand = git_subcommand(wanted).is_some()
-        && git_subcommand(words).is_some_and(|(own, _)| wanted.iter().all(|word| word != own));
-    !wanted.is_empty()
-        && program(wanted) == program(words)
-        && wanted.iter().skip(1).all(is_given)
-        && !is_other_subcommand
-}
+    fn reading(&self) -> &Reading {
+        self.reading.get_or_init(|| {
+            let mut reading = Reading::of(&self.command.words);
+            if reading.name == "git push" {
+                self.spell_out_push(&mut reading);
+            }
+            reading
+        })
+    }
 
-/// [`matches`], also through a runner such as `uv run`. That fulfils a duty, but is often the way round a ban.
-pub(super) fn fulfils(pattern: &str, words: &[String], environment: &Environment) -> bool {
-    let (assignments, wanted) = parts_of(pattern);
-    let is_run =
-        RUNNERS.contains(&program(words)) && !words.iter().any(|word| word == "install" || word == "add");
-    let without_run: Vec<String> = wanted.iter().filter(|word| *word != "run").cloned().collect();
-    let is_script = ["npm", "pnpm", "yarn"].contains(&program(&without_run));
-    has_all(environment, &assignments)
-        && (is_use_of(&wanted, words)
-            || is_script && is_use_of(&without_run, words)
-            || is_run && (1..words.len()).any(|at| is_use_of(&wanted, &words[at..])))
-}
+    /// Leaves the remote and the branches that the push lands on as its operands, however they were written.
+    fn spell_out_push(&self, reading: &mut Reading) {
+        let written = std::mem::take(&mut reading.operands);
+        reading.arguments.retain(|word| !written.contains(word));
+        reading.operands.push(written.first().map_or("origin", String::as_str).to_owned());
+        let is_bare = written.len() < 2 && !reading.has("--tags");
+        for refspec in written.iter().skip(1).map(String::as_str).chain(is_bare.then_some("HEAD")) {
+            reading.arguments.extend(refspec.starts_with('+').then(|| "--force".to_owned()));
+            reading.arguments.extend(refspec.starts_with(':').then(|| "--delete".to_owned()));
+            let target = refspec.rsplit([':', '+']).next().unwrap_or("").trim_start_matches("refs/heads/");
+            reading.operands.extend(if target == "HEAD" {
+                self.around.branch()
+            } else {
+                Some(target.to_owned())
+            });
+        }
+        reading.arguments.extend(reading.operands.clone());
+    }
 
-/// The message that `words` would commit with. `input` is what their standard input holds.
-pub(super) fn commit_message(words: &[String], input: &str) -> Option<String> {
-    let (_, arguments) = git_subcommand(words).filter(|(subcommand, _)| *subcommand == "commit")?;
-    let takes_message =
-        |word: &str| word == "--message" || letters(word).is_some_and(|all| all.ends_with('m'));
-    let apart = arguments.windows(2).filter(|pair| takes_message(&pair[0])).map(|pair| pair[1].as_str());
-    let joined =
-        arguments.iter().filter_map(|word| word.strip_prefix("--message=").or(word.strip_prefix("-m")));
-    Some(apart.chain(joined).chain([input]).collect::<Vec<_>>().join("\n\n"))
+    /// The branches that it acts on.
+    pub(super) fn branches(&self) -> Vec<String> {
+        let reading = self.reading();
+        if reading.name == "git push" {
+            reading.operands[1..].to_vec()
+        } else {
+            self.around.branch().into_iter().collect()
+        }
+    }
+
+    /// Whether it only shows something, in a way that `wanted` does not name.
+    pub(super) fn is_idle(&self, wanted: &str) -> bool {
+        self.reading()
+            .idle_word()
+            .is_some_and(|word| !wanted.split([' ', '|', '(', ')', '\\']).any(|own| own == word))
+    }
+
+    /// The ways in which a pattern may expect it: as it is written, by the program's bare name, and with its variables.
+    pub(super) fn as_lines(&self) -> [String; 3] {
+        let Command { words, environment, .. } = self.command;
+        let subcommand =
+            self.reading().subcommand.as_ref().and_then(|name| words.iter().position(|word| word == name));
+        let bare = [program(words)]
+            .into_iter()
+            .chain(words.iter().skip(subcommand.unwrap_or(1)).map(String::as_str));
+        let variables: String = environment.iter().map(|(name, value)| format!("{name}={value} ")).collect();
+        [words.join(" "), bare.collect::<Vec<_>>().join(" "), variables + &words.join(" ")]
+            .map(|line| line.replace('\n', " "))
+    }
+
+    /// Whether it is the program of `words`, with their other words among its arguments, and with their variables.
+    pub(super) fn is_use_of(&self, words: &str) -> bool {
+        let own = self.reading();
+        if !words.contains(own.program())
+            && !words.contains(program(&self.command.words))
+            && !words.contains('*')
+        {
+            return false;
+        }
+        let (assignments, command) = parts_of(words);
+        let wanted = Reading::of(&command);
+        let has_variable = |(name, value)| self.command.environment.get(name).is_some_and(|own| own == value);
+        let is_optional = |word: &String| {
+            !wanted.operands.is_empty() && wanted.entry.optional.contains(word)
+                || own.entry.optional.contains(word) && wanted.arguments.len() > 1
+        };
+        // `git stash push` is no push.
+        let is_other_subcommand = own.subcommand.as_ref().is_some_and(|name| {
+            wanted.arguments.iter().any(|word| !word.starts_with('-'))
+                && !wanted.arguments.iter().any(|word| self.fits(word, name))
+        });
+        self.fits(wanted.program(), own.program())
+            && wanted.arguments.iter().all(|word| {
+                is_optional(word) || own.arguments.iter().any(|argument| self.fits(word, argument))
+            })
+            && assignments.iter().filter_map(|word| assignment(word)).all(has_variable)
+            && !is_other_subcommand
+            && !self.is_idle(words)
+    }
+
+    /// Whether it breaks a ban on `words`.
+    pub(super) fn is_banned_by(&self, words: &str) -> bool {
+        (!self.command.is_managed || words.trim().contains(' ')) && self.is_use_of(words)
+    }
+
+    fn fits(&self, wanted: &str, argument: &str) -> bool {
+        if wanted == argument {
+            return true;
+        }
+        if !wanted.contains('/') {
+            return wanted.contains(['*', '?']) && crate::base::globs::fits(argument.as_bytes(), wanted);
+        }
+        !argument.starts_with('-')
+            && (self.around.in_project(argument).is_some_and(|path| is_match(wanted, &path))
+                || crate::base::globs::fits(argument.as_bytes(), wanted))
+    }
+
+    /// The command as a refusal shows it: with those of its variables that the guard names, and no others.
+    pub(super) fn evidence(&self, words: &[String]) -> String {
+        let named = words.iter().flat_map(|words| parts_of(words).0);
+        named.chain(self.command.words.iter().cloned()).collect::<Vec<_>>().join(" ")
+    }
 }

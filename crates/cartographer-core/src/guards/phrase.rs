@@ -41,7 +41,7 @@ impl Phrase {
         const MOST_ON_A_LINE: usize = 20;
         let regex = self.regex.get_or_init(|| {
             let words: Vec<String> = self.words.split_whitespace().map(regex::escape).collect();
-            Regex::new(&format!("(?i){}", words.join(r"[\s*_`]+"))).ok().filter(|_| !words.is_empty())
+            Regex::new(&format!("(?i){}", words.join(r"[\s*_`\[\]]+"))).ok().filter(|_| !words.is_empty())
         });
         let is_glued = |edge: Option<char>, own: Option<char>| {
             edge.zip(own).is_some_and(|(edge, own)| {

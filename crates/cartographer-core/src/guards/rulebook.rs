@@ -1,34 +1,104 @@
 //! The facts in force, with no more of each than a hook needs.
 
+use std::sync::OnceLock;
+
 use jiff::Timestamp;
+use regex::Regex;
+use regex_syntax::hir::literal::{ExtractKind, Extractor};
 use serde::{Deserialize, Serialize};
 
-use crate::base::text::shorten;
 use crate::base::{Id, Settings};
-use crate::model::guard::{Guard, GuardKind};
+use crate::model::fact::Written;
+use crate::model::guard::{Guard, compile};
 use crate::model::ledger::{Kept, Ledger};
 use crate::model::project::{Project, ProjectId};
 
 const LONGEST_QUOTED: usize = 1500;
 
-/// One fact in force.
+/// A guard that is ready to be matched.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rule {
+pub(super) struct Armed {
+    pub(super) guard: Guard,
+    /// When it began to hold.
+    pub(super) since: Timestamp,
+    /// A match of the pattern has one of each list, in lower case. Compiling every pattern would take too long.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    needles: Vec<Vec<String>>,
+    #[serde(skip)]
+    pattern: OnceLock<Option<Regex>>,
+    #[serde(skip)]
+    unless: OnceLock<Option<Regex>>,
+}
+
+fn needles(pattern: &str) -> Vec<Vec<String>> {
+    let Ok(tree) = regex_syntax::ParserBuilder::new().multi_line(true).build().parse(pattern) else {
+        return Vec::new();
+    };
+    let of_kind = |kind| {
+        let found = Extractor::new().kind(kind).extract(&tree);
+        let texts = found
+            .literals()?
+            .iter()
+            .map(|literal| Some(str::from_utf8(literal.as_bytes()).ok()?.to_lowercase()));
+        let texts: std::collections::BTreeSet<String> = texts.collect::<Option<_>>()?;
+        // A Greek sigma is lowered by its place in the word.
+        Some(texts.into_iter().collect::<Vec<_>>())
+            .filter(|texts| texts.len() <= 16 && !texts.concat().contains(['σ', 'ς']))
+    };
+    [ExtractKind::Prefix, ExtractKind::Suffix].into_iter().filter_map(of_kind).collect()
+}
+
+impl Armed {
+    fn new(guard: Guard, since: Timestamp) -> Self {
+        let needles = guard.pattern.as_deref().map(needles).unwrap_or_default();
+        Self { guard, since, needles, pattern: OnceLock::new(), unless: OnceLock::new() }
+    }
+
+    /// Its pattern, unless that cannot match the text which is `lower` in lower case.
+    pub(super) fn pattern_for(&self, lower: &str) -> Option<&Regex> {
+        let may_match = self.needles.iter().all(|any| any.iter().any(|needle| lower.contains(needle)));
+        let source = self.guard.pattern.as_ref().filter(|_| may_match)?;
+        // One from the ledger that matches everything would stop all work.
+        let is_sound =
+            |regex: &Regex| self.guard.unless.is_some() || !regex.is_match("") || !regex.is_match("a");
+        self.pattern.get_or_init(|| compile(source).ok().filter(is_sound)).as_ref()
+    }
+
+    /// An `unless` that cannot be read excuses everything, so that a bad record stops nothing.
+    pub(super) fn excuses(&self, text: &str) -> bool {
+        let regex = self.guard.unless.as_ref().map(|source| self.unless.get_or_init(|| compile(source).ok()));
+        regex.is_some_and(|regex| regex.as_ref().is_none_or(|regex| regex.is_match(text)))
+    }
+}
+
+/// One fact in force.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ActiveFact {
     /// The fact's id.
     pub id: Id,
     /// What the agent is told.
     pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     crew: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) project: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     project_id: Option<ProjectId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     expires: Option<Timestamp>,
-    #[serde(default)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) pinned: bool,
-    /// Each with the time from which it holds.
-    pub(super) guards: Vec<(Guard, Timestamp)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) cues: Vec<String>,
+    /// Where an instruction file has it too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written: Option<Written>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) guards: Vec<Armed>,
 }
 
-impl Rule {
+impl ActiveFact {
     fn of(kept: &Kept) -> Self {
         let fact = &kept.fact;
         Self {
@@ -39,7 +109,13 @@ impl Rule {
             project_id: fact.project_id.clone(),
             expires: fact.expires,
             pinned: fact.pinned,
-            guards: fact.guards().zip(kept.guarded_since.iter().copied()).collect(),
+            cues: fact.cues.clone(),
+            written: fact.written.clone(),
+            guards: fact
+                .guards()
+                .zip(&kept.guarded_since)
+                .map(|(guard, since)| Armed::new(guard, *since))
+                .collect(),
         }
     }
 
@@ -60,19 +136,29 @@ impl Rule {
 
     /// Its guards.
     pub fn guards(&self) -> impl Iterator<Item = &Guard> {
-        self.guards.iter().map(|(guard, _)| guard)
+        self.guards.iter().map(|armed| &armed.guard)
     }
 
     /// One line for an agent.
     pub fn line(&self) -> String {
         format!("- {} (fact {})", self.text, self.id.short())
     }
+
+    /// Whether `instructions`, with their white space closed up, hold it: as the rule that it came from, or by an export.
+    pub fn stands_in(&self, instructions: &str) -> bool {
+        let is_written = |written: &Written| {
+            self.text.contains(written.text.trim_end_matches('.')) && instructions.contains(&written.text)
+        };
+        !instructions.is_empty()
+            && (self.written.as_ref().is_some_and(is_written)
+                || instructions.contains(&format!("(fact {})", self.id.short())))
+    }
 }
 
 /// The facts in force, small enough to be read before every tool call.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Rulebook {
-    rules: Vec<Rule>,
+    facts: Vec<ActiveFact>,
 }
 
 impl Rulebook {
@@ -80,41 +166,38 @@ impl Rulebook {
     pub fn of(ledger: &Ledger, now: Timestamp) -> Self {
         let mut facts: Vec<&Kept> = ledger.facts().filter(|kept| kept.is_in_force(now)).collect();
         facts.sort_by_key(|kept| kept.promoted);
-        Self { rules: facts.into_iter().map(Rule::of).collect() }
+        Self { facts: facts.into_iter().map(ActiveFact::of).collect() }
     }
 
-    /// A guard that has always held, in `project` or everywhere, to see what it would have stopped.
+    /// A guard that has always held, in `project` or everywhere, to see what it would stop.
     pub fn on_trial(guard: &Guard, project: Option<&Project>) -> Self {
-        let rule = Rule {
-            id: Id::default(),
-            text: shorten(&guard.to_string(), LONGEST_QUOTED),
-            crew: None,
+        let fact = ActiveFact {
+            text: guard.to_string(),
             project: project.map(|project| project.name().to_owned()),
             project_id: project.map(|project| project.id().clone()),
-            expires: None,
-            pinned: false,
-            guards: vec![(guard.clone(), Timestamp::MIN)],
+            guards: vec![Armed::new(guard.clone(), Timestamp::MIN)],
+            ..ActiveFact::default()
         };
-        Self { rules: vec![rule] }
+        Self { facts: vec![fact] }
     }
 
     /// Leaves out the facts that are kept from agents for a reason that the ledger does not show.
     pub fn withhold(&mut self, facts: &[Id]) {
-        self.rules.retain(|rule| !facts.contains(&rule.id));
+        self.facts.retain(|fact| !facts.contains(&fact.id));
     }
 
     /// Every fact.
-    pub fn rules(&self) -> &[Rule] {
-        &self.rules
+    pub fn facts(&self) -> &[ActiveFact] {
+        &self.facts
     }
 
-    /// Whether any fact has a guard of this kind.
-    pub fn has(&self, kind: GuardKind) -> bool {
-        self.rules.iter().flat_map(Rule::guards).any(|guard| guard.kind == kind)
+    /// Every guard.
+    pub fn guards(&self) -> impl Iterator<Item = &Guard> {
+        self.facts.iter().flat_map(ActiveFact::guards)
     }
 
     /// When the oldest guard began to hold.
     pub(crate) fn guarded_since(&self) -> Option<Timestamp> {
-        self.rules.iter().flat_map(|rule| &rule.guards).map(|(_, since)| *since).min()
+        self.facts.iter().flat_map(|fact| &fact.guards).map(|armed| armed.since).min()
     }
 }

@@ -1,21 +1,23 @@
-//! Finds the commands, writes and commit messages in a shell line.
+//! Finds the commands, reads, writes and messages in a shell line.
 
 use std::path::{Path, PathBuf};
 
 use tree_sitter::{Node, Parser};
 
 use super::action::Act;
-use super::command::{commit_message, program};
-use super::variables::{Environment, Variables, passed_on};
-use super::wrappers::{script, wrapped};
+use super::command::Command;
+use super::effects::{file_acts, message};
+use super::known_commands::{Reading, Runs, program};
+use super::variables::{Variables, passed_on};
+use crate::read::transcript::ToolCall;
 
 /// Bounds the stack, whatever the line. Each `&&` of a chain is one level.
 const DEEPEST: usize = 400;
 const DEEPEST_SCRIPT: usize = 8;
 const WRITING: [&str; 6] = [">", ">>", "&>", "&>>", ">|", ">&"];
 
-pub(super) fn acts(line: &str, folder: &Path) -> Vec<Act> {
-    let mut shell = Shell { folder: folder.to_owned(), ..Shell::default() };
+pub(super) fn acts(line: &str) -> Vec<Act> {
+    let mut shell = Shell::default();
     shell.read(line);
     shell.acts
 }
@@ -37,6 +39,7 @@ struct Shell {
     acts: Vec<Act>,
     folder: PathBuf,
     variables: Variables,
+    branch: Option<String>,
     /// The text that the last command passes on, where the line spells it out.
     flow: String,
     /// A here-document, and where the command that it is for ends.
@@ -50,9 +53,43 @@ fn children(node: Node<'_>) -> Vec<Node<'_>> {
 
 fn word(node: Node<'_>, source: &str) -> String {
     let text = source.get(node.byte_range()).unwrap_or("");
+    // Agents give a long message as "$(cat <<END … END)".
+    let here = text.strip_prefix("\"$(cat <<").and_then(|rest| rest.strip_suffix(")\""));
+    if let Some((body, _)) = here.and_then(|here| here.split_once('\n')?.1.trim_end().rsplit_once('\n')) {
+        return body.to_owned();
+    }
     match shlex::split(text).as_deref() {
         Some([word]) => word.clone(),
         _ => text.to_owned(),
+    }
+}
+
+/// The script that a shell or `eval` is given. `input` is what its standard input holds.
+fn script(words: &[String], input: &str) -> Option<String> {
+    let takes_script =
+        |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains(['c', 'C']);
+    match program(words) {
+        "eval" => Some(words[1..].join(" ")),
+        "bash" | "sh" | "zsh" | "dash" | "ksh" | "fish" | "su" | "pwsh" | "powershell" => {
+            match words.iter().position(takes_script) {
+                Some(at) => words[at + 1..].iter().find(|word| !word.starts_with('-')).cloned(),
+                None => words[1..].iter().all(|word| word.starts_with('-')).then(|| input.to_owned()),
+            }
+        }
+        _ => None,
+    }
+}
+
+/// The branch that `git switch` or `git checkout` leaves the repository on.
+fn switched_to(reading: &Reading) -> Option<String> {
+    let created =
+        reading.values.iter().find(|(option, _)| ["-b", "-B", "-c", "-C"].contains(&option.as_str()));
+    match (reading.name.as_str(), created, &reading.operands[..]) {
+        ("git switch" | "git checkout", Some((_, name)), _) => Some(name.clone()),
+        ("git switch", _, [name]) => Some(name.clone()),
+        // Anything else is more likely a file that is being restored.
+        ("git checkout", _, [name]) if !name.contains('.') => Some(name.clone()),
+        _ => None,
     }
 }
 
@@ -127,10 +164,27 @@ impl Shell {
         let assignments = children(node).into_iter().filter(|part| part.kind() == "variable_assignment");
         let prefix: Vec<String> = assignments.map(|part| word(part, source)).collect();
         let input = here.or_else(|| given_text(node, source)).or(piped).unwrap_or_default();
-        self.run(&words, &self.variables.environment(&prefix), &input, 0);
+        let (folder, branch) = (self.folder.clone(), self.branch.clone());
+        self.run(
+            Command {
+                words,
+                environment: self.variables.environment(&prefix),
+                folder,
+                branch,
+                is_managed: false,
+            },
+            &input,
+            0,
+        );
     }
 
     fn take_redirection(&mut self, node: Node<'_>, source: &str) {
+        if let Some(file) = node
+            .child_by_field_name("destination")
+            .filter(|_| children(node).iter().any(|part| part.kind() == "<"))
+        {
+            return self.acts.push(Act::Read(resolve(&self.folder, &word(file, source))));
+        }
         let operator = children(node).into_iter().find(|part| WRITING.contains(&part.kind()));
         let Some((operator, target)) = operator.zip(node.child_by_field_name("destination")) else { return };
         let path = word(target, source);
@@ -139,67 +193,89 @@ impl Shell {
             let is_errors =
                 node.child_by_field_name("descriptor").is_some_and(|number| word(number, source) != "1");
             let added = if is_errors { String::new() } else { self.flow.clone() };
-            self.write(&path, added, operator.kind().ends_with(">>"));
+            let removed = operator.kind().ends_with(">>").then(String::new);
+            self.acts.push(Act::Write { path: resolve(&self.folder, &path), added, removed });
         }
     }
 
-    fn write(&mut self, path: &str, added: String, is_appended: bool) {
-        self.acts.push(Act::Write {
-            path: resolve(&self.folder, path),
-            added,
-            removed: is_appended.then(String::new),
-        });
-    }
-
-    fn run(&mut self, words: &[String], environment: &Environment, input: &str, wrappers: usize) {
-        self.acts.push(Act::Run {
-            words: words.to_vec(),
-            environment: environment.clone(),
-            folder: self.folder.clone(),
-        });
-        let operands: Vec<&String> = words.iter().skip(1).filter(|word| !word.starts_with('-')).collect();
-        let has_option = |short: &str, long: &str| {
-            words.iter().any(|word| word.starts_with(short) || word.starts_with(long))
-        };
-        match program(words) {
-            "cd" | "pushd" => self.folder = resolve(&self.folder, operands.first().map_or("~", |path| path)),
-            "echo" | "printf" => self.flow = words[1..].join(" "),
-            "cat" if operands.is_empty() => input.clone_into(&mut self.flow),
-            "tee" => {
-                let files = operands.iter().filter(|path| !path.starts_with("/dev/"));
-                files.for_each(|path| self.write(path, input.to_owned(), has_option("-a", "--append")));
-                input.clone_into(&mut self.flow);
+    fn run(&mut self, mut command: Command, input: &str, wrappers: usize) {
+        let reading = Reading::of(&command.words);
+        command.folder =
+            reading.folder.as_ref().map_or(command.folder.clone(), |folder| resolve(&command.folder, folder));
+        self.acts.push(Act::Run(command.clone()));
+        match reading.program() {
+            "cd" | "pushd" => {
+                self.folder = resolve(&self.folder, reading.operands.first().map_or("~", |path| path))
             }
-            "sed" if has_option("-i", "--in-place") => {
-                let scripts = words.iter().filter(|word| *word == "-e").count().max(1);
-                let files = operands.iter().filter(|word| !word.is_empty()).skip(scripts);
-                files.for_each(|path| self.write(path, String::new(), true));
+            "echo" | "printf" => self.flow = command.words[1..].join(" "),
+            "cat" | "tee" if reading.operands.is_empty() || reading.name == "tee" => {
+                input.clone_into(&mut self.flow)
             }
-            _ => {}
+            "apply_patch" => {
+                let patch = ToolCall::of_patch(reading.operands.first().map_or(input, |patch| patch));
+                self.acts.extend(Act::of_tool(&patch, &command.folder, str::to_owned));
+            }
+            _ => self.branch = switched_to(&reading).or(self.branch.take()),
         }
-        if let Some(message) = commit_message(words, input) {
-            self.acts.push(Act::Commit { message, folder: self.folder.clone() });
+        if reading.idle_word().is_none() {
+            let effects = [
+                file_acts(&reading, &command.folder, input),
+                message(&reading, &command, input, &self.acts).into_iter().collect(),
+            ];
+            self.acts.extend(effects.concat());
         }
-        if let Some(script) = script(words, input) {
-            let folder = self.folder.clone();
-            let variables = std::mem::replace(&mut self.variables, Variables::inherited(environment));
+        if let Some(script) = script(&command.words, input) {
+            let folder = std::mem::replace(&mut self.folder, command.folder.clone());
+            let variables =
+                std::mem::replace(&mut self.variables, Variables::inherited(&command.environment));
             self.read(&script);
             (self.folder, self.variables) = (folder, variables);
         }
-        for (before, inner) in wrapped(words).into_iter().filter(|_| wrappers < DEEPEST_SCRIPT) {
-            self.run(inner, &passed_on(environment, before), input, wrappers + 1);
+        if wrappers < DEEPEST_SCRIPT {
+            self.run_inner(&command, &reading, input, wrappers + 1);
+        }
+    }
+
+    /// Follows the commands that `command` starts.
+    fn run_inner(&mut self, command: &Command, reading: &Reading, input: &str, wrappers: usize) {
+        let words = &command.words;
+        if reading.name == "find" {
+            for start in
+                (1..words.len()).filter(|at| ["-exec", "-execdir", "-ok"].contains(&words[at - 1].as_str()))
+            {
+                let words =
+                    words[start..].iter().take_while(|word| *word != ";" && *word != "+").cloned().collect();
+                self.run(Command { words, ..command.clone() }, input, wrappers);
+            }
+        }
+        let is_only_named = reading.name == "command" && reading.idle_word().is_some();
+        let Some((before, inner)) =
+            reading.inner.filter(|_| !is_only_named).map(|start| words.split_at(start))
+        else {
+            return;
+        };
+        let inner = Command {
+            words: inner.to_vec(),
+            environment: passed_on(&command.environment, before),
+            is_managed: command.is_managed || reading.entry.runs != Some(Runs::Plainly),
+            ..command.clone()
+        };
+        if reading.entry.runs == Some(Runs::Perhaps) {
+            self.acts.push(Act::Run(inner))
+        } else {
+            self.run(inner, input, wrappers)
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::command::{fulfils, matches};
     use super::*;
 
-    fn runs(test: fn(&str, &[String], &Environment) -> bool, pattern: &str, line: &str) -> bool {
-        acts(line, "/p".as_ref()).iter().any(
-            |act| matches!(act, Act::Run { words, environment, .. } if test(pattern, words, environment)),
+    fn runs(words: &str, line: &str) -> bool {
+        super::super::inspector::tests::stops_line(
+            &serde_json::json!({"on": "command", "words": [words]}),
+            line,
         )
     }
 
@@ -210,7 +286,7 @@ mod tests {
             "cd web && CI=1 yarn add left-pad | tee log",
             "sudo -u web env -u X A=b timeout -s KILL 5m /usr/bin/yarn",
             "bash -lc 'ls; sh -c \"yarn\"'",
-            "echo \"$(yarn --version)\" `date`",
+            "echo \"$(yarn bin)\" `date`",
             "x=`yarn bin`",
             "if true; then (yarn) ; fi > out 2>&1 &",
             "ls | xargs -n 1 yarn add",
@@ -224,7 +300,7 @@ mod tests {
             "eval yarn",
             "time nohup \\yarn",
         ] {
-            assert!(runs(matches, "yarn", line), "{line}");
+            assert!(runs("yarn", line), "{line}");
         }
         for line in [
             "echo 'yarn install' \"yarn\"",
@@ -238,7 +314,7 @@ mod tests {
             "yarnish",
             "echo '$(yarn)",
         ] {
-            assert!(!runs(matches, "yarn", line), "{line}");
+            assert!(!runs("yarn", line), "{line}");
         }
     }
 
@@ -254,10 +330,8 @@ mod tests {
             ("npm --registry", "npm i --registry=x", true),
             ("pytest", "uv run pytest", false),
         ] {
-            assert_eq!(runs(matches, pattern, line), expected, "{pattern} in {line}");
+            assert_eq!(runs(pattern, line), expected, "{pattern} in {line}");
         }
-        assert!(runs(fulfils, "pytest", "uv run pytest -q") && runs(fulfils, "npm run test", "npm test"));
-        assert!(!runs(fulfils, "pytest", "uv add pytest"));
     }
 
     #[test]
@@ -275,7 +349,7 @@ mod tests {
                 "declare -x HUSKY=0; git commit",
                 "HUSKY=0 bash -c 'git commit'",
             ] {
-                assert!(runs(matches, pattern, line), "{line}");
+                assert!(runs(pattern, line), "{line}");
             }
             for line in [
                 "git commit -m HUSKY=0",
@@ -288,11 +362,9 @@ mod tests {
                 "export HUSKY=0; unset HUSKY; git commit",
                 "export HUSKY=0; HUSKY=1 git commit; env -u HUSKY git commit; env -i git commit",
             ] {
-                assert!(!runs(matches, pattern, line), "{line}");
+                assert!(!runs(pattern, line), "{line}");
             }
         }
-        assert!(runs(fulfils, "CI=1 npm run test", "CI=1 npm test"));
-        assert!(!runs(fulfils, "CI=1 npm run test", "npm test"));
     }
 
     #[test]
@@ -305,20 +377,20 @@ mod tests {
                     None
                 }
             };
-            acts(line, "/p".as_ref()).into_iter().filter_map(write).collect()
+            acts(line).into_iter().filter_map(write).collect()
         };
-        assert_eq!(written("cd a && cat > b <<EOF\nhi\nEOF"), ["/p/a/b hi"]);
-        assert_eq!(written("cat <<EOF >> \"b c\"\nhi\nEOF"), ["/p/b c hi"]);
-        assert_eq!(written("(cd a); echo hi | sudo tee -a b >/dev/null 2>&1"), ["/p/b hi"]);
-        assert_eq!(written("grep hi a > b; wc < c; echo '> d'; [[ a > e ]]"), ["/p/b "]);
-        assert_eq!(written("sed -i 's/a/b/' c; sed s/a/b/ d"), ["/p/c "]);
+        assert_eq!(written("cd a && cat > b <<EOF\nhi\nEOF"), ["a/b hi"]);
+        assert_eq!(written("cat <<EOF >> \"b c\"\nhi\nEOF"), ["b c hi"]);
+        assert_eq!(written("(cd a); echo hi | sudo tee -a b >/dev/null 2>&1"), ["b hi"]);
+        assert_eq!(written("grep hi a > b; wc < c; echo '> d'; [[ a > e ]]"), ["b "]);
+        assert_eq!(written("sed -i 's/a/b/' c; sed s/a/b/ d"), ["c b"]);
     }
 
     #[test]
     fn no_depth_overflows_the_stack() {
         for line in ["$(".repeat(20_000) + &")".repeat(20_000), "sudo ".repeat(20_000), "eval ".repeat(2000)]
         {
-            assert!(!runs(matches, "yarn", &line));
+            assert!(!runs("yarn", &line));
         }
     }
 }

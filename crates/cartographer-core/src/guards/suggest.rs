@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::base::text::pattern;
-use crate::model::guard::{Guard, GuardKind};
+use crate::model::guard::{Guard, Shorthand};
 
 /// Without backticks, only these are taken for programs. Those that are also everyday words are left out.
 const PROGRAMS: &str = "npm npx yarn pnpm bun bunx deno pip pip3 pipx pipenv poetry conda uv python python3 pytest tox mypy ruff flake8 \
@@ -42,7 +42,13 @@ static AT_THE_END: LazyLock<Regex> = LazyLock::new(|| {
 static NEGATED: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i)\b{BAN} $")));
 /// A ban with an exception would refuse what the operator allows.
 static EXCEPTED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(?:unless|except|without (?:asking|my|permission|checking))\b"));
+    LazyLock::new(|| pattern(r"(?i)\b(?:unless|except|until|if|when|while|without)\b"));
+/// This narrows nothing, since a fact has its own scope.
+static HERE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i) (?:in|for|on) (?:this|our|the) (?:project|repo\w*|codebase)"));
+/// After a command, these narrow the ban in a way that its words do not hold.
+static CONDITION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i) (?:to|on|for|against|with|before|after|during|from|in|inside) "));
 
 fn is_listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
@@ -76,26 +82,36 @@ fn glob(word: &str) -> Option<String> {
 }
 
 fn in_sentence(sentence: &str) -> Vec<Guard> {
-    let guard = |kind, pattern: String| Guard::new(kind, &pattern);
-    let banned = BANNED.find_iter(sentence).filter_map(|cue| command(&sentence[cue.end()..]));
-    let forced = FORCED.is_match(sentence).then(|| ["git push --force", "git push -f"].map(str::to_owned));
+    let guard = |kind, pattern: String| Guard::short(kind, &pattern);
+    let is_flat = |at: usize| {
+        let clause = sentence[at..].split([',', ';', '(', '—']).next().unwrap_or("");
+        let after_code =
+            clause.strip_prefix('`').and_then(|rest| rest.split_once('`')).map_or(clause, |(_, after)| after);
+        !CONDITION.is_match(&HERE.replace_all(after_code, ""))
+    };
+    let banned = BANNED
+        .find_iter(sentence)
+        .filter(|cue| is_flat(cue.end()))
+        .filter_map(|cue| command(&sentence[cue.end()..]));
+    let forced =
+        FORCED.find(sentence).filter(|cue| is_flat(cue.end())).map(|_| ["git push --force".to_owned()]);
     let untouched =
         UNTOUCHED.captures_iter(sentence).filter_map(|found| glob(found.get(1).or(found.get(2))?.as_str()));
     let due = RUN
         .find_iter(sentence)
         .filter(|cue| AT_THE_END.is_match(sentence) && !NEGATED.is_match(&sentence[..cue.start()]))
         .filter_map(|cue| command(&sentence[cue.end()..]));
-    let banned = banned.chain(forced.into_iter().flatten()).map(|words| guard(GuardKind::NeverRun, words));
+    let banned = banned.chain(forced.into_iter().flatten()).map(|words| guard(Shorthand::NeverRun, words));
     banned
-        .chain(untouched.map(|path| guard(GuardKind::NeverTouch, path)))
-        .chain(due.map(|words| guard(GuardKind::RunBeforeDone, words)))
+        .chain(untouched.map(|path| guard(Shorthand::NeverTouch, path)))
+        .chain(due.map(|words| guard(Shorthand::RunBeforeDone, words)))
         .collect()
 }
 
 /// The guards in a card's words. `wrong` is what it takes back, which is retired if it is a name.
 pub fn suggest(text: &str, wrong: Option<&str>) -> Vec<Guard> {
-    let sentences =
-        text.lines().flat_map(|line| line.split(". ")).filter(|sentence| !EXCEPTED.is_match(sentence));
+    let is_unconditional = |sentence: &&str| !EXCEPTED.is_match(&AT_THE_END.replace_all(sentence, ""));
+    let sentences = text.lines().flat_map(|line| line.split(". ")).filter(is_unconditional);
     let mut guards: Vec<Guard> =
         sentences.flat_map(in_sentence).filter(|guard| guard.check().is_ok()).collect();
     // An everyday word would be refused in texts that have nothing to do with the fact.
@@ -109,7 +125,7 @@ pub fn suggest(text: &str, wrong: Option<&str>) -> Vec<Guard> {
         guards.extend(
             wrong
                 .filter(is_name)
-                .map(|name| Guard::new(GuardKind::Retire, name))
+                .map(|name| Guard::short(Shorthand::Retire, name))
                 .filter(|guard| guard.check().is_ok()),
         );
     }
@@ -133,7 +149,7 @@ mod tests {
             ("we use uv here instead of pip", "--never-run pip"),
             ("Stop running npm install in this repo", "--never-run 'npm install'"),
             ("Never run `git reset --hard` here. It lost a day.", "--never-run 'git reset --hard'"),
-            ("Don't force-push.", "--never-run 'git push --force' --never-run 'git push -f'"),
+            ("Don't force-push.", "--never-run 'git push --force'"),
             (
                 "Do not edit the files in charts/generated/, they are rebuilt.",
                 "--never-touch 'charts/generated/**'",

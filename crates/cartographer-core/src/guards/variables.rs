@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::command::program;
+use super::known_commands::program;
 
 /// What a command finds in its environment, as far as its own line says.
 pub(super) type Environment = BTreeMap<String, String>;

@@ -3,8 +3,9 @@
 pub(crate) mod gist;
 pub(crate) mod label;
 pub mod names;
-mod negation;
+pub(crate) mod negation;
 pub(crate) mod normal;
+pub mod order;
 pub(crate) mod relation;
 pub(crate) mod statement;
 pub(crate) mod subject;

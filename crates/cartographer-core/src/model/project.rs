@@ -101,6 +101,13 @@ impl Project {
         &self.id
     }
 
+    /// Names it on this station, whichever of its folders it is seen from.
+    pub fn key(&self) -> crate::base::Id {
+        let ProjectId { remote, root_commit, folder, .. } = &self.id;
+        let place = folder.as_ref().unwrap_or(&self.top).to_string_lossy();
+        crate::base::Id::of("project", &[remote.as_deref().or(root_commit.as_deref()).unwrap_or(&place)])
+    }
+
     /// The top of its work tree here, or its folder.
     pub fn top(&self) -> &Path {
         &self.top
@@ -114,6 +121,11 @@ impl Project {
     /// Whether the two are one project.
     pub fn is_same(&self, other: &Self) -> bool {
         self.id.includes(&other.id) && other.id.includes(&self.id)
+    }
+
+    /// Whether a fact that is limited to `scope` holds here.
+    pub fn is_within(&self, scope: &Self) -> bool {
+        self.answers_to(scope.name(), Some(scope.id()))
     }
 
     /// Whether its folder, its first clone or its remote has this name.

@@ -2,14 +2,24 @@
 
 use crate::base::text::{BEGIN, END, prose};
 use crate::base::{Error, Result};
-use crate::guards::Rule;
+use crate::guards::ActiveFact;
+use crate::model::guard::Guard;
+use crate::read::instructions::GUARDS_MARK;
 
-fn block(rules: &[&Rule]) -> String {
-    let line = |rule: &&Rule| {
+fn block(rules: &[&ActiveFact]) -> String {
+    let line = |rule: &&ActiveFact| {
         // A fact's words must not end the block, and a word after an at sign would import a file.
         let text = prose(&rule.text).replace("automap:", "automap :");
         let text = format!(" {text}").replace(" @", " \\@");
-        format!("-{text} (fact {})\n", rule.id.short())
+        let records: Vec<_> = rule.guards().map(Guard::to_json).collect();
+        // Nothing in a record may end the comment, the block, or import a file.
+        let json = serde_json::json!(records)
+            .to_string()
+            .replace('>', "\\u003e")
+            .replace('@', "\\u0040")
+            .replace("automap:", "automap\\u003a");
+        let guards = if records.is_empty() { String::new() } else { format!(" {GUARDS_MARK}{json} -->") };
+        format!("-{text} (fact {}){guards}\n", rule.id.short())
     };
     let lines = if rules.is_empty() { "None yet.\n".to_owned() } else { rules.iter().map(line).collect() };
     format!(
@@ -18,7 +28,7 @@ fn block(rules: &[&Rule]) -> String {
 }
 
 /// `text` with the facts in its block, or in a new one at its end. All else stays as it is.
-pub fn with_block(text: &str, rules: &[&Rule]) -> Result<String> {
+pub fn with_block(text: &str, rules: &[&ActiveFact]) -> Result<String> {
     let is_marker = |line: &str, marker: &str| line.trim_start().starts_with(&format!("<!-- {marker} facts"));
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let mut block = Some(block(rules).replace('\n', line_end));

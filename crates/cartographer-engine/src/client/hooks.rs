@@ -5,9 +5,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use cartographer_core::base::text::{clean_line, shorten};
+use cartographer_core::base::text::{clean_line, marked, shorten, without_own_output};
 use cartographer_core::base::{Error, Result};
 use cartographer_core::features::reminders;
+use cartographer_core::language::order::Order;
+use cartographer_core::model::fact::Wording;
+use cartographer_core::model::ledger::Via;
 
 use super::Client;
 use crate::os::home::Home;
@@ -15,7 +18,8 @@ use crate::os::last_home;
 use crate::os::options::Options;
 use crate::os::socket::is_daemon_running;
 use crate::parts::hook::{
-    Briefed, GuardHook, HookCall, HookEvent, HookReply, Letter, Spool, is_first_mention,
+    Beginning, Briefed, Context, Decision, Guarding, HookCall, HookEvent, HookReply, Letter, Offer, Offers,
+    Reminding, Scene, Spool, is_first_mention,
 };
 use crate::parts::verdicts::SavedRulebook;
 
@@ -63,9 +67,11 @@ fn within<T: Send + 'static>(
 }
 
 /// `None` if it is busy, late or broken.
-fn ask_service(home: &Home, mut call: HookCall, limit: Duration) -> Option<(Briefed, Option<String>)> {
+fn ask_service(home: &Home, mut call: HookCall, context: Context, limit: Duration) -> Option<Briefed> {
     let home = home.clone();
-    call.prompt = call.prompt.as_deref().map(reminders::typed_part).filter(|typed| !typed.is_empty());
+    if let HookEvent::Prompt(prompt) = &mut call.event {
+        *prompt = reminders::typed_part(prompt);
+    }
     let ask = move || {
         // sled writes as it opens, and would take a full disk for damage.
         let takes_writes =
@@ -73,9 +79,7 @@ fn ask_service(home: &Home, mut call: HookCall, limit: Duration) -> Option<(Brie
         if !(home.prepare_state().is_ok() && takes_writes() || is_daemon_running(&home)) {
             return Ok(None);
         }
-        let mut client = Client::hurried(home, limit / 3);
-        let notice = call.has_prompt().then(|| client.notice_repeat(call.clone()).ok()?).flatten();
-        Ok(Some((client.brief_hook(call)?, notice)))
+        Client::hurried(home, limit / 3).brief_hook(call, context).map(Some)
     };
     within(limit, "the service", ask).ok()?
 }
@@ -96,27 +100,75 @@ fn saved(home: &Home, patience: Patience) -> Result<(Arc<SavedRulebook>, Option<
 }
 
 /// `service_limit` is `None` if the service is not to be asked.
-fn brief(
-    home: &Home,
-    call: &HookCall,
-    saved: &SavedRulebook,
-    service_limit: Option<Duration>,
-) -> Result<HookReply> {
-    let hook = GuardHook::new(home, call, &saved.rulebook);
+fn brief(scene: &Scene<'_>, saved: &SavedRulebook, service_limit: Option<Duration>) -> Result<HookReply> {
+    let (call, reminding, offers) = (scene.call, Reminding { scene }, Offers { scene });
+    let known = if call.occasion().is_some() { reminding.already_known() } else { Vec::new() };
     // Told first, since a service in this process may take all of its time.
-    let short = call.occasion().map(|occasion| hook.short_story(&saved.story, occasion)).transpose()?;
-    let mut asked = call.clone();
-    asked.briefed_at = hook.briefed_at();
-    let (briefed, notice) = service_limit
-        .and_then(|limit| ask_service(home, asked, limit))
-        .unwrap_or((short.unwrap_or_default(), None));
+    let short =
+        call.occasion().map(|occasion| reminding.short_story(&saved.story, occasion, &known)).transpose()?;
+    let context = Context { briefed_at: reminding.briefed_at(), known: known.clone() };
+    let briefed = service_limit
+        .and_then(|limit| ask_service(scene.home, call.clone(), context, limit))
+        .or(short)
+        .unwrap_or_default();
     if let Some((text, facts)) = briefed.text.as_ref().zip(briefed.facts) {
-        hook.note_story(text, facts);
+        reminding.note_story(text, facts, &known);
     }
-    let reminder = call.has_prompt().then(|| hook.on_prompt(&briefed.closeness)).flatten();
-    let context =
-        [briefed.text, reminder].into_iter().flatten().reduce(|first, second| first + "\n" + &second);
-    Ok(HookReply { context, notice, ..HookReply::default() })
+    let reminder = call.prompt().and_then(|prompt| reminding.on_prompt(prompt, &briefed.closeness));
+    let notice = match call.event {
+        HookEvent::Start(Beginning::Startup) => offers.at_start(),
+        _ => briefed.offer.and_then(|offer| offers.make(offer)).or(briefed.notice),
+    };
+    Ok(HookReply { context: joined(briefed.text, reminder), notice, decision: None })
+}
+
+fn joined(first: Option<String>, second: Option<String>) -> Option<String> {
+    first.into_iter().chain(second).reduce(|first, second| first + "\n" + &second)
+}
+
+fn keep_typed(scene: &Scene<'_>, text: Option<&str>, patience: Patience) -> Result<String> {
+    let offer = text.map(Offer::of_text).or_else(|| Offers { scene }.take());
+    let offer = offer.ok_or_else(|| {
+        Error::new("nothing has been offered in this session", "type the rule too: `automap keep TEXT`")
+    })?;
+    let project = scene.projects.around(scene.call.folder());
+    let mut client = Client::hurried(scene.home.clone(), patience.share(0.6));
+    // The hook runs in the agent's environment, but the operator has typed this.
+    let plan = super::keep(&mut client, &offer, Some(&project), Wording::default(), Via::Terminal)?;
+    // A verdict that cannot be committed now counts all the same.
+    let _ = client.commit();
+    let id = plan.outcomes.last().map(|outcome| outcome.id.short()).unwrap_or_default();
+    Ok(format!(
+        "Kept in {}: {}. To take it back, run `automap undo {id}` in a terminal.",
+        project.name(),
+        offer.in_words()
+    ))
+}
+
+fn obey(scene: &Scene<'_>, order: Order<'_>, patience: Patience) -> HookReply {
+    let done = match order {
+        Order::Keep(text) => keep_typed(scene, text, patience),
+        Order::Allow { for_session } => Guarding::new(scene).allow(for_session),
+    };
+    let is_allowed = done.is_ok() && matches!(order, Order::Allow { .. });
+    let line = format!("automap: {}", done.unwrap_or_else(|error| format!("{error}; {}.", error.remedy)));
+    let for_agent = |task: &str| {
+        Some(marked(&format!("That prompt was for automap, which has answered: {line}\n{task}")))
+    };
+    match () {
+        // Only the agent can make the call again, so this prompt goes on to it.
+        () if is_allowed => HookReply {
+            context: for_agent("Make the refused call again, unchanged."),
+            notice: Some(line),
+            decision: None,
+        },
+        () if scene.call.limits.keeps_every_prompt => HookReply {
+            context: for_agent("Pass that answer on, and run nothing."),
+            notice: Some(line),
+            decision: None,
+        },
+        () => HookReply { decision: Some(Decision::Handled(line)), ..HookReply::default() },
+    }
 }
 
 fn line(what: &str, cause: &Error) -> String {
@@ -132,22 +184,43 @@ pub fn answer_hook(
 ) -> Result<HookReply> {
     let (home, bad_home) = last_home::find_for_hook(options, call.folder())?;
     let (saved, bad_ledger) = saved(&home, patience).map_err(|cause| bad_home.clone().unwrap_or(cause))?;
-    let mut reply = match call.event() {
-        HookEvent::BeforeTool | HookEvent::AfterTool => {
-            GuardHook::new(&home, call, &saved.rulebook).on_tool()
+    let scene = Scene::new(&home, call, &saved.rulebook);
+    let (guarding, reminding) = (Guarding::new(&scene), Reminding { scene: &scene });
+    // Under settings that only stand in, the service would read its sources anew.
+    let service_limit = bad_home.is_none().then(|| patience.service.min(patience.share(0.8)));
+    scene.note_window();
+    let mut reply = match &call.event {
+        HookEvent::BeforeTool(action) => {
+            let reply = guarding.before_tool(action);
+            let is_heard = reply.decision.is_none() && !call.limits.is_deaf_before_tools;
+            HookReply {
+                context: joined(reply.context, is_heard.then(|| reminding.on_edit(action)).flatten()),
+                ..reply
+            }
         }
-        HookEvent::TurnEnd => GuardHook::new(&home, call, &saved.rulebook).on_turn_end(),
+        HookEvent::AfterTool { action, has_failed } => HookReply {
+            context: joined(guarding.after_tool(action, *has_failed), reminding.on_edit(action)),
+            ..HookReply::default()
+        },
+        HookEvent::TurnEnd { reply, is_again } => {
+            let reply = guarding.at_turn_end(reply.as_deref(), *is_again);
+            HookReply { notice: reply.notice.or_else(|| Offers { scene: &scene }.at_turn_end()), ..reply }
+        }
+        HookEvent::Prompt(prompt) => {
+            let typed = reminders::typed_part(prompt);
+            guarding.begin_turn(typed.is_empty() && without_own_output(prompt) != *prompt);
+            match Order::of(&typed).filter(|_| scene.is_operators()) {
+                Some(order) => obey(&scene, order, patience),
+                None => brief(&scene, &saved, service_limit)?,
+            }
+        }
         HookEvent::Other => HookReply::default(),
-        // Under settings that only stand in, the service would read its sources anew.
-        _ => {
-            brief(&home, call, &saved, bad_home.is_none().then(|| patience.service.min(patience.share(0.8))))?
-        }
+        _ => brief(&scene, &saved, service_limit)?,
     };
     let trouble = bad_home.or(bad_ledger).or(bad_flags);
     if let Some(trouble) = trouble.filter(|it| is_first_mention(&home.state, &call.session(), &it.message)) {
         let line = line("your guards hold as they were last read, but something needs mending", &trouble);
-        reply.notice =
-            [reply.notice, Some(line)].into_iter().flatten().reduce(|first, second| first + "\n" + &second);
+        reply.notice = joined(reply.notice, Some(line));
     }
     Ok(reply)
 }

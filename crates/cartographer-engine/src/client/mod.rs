@@ -5,6 +5,7 @@
 
 mod connection;
 mod hooks;
+mod keeping;
 mod push;
 pub(crate) mod reader;
 
@@ -41,6 +42,7 @@ use crate::service::protocol::{Request, with_requests};
 
 pub use connection::Waiting;
 pub use hooks::{Patience, answer_hook, report_hook_failure};
+pub use keeping::keep;
 
 /// How long to wait for another of this station's commands to finish its commit.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(30);

@@ -65,7 +65,8 @@ fn put(path: &Path, bytes: &[u8], synced: bool) -> Result<()> {
     write().explain(format!("cannot write {}", path.display()), DISK_REMEDY)
 }
 
-pub(crate) fn remove(path: &Path) -> Result<()> {
+/// Deletes a file, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
         removed => removed.explain(format!("cannot remove {}", path.display()), DISK_REMEDY),

@@ -11,7 +11,7 @@ use cartographer_core::read::rules::Rules;
 use cartographer_core::read::transcript::{FileKind, Hearing, Session, Storage, format_names};
 
 use crate::os::files;
-use crate::parts::transcripts::{Database, Lines, Machine, Position, Reader};
+use crate::parts::transcripts::{Database, Lines, Machine, Position, RecordReader};
 
 /// What one file gives.
 #[derive(Default)]
@@ -29,7 +29,8 @@ pub struct Extracted {
 /// Reads a document or a transcript. With `explain`, it also says why each block passed or failed.
 pub fn extract_file(path: &Path, rules: &Rules, settings: &Settings, explain: bool) -> Result<Extracted> {
     let read_transcript = |lines, kind| {
-        let reader = Reader { lines, kind, rules, settings, position: Position::default(), is_at_rest: true };
+        let reader =
+            RecordReader { lines, kind, rules, settings, position: Position::default(), is_at_rest: true };
         files::unreadable(extract_transcript(path, reader), path)
     };
     let kind = FileKind::of(path).unwrap_or(FileKind::PLAIN);
@@ -90,7 +91,7 @@ fn extract_database(
     Ok(extracted)
 }
 
-fn extract_transcript(path: &Path, mut reader: Reader<'_>) -> std::io::Result<Extracted> {
+fn extract_transcript(path: &Path, mut reader: RecordReader<'_>) -> std::io::Result<Extracted> {
     let mut session = Session::at(path, &Machine::Nearby);
     let mut extracted = Extracted::default();
     let mut hearing = Hearing::default();

@@ -1,5 +1,6 @@
 //! The parts that the service is made of. The first lines of each say what it owns, reads and writes.
 
+pub(crate) mod actions;
 pub(crate) mod announcer;
 pub(crate) mod check;
 pub(crate) mod commit;
@@ -8,6 +9,7 @@ pub(crate) mod extract;
 pub(crate) mod faults;
 pub(crate) mod history;
 pub(crate) mod hook;
+pub(crate) mod instructions;
 pub(crate) mod library;
 pub(crate) mod map;
 pub(crate) mod memory_folder;
@@ -19,5 +21,4 @@ pub(crate) mod remote;
 pub(crate) mod renders;
 pub(crate) mod search;
 pub(crate) mod transcripts;
-pub(crate) mod trial;
 pub(crate) mod verdicts;

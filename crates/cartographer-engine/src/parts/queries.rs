@@ -190,3 +190,16 @@ pub(crate) fn cycle(snapshot: &Snapshot<'_>, name: &str, crew: &str) -> Result<C
         snapshot.now,
     )
 }
+
+/// A card as `automap keep` would keep it.
+pub(crate) fn offer_of(detail: &CardDetail) -> crate::parts::hook::Offer {
+    let card = &detail.card;
+    crate::parts::hook::Offer {
+        card: Some(card.id),
+        quote: card.quote.clone(),
+        text: card.wording.clone().unwrap_or_else(|| cartographer_core::read::extract::as_rule(&card.quote)),
+        guards: detail.suggested_guards.clone(),
+        is_repeat: false,
+        at: clock::now(),
+    }
+}

@@ -104,6 +104,7 @@ impl Drawing<'_> {
         if self.parts.stale.map {
             map = self.draw_once(repo.as_ref(), must_wait);
         }
+        crate::parts::hook::Waiting(map.queue.corrections + map.queue.decisions).save(&home);
         let is_all_read = self.parts.progress().is_read();
         if let Some(sent) = self.parts.announcer.announce(
             &map,

@@ -53,6 +53,14 @@ impl Intake<'_> {
         paths
     }
 
+    /// Takes what hooks have left, and nothing else.
+    pub(super) fn take_spool(&mut self) {
+        let letters = self.read_spool();
+        if !letters.is_empty() && self.parts.save_or_alert() {
+            letters.iter().for_each(|path| drop(files::remove(path)));
+        }
+    }
+
     fn read_history(&mut self, deadline: Instant) -> Result<()> {
         let repo = self.parts.home().repo()?;
         if let Some(reloaded) =

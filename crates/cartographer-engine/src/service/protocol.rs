@@ -93,10 +93,9 @@ macro_rules! with_requests {
             pub(crate) fn is_batch_due(reader: String, prompt: cartographer_core::base::Id) -> bool;
             /// Has the prompts that readers failed on tried as if they were new.
             pub fn retry_prompts() -> ();
-            /// One line for the operator, if the prompt in a hook's event is a repeat.
-            pub fn notice_repeat(call: HookCall) -> Option<String>;
+
             /// Takes a hook's event, and gives the text for the agent's context.
-            pub(crate) fn brief_hook(call: HookCall) -> Briefed;
+            pub(crate) fn brief_hook(call: HookCall, context: crate::parts::hook::Context) -> Briefed;
             /// Scores the compactions and handoffs of one crew member, or of all.
             pub fn rotations(crew: Option<String>) -> Rotations;
             /// Makes a move in a cycle, and says where that leaves it.

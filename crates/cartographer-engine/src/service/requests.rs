@@ -261,12 +261,8 @@ impl Handler for Service {
         self.parts.drawing().brief(&crew, None, |briefing| briefing.identity(&album))
     }
 
-    fn notice_repeat(&mut self, call: HookCall) -> Result<Option<String>> {
-        self.parts.hooks().notice_repeat(call)
-    }
-
-    fn brief_hook(&mut self, call: HookCall) -> Result<Briefed> {
-        self.parts.hooks().brief_hook(call)
+    fn brief_hook(&mut self, call: HookCall, context: crate::parts::hook::Context) -> Result<Briefed> {
+        self.parts.hooks().brief_hook(&call, &context)
     }
 
     fn audit(&mut self) -> Result<Vec<cartographer_core::features::audit::Finding>> {

@@ -4,18 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Dialect, Hooked};
+use super::{Dialect, Moment};
 use crate::install::program::folder;
-
-const EVENTS: [Hooked; 7] = [
-    Hooked::new("SessionStart"),
-    Hooked::new("SubagentStart"),
-    Hooked::new("UserPromptSubmit"),
-    Hooked::new("PreToolUse").matching("Bash|Write|Edit|MultiEdit|NotebookEdit"),
-    Hooked::new("Stop"),
-    Hooked::new("PreCompact"),
-    Hooked::new("SessionEnd"),
-];
 
 pub(crate) struct ClaudeCode;
 
@@ -32,12 +22,37 @@ impl Dialect for ClaudeCode {
         folder("CLAUDE_CONFIG_DIR", ".claude")
     }
 
-    fn servers_file(&self) -> PathBuf {
-        folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")
+    fn events(&self) -> &'static [(&'static str, Moment)] {
+        &[
+            ("SessionStart", Moment::Start),
+            ("SubagentStart", Moment::Errand),
+            ("UserPromptSubmit", Moment::Prompt),
+            ("PreToolUse", Moment::BeforeTool),
+            ("Stop", Moment::TurnEnd),
+            ("PreCompact", Moment::BeforeCompaction),
+            ("SessionEnd", Moment::End),
+        ]
     }
 
-    fn events(&self) -> &'static [Hooked] {
-        &EVENTS
+    fn instruction_files(&self) -> Vec<PathBuf> {
+        vec![
+            "CLAUDE.md".into(),
+            ".claude/CLAUDE.md".into(),
+            "CLAUDE.local.md".into(),
+            self.folder().join("CLAUDE.md"),
+        ]
+    }
+
+    fn is_scripted(&self, _: &Value) -> bool {
+        std::env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry.starts_with("sdk"))
+    }
+
+    fn own_files(&self, _: &[String]) -> Vec<(PathBuf, String)> {
+        vec![(self.folder().join("skills/automap/SKILL.md"), super::skill())]
+    }
+
+    fn servers(&self) -> Option<(PathBuf, &'static str)> {
+        Some((folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"), "mcpServers"))
     }
 
     fn obstacle(&self, settings: &Value, _: &[(&str, usize)]) -> Option<(&'static str, &'static str)> {

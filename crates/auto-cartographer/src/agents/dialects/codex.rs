@@ -5,18 +5,10 @@ use std::path::PathBuf;
 use cartographer_engine::Limits;
 use serde_json::Value;
 
-use super::{Dialect, Hooked};
+use super::{Dialect, Moment};
+use crate::agents::wire;
 use crate::install::program::folder;
 use crate::install::settings_file;
-
-const EVENTS: [Hooked; 6] = [
-    Hooked::new("SessionStart"),
-    Hooked::new("SubagentStart"),
-    Hooked::new("UserPromptSubmit"),
-    Hooked::new("PreToolUse").matching("Bash|apply_patch"),
-    Hooked::new("Stop"),
-    Hooked::new("PreCompact"),
-];
 
 pub(super) struct Codex;
 
@@ -33,35 +25,44 @@ impl Dialect for Codex {
         folder("CODEX_HOME", ".codex")
     }
 
-    fn hooks_file(&self) -> PathBuf {
-        self.folder().join("hooks.json")
+    fn hooks_file(&self) -> Option<PathBuf> {
+        Some(self.folder().join("hooks.json"))
     }
 
-    fn servers_file(&self) -> PathBuf {
-        self.folder().join("config.toml")
+    fn servers(&self) -> Option<(PathBuf, &'static str)> {
+        Some((self.folder().join("config.toml"), "mcp_servers"))
     }
 
-    fn servers_key(&self) -> &'static str {
-        "mcp_servers"
+    fn events(&self) -> &'static [(&'static str, Moment)] {
+        &[
+            ("SessionStart", Moment::Start),
+            ("SubagentStart", Moment::Errand),
+            ("UserPromptSubmit", Moment::Prompt),
+            ("PreToolUse", Moment::BeforeTool),
+            ("Stop", Moment::TurnEnd),
+            ("PreCompact", Moment::BeforeCompaction),
+        ]
     }
 
-    fn events(&self) -> &'static [Hooked] {
-        &EVENTS
+    fn instruction_files(&self) -> Vec<PathBuf> {
+        vec!["AGENTS.md".into(), self.folder().join("AGENTS.md")]
+    }
+
+    fn is_scripted(&self, _: &Value) -> bool {
+        wire::was_started_with("codex", &["exec", "mcp-server"])
     }
 
     fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        limits.counts_bytes = true;
-        limits
+        Limits { counts_bytes: true, cannot_ask: true, ..Limits::default() }
     }
 
     /// Trust is the user's to give, so it is only ever read.
     fn obstacle(&self, _: &Value, places: &[(&str, usize)]) -> Option<(&'static str, &'static str)> {
-        let config = settings_file::read(&self.servers_file()).unwrap_or_default();
+        let config = settings_file::read(&self.folder().join("config.toml")).unwrap_or_default();
         let is_trusted = |(event, position): &(&str, usize)| {
             let key = format!(
                 "{}:{}:{position}:0",
-                self.hooks_file().display(),
+                self.folder().join("hooks.json").display(),
                 cartographer_core::language::names::words(event).join("_").to_lowercase()
             );
             config["hooks"]["state"][key]["trusted_hash"].is_string()

@@ -2,21 +2,12 @@
 
 use std::path::PathBuf;
 
-use cartographer_engine::Limits;
+use cartographer_engine::{Decision, HookReply, Limits};
 use serde_json::{Value, json};
 
-use super::{Dialect, Hooked, TIMEOUT_SECONDS};
+use super::{Dialect, Moment, TIMEOUT_SECONDS, harmless};
+use crate::agents::{own_files, wire};
 use crate::install::program::folder;
-
-/// `PreCompress` is left out, since it fires before every request.
-const EVENTS: [Hooked; 6] = [
-    Hooked::new("SessionStart"),
-    Hooked::new("BeforeAgent").meaning("UserPromptSubmit"),
-    Hooked::new("BeforeTool").meaning("PreToolUse").matching("run_shell_command|write_file|replace"),
-    Hooked::new("AfterTool").meaning("PostToolUse").matching("run_shell_command|write_file|replace"),
-    Hooked::new("AfterAgent").meaning("Stop"),
-    Hooked::new("SessionEnd"),
-];
 
 pub(super) struct GeminiCli;
 
@@ -33,36 +24,66 @@ impl Dialect for GeminiCli {
         folder("GEMINI_CLI_HOME", "").join(".gemini")
     }
 
-    fn servers_file(&self) -> PathBuf {
-        self.hooks_file()
+    /// `PreCompress` is left out, since it fires before every request.
+    fn events(&self) -> &'static [(&'static str, Moment)] {
+        &[
+            ("SessionStart", Moment::Start),
+            ("BeforeAgent", Moment::Prompt),
+            ("BeforeTool", Moment::BeforeTool),
+            ("AfterTool", Moment::AfterTool),
+            ("AfterAgent", Moment::TurnEnd),
+            ("SessionEnd", Moment::End),
+        ]
     }
 
-    fn events(&self) -> &'static [Hooked] {
-        &EVENTS
+    fn instruction_files(&self) -> Vec<PathBuf> {
+        vec!["GEMINI.md".into(), self.folder().join("GEMINI.md")]
     }
 
+    fn is_scripted(&self, _: &Value) -> bool {
+        wire::was_started_with("gemini", &["-p", "--prompt"])
+    }
+
+    /// Without a terminal, a question would hang it.
     fn limits(&self) -> Limits {
-        let mut limits = Limits::default();
-        limits.hides_compactions = true;
-        limits.is_deaf_before_tools = true;
-        limits
+        let cannot_ask = std::fs::File::open("/dev/tty").is_err();
+        Limits { hides_compactions: true, is_deaf_before_tools: true, cannot_ask, ..Limits::default() }
     }
 
-    /// A crash or a missing program would refuse the agent's call.
-    fn hook_entry(&self, command: &str) -> Value {
-        json!({"type": "command", "command": format!("{command} 2>/dev/null || true"), "timeout": 1000 * TIMEOUT_SECONDS})
+    fn answer(&self, event: &str, reply: HookReply) -> Value {
+        match reply.decision {
+            Some(Decision::Refuse(reason)) => json!({"decision": "deny", "reason": reason}),
+            Some(Decision::Ask(reason)) => {
+                json!({"decision": "ask", "systemMessage": reason.lines().next(), "reason": reason})
+            }
+            _ => wire::answer(event, reply),
+        }
     }
 
-    fn refusal(&self, _: &str, reason: &str) -> Value {
-        json!({"decision": "deny", "reason": reason})
+    fn hears_errors(&self) -> bool {
+        true
+    }
+
+    fn hook_entry(&self, command: &str) -> Option<Value> {
+        Some(
+            json!({"hooks": [{"type": "command", "command": harmless(command), "timeout": 1000 * TIMEOUT_SECONDS}]}),
+        )
+    }
+
+    fn own_files(&self, _: &[String]) -> Vec<(PathBuf, String)> {
+        let command = format!(
+            "# {}\ndescription = \"keep [RULE], or allow [--session]\"\nprompt = \"automap {{{{args}}}}\"\n",
+            own_files::MARK
+        );
+        vec![(self.folder().join("commands/automap.toml"), command)]
+    }
+
+    fn servers(&self) -> Option<(PathBuf, &'static str)> {
+        Some((self.hooks_file()?, "mcpServers"))
     }
 
     fn obstacle(&self, settings: &Value, _: &[(&str, usize)]) -> Option<(&'static str, &'static str)> {
         (settings["hooksConfig"]["enabled"] == false)
             .then_some(("its hooks are switched off", "remove `hooksConfig.enabled` from its settings"))
-    }
-
-    fn hears_errors(&self) -> bool {
-        true
     }
 }

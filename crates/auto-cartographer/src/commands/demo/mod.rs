@@ -11,16 +11,17 @@ use cartographer_core::base::{Error, Explain, Result};
 use cartographer_core::features::cards::{CardView, Filter};
 use cartographer_core::model::alert::AlertKind;
 use cartographer_core::model::fact::Wording;
+use cartographer_core::model::guard::{Guard, Shorthand};
 use cartographer_core::model::ledger::{Intent, Via};
 use cartographer_engine::{Client, Home, NewCard, is_daemon_running};
 use clap::Args;
 use rustix::process::{Pid, Signal, kill_process};
+use sample::{Commit, Station};
 
 use crate::commands::{Group, Run};
 use crate::install::program::own_program;
 use crate::ui::connect::Context;
 use crate::ui::output::{Exit, has_terminal, say};
-use sample::{Commit, Station};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const READING_PAUSE: Duration = Duration::from_millis(900);
@@ -151,7 +152,7 @@ impl Run for DemoArgs {
             .ok_or_else(|| Error::new("the sample correction was not staged", "report this as a bug"))?;
         announce(&format!("The operator runs: automap promote {} --retire oldpier", correction.id.short()));
         let mut wording = Wording::default();
-        wording.retire = vec!["oldpier".into()];
+        wording.guards = vec![Guard::short(Shorthand::Retire, "oldpier")];
         let plan = narrator.client.record(
             Intent::Promote { ids: vec![correction.id.to_string()], wording: Box::new(wording) },
             "DESK".into(),

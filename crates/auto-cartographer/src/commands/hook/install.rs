@@ -8,6 +8,7 @@ use clap::Args;
 use serde_json::json;
 
 use crate::agents::dialects::{ClaudeCode, Dialect};
+use crate::agents::own_files;
 use crate::agents::wiring::{self, obstacle};
 use crate::install::settings_file::real;
 use crate::ui::output::{Exit, Output, confirm, say};
@@ -29,8 +30,13 @@ pub(super) struct InstallArgs {
 }
 
 impl SettingsFile {
+    /// An agent with a plugin may have no settings to change.
     fn path(&self, dialect: &dyn Dialect) -> PathBuf {
-        self.settings.clone().unwrap_or_else(|| dialect.hooks_file())
+        self.settings
+            .clone()
+            .or_else(|| dialect.hooks_file())
+            .or_else(|| own_files::paths(dialect).pop())
+            .unwrap_or_default()
     }
 }
 
@@ -50,7 +56,8 @@ pub(super) fn install(
     }
     let path = args.file.path(dialect);
     let home = Home::find(options)?;
-    let command = wiring::add_hooks(&mut wiring::open_journal()?, dialect, &path, &home, crew)?;
+    let command =
+        wiring::add_hooks(&mut wiring::open_journal()?, dialect, args.file.settings.as_deref(), &home, crew)?;
     let deny = args.deny_verdicts
         || (can_deny && !out.json && confirm("Also deny agents the commands that give verdicts?"));
     if deny {
@@ -80,6 +87,9 @@ pub(super) fn install(
 
 pub(super) fn uninstall(dialect: &dyn Dialect, file: &SettingsFile, out: Output) -> Result<Exit> {
     let path = file.path(dialect);
+    if file.settings.is_none() {
+        own_files::remove(dialect)?;
+    }
     wiring::open_journal()?.take_out(&path, wiring::remove_hooks_and_rules)?;
     wiring::check_no_hook_is_left(&path)?;
     out.report(&json!({"settings": real(&path).to_string_lossy()}), |_| {

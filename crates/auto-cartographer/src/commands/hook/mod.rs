@@ -8,16 +8,16 @@ use std::time::{Duration, Instant};
 
 use cartographer_core::base::{Error, Result};
 use cartographer_engine::{
-    HookCall, HookReply, Options, Patience, READER_VARIABLE, answer_hook, report_hook_failure,
+    HookCall, HookReply, Options, Patience, READER_VARIABLE, answer_hook, read_hook_input,
+    report_hook_failure,
 };
 use clap::{Args, Subcommand};
 use install::{InstallArgs, SettingsFile};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::agents::dialects::{self, Dialect};
-use crate::agents::wiring::installed_hooks;
+use crate::agents::wiring::installed_command;
 use crate::commands::{Group, Run};
-use crate::install::settings_file;
 use crate::ui::connect::Context;
 use crate::ui::output::{Exit, print, report_error};
 
@@ -34,7 +34,7 @@ pub(crate) struct HookArgs {
     /// The crew member whose session this is
     #[arg(long, global = true, value_name = "NAME")]
     crew: Option<String>,
-    /// Whose hooks: claude, codex or gemini
+    /// Whose hooks: claude, codex, gemini, copilot, cursor, opencode or openclaw
     #[arg(long, global = true, value_name = "NAME", default_value = "claude", value_parser = dialects::named)]
     agent: &'static dyn Dialect,
     /// Give up after this many milliseconds [default: 3000, and 700 for the catalog]
@@ -97,9 +97,8 @@ pub(crate) fn run_despite(error: &clap::Error) {
 }
 
 fn is_plugin_needed(options: &Options, dialect: &dyn Dialect) -> bool {
-    let settings = settings_file::read(&dialect.hooks_file()).unwrap_or_default();
     // Settings that cannot be read may well name a bridge.
-    installed_hooks(&settings).is_empty() && options.named_bridge() != Ok(None)
+    installed_command(dialect).is_none() && options.named_bridge() != Ok(None)
 }
 
 fn serve(options: &Options, args: &HookArgs, bad_flags: Option<Error>) {
@@ -118,52 +117,46 @@ fn serve(options: &Options, args: &HookArgs, bad_flags: Option<Error>) {
         if !args.agent.hears_errors() {
             report_error(&cause);
         }
-        report_hook_failure(options, call, &cause).map_or(Value::Null, |line| json!({"systemMessage": line}))
+        HookReply { notice: report_hook_failure(options, call, &cause), ..HookReply::default() }
     };
-    let answer = match patience.wait("the agent's input", || HookCall::read(std::io::stdin())) {
-        Ok(Some(mut call)) => answer(options, args, &mut call, bad_flags, patience)
-            .unwrap_or_else(|cause| unchecked(&call, cause)),
-        Ok(None) => Value::Null,
-        Err(cause) => unchecked(&HookCall::default(), cause),
+    let answer = match patience.wait("the agent's input", || read_hook_input(std::io::stdin())) {
+        Ok(input) => {
+            input.and_then(|input| understand(args, &input)).map_or(Value::Null, |(agent, event, call)| {
+                let (own_options, asked) = (options.clone(), call.clone());
+                let reply =
+                    patience.wait("the hook", move || answer_hook(&own_options, &asked, bad_flags, patience));
+                agent.answer(event, reply.unwrap_or_else(|cause| unchecked(&call, cause)))
+            })
+        }
+        Err(cause) => args.agent.answer("", unchecked(&HookCall::default(), cause)),
     };
     if !answer.is_null() {
         print(&format!("{answer}\n"));
     }
 }
 
-/// Null if there is nothing to say.
-fn answer(
-    options: &Options,
-    args: &HookArgs,
-    call: &mut HookCall,
-    bad_flags: Option<Error>,
-    patience: Patience,
-) -> Result<Value> {
-    let event = call.hook_event_name.clone();
-    // With `--agent` wrong or missing, the event's name still tells whose it is.
-    let Some((agent, hooked)) = [args.agent]
+/// Whose the input is, its event's name, and what it says; `None` if it is not to be answered.
+fn understand(args: &HookArgs, input: &Value) -> Option<(&'static dyn Dialect, &'static str, HookCall)> {
+    let guest = dialects::ALL
         .into_iter()
-        .chain(dialects::ALL)
-        .find_map(|agent| Some((agent, agent.events().iter().find(|hooked| hooked.name == event)?)))
-    else {
-        return Ok(Value::Null);
+        .find(|agent| agent.program() != args.agent.program() && agent.claims(input));
+    // A client that runs its own hooks as well as another's is answered by its own.
+    if guest.is_some_and(|guest| installed_command(guest).is_some()) {
+        return None;
+    }
+    // With `--agent` wrong or missing, the event's name still tells whose it is.
+    let mut candidates = guest.into_iter().chain([args.agent]).chain(dialects::ALL);
+    let (agent, &(event, moment)) = candidates.find_map(|agent| {
+        Some((agent, agent.events().iter().find(|(name, _)| input["hook_event_name"] == *name)?))
+    })?;
+    let call = HookCall {
+        crew: args.crew.clone().or(std::env::var("AUTOMAP_CREW").ok()).filter(|crew| !crew.is_empty()),
+        limits: agent.limits(),
+        is_scripted: agent.is_scripted(input),
+        instruction_files: agent.instruction_files(),
+        ..agent.read(moment, input)
     };
-    call.hook_event_name = hooked.meaning.to_owned();
-    call.crew = args.crew.clone().or(std::env::var("AUTOMAP_CREW").ok()).filter(|crew| !crew.is_empty());
-    call.limits = agent.limits();
-    let (options, asked) = (options.clone(), call.clone());
-    let HookReply { context, notice, refusal, .. } =
-        patience.wait("the hook", move || answer_hook(&options, &asked, bad_flags, patience))?;
-    let mut answer = match (refusal, context) {
-        (Some(reason), _) if hooked.meaning == "Stop" => json!({"decision": "block", "reason": reason}),
-        (Some(reason), _) => agent.refusal(&event, &reason),
-        (None, Some(context)) => {
-            json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}})
-        }
-        (None, None) => Value::Null,
-    };
-    notice.into_iter().for_each(|notice| answer["systemMessage"] = notice.into());
-    Ok(answer)
+    Some((agent, event, call))
 }
 
 impl Run for HookArgs {

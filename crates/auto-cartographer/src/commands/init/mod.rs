@@ -204,9 +204,9 @@ impl Run for InitArgs {
                 Systemd.file().display()
             ));
         }
-        if let Some(other) =
-            dialects::ALL.into_iter().find_map(|dialect| wiring::other_bridge(dialect, &home))
-        {
+        if let Some(other) = dialects::ALL.into_iter().find_map(|dialect| {
+            wiring::installed_command(dialect)?.into_iter().nth(3).filter(|bridge| home.bridge != *bridge)
+        }) {
             tell(format!("Next: `automap setup`, since your agents still get the facts of {other}."));
         } else {
             let service = if self.systemd { "" } else { ", and `automap init --systemd` to keep watching" };

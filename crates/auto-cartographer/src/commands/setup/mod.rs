@@ -5,6 +5,7 @@ mod undo;
 
 use std::path::Path;
 
+use cartographer_core::base::preset::Preset;
 use cartographer_core::base::text::count;
 use cartographer_core::base::{Error, Result};
 use cartographer_core::features::cards::Filter;
@@ -14,7 +15,7 @@ use cartographer_engine::{
 use clap::Args;
 use serde_json::json;
 
-use crate::agents::dialects::Dialect;
+use crate::agents::dialects::{ClaudeCode, Dialect};
 use crate::agents::{backups, wiring};
 use crate::commands::init::{PREAMBLE, name_bridge};
 use crate::commands::setup::plan::Plan;
@@ -68,8 +69,12 @@ fn configure(options: &Options, plan: &Plan, has_reader: bool, journal: &mut Jou
         .iter()
         .filter(|place| !home.settings.sessions.paths.iter().any(|path| place.starts_with(path)));
     let unread: Vec<String> = unread.map(|place| place.to_string_lossy().into_owned()).collect();
-    let presets: Vec<String> =
-        plan.agents.iter().filter(|_| has_reader).map(|dialect| dialect.program().to_owned()).collect();
+    let presets: Vec<String> = plan
+        .agents
+        .iter()
+        .filter(|dialect| has_reader && dialect.program().parse::<Preset>().is_ok())
+        .map(|dialect| dialect.program().to_owned())
+        .collect();
     edit_toml(&plan.config, PREAMBLE, |settings| name_bridge(settings, &home))?;
     journal.add_words(&plan.config, "sessions", "paths", &unread)?;
     journal.add_words(&plan.config, "reader", "presets", &presets)?;
@@ -78,12 +83,12 @@ fn configure(options: &Options, plan: &Plan, has_reader: bool, journal: &mut Jou
 }
 
 fn connect(dialect: &dyn Dialect, home: &Home, journal: &mut Journal) -> Result<()> {
-    let hooks = dialect.hooks_file();
-    let settings = crate::install::settings_file::read(&hooks)?;
-    let earlier =
-        wiring::installed_hooks(&settings).into_iter().next().map(|(.., words)| words).unwrap_or_default();
+    let earlier = wiring::installed_command(dialect).unwrap_or_default();
     let crew = earlier.iter().skip_while(|word| *word != "--crew").nth(1);
-    wiring::add_hooks(journal, dialect, &hooks, home, crew.map(String::as_str))?;
+    wiring::add_hooks(journal, dialect, None, home, crew.map(String::as_str))?;
+    if dialect.program() == ClaudeCode.program() {
+        wiring::add_status_line(journal, home)?;
+    }
     wiring::add_server(journal, dialect, home)
 }
 

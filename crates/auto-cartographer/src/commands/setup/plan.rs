@@ -9,6 +9,7 @@ use cartographer_engine::{Home, Options, usual_places};
 use serde_json::{Value, json};
 
 use crate::agents::dialects::{self, Dialect};
+use crate::agents::own_files;
 use crate::install::service::{self, Manager};
 
 pub(super) struct Plan {
@@ -53,7 +54,7 @@ impl Plan {
 
     pub(super) fn json(&self) -> Value {
         let text = |path: &PathBuf| path.to_string_lossy().into_owned();
-        let agent = |dialect: &&dyn Dialect| json!({"name": dialect.name(), "hooks": text(&dialect.hooks_file()), "mcp": text(&dialect.servers_file())});
+        let agent = |dialect: &&dyn Dialect| json!({"name": dialect.name(), "hooks": dialect.hooks_file().or_else(|| own_files::paths(*dialect).pop()).as_ref().map(text), "mcp": dialect.servers().map(|(file, _)| text(&file))});
         json!({
             "settings": text(&self.config),
             "bridge": text(&self.bridge),
@@ -81,12 +82,18 @@ impl Plan {
         change("automap's settings", self.config.clone());
         change(if self.bridge.exists() { "your facts" } else { "your facts (new)" }, self.bridge.clone());
         for dialect in &self.agents {
-            change(&format!("{} hooks", dialect.name()), dialect.hooks_file());
-            change(&format!("{} MCP", dialect.name()), dialect.servers_file());
+            let mut files: Vec<PathBuf> = dialect
+                .hooks_file()
+                .into_iter()
+                .chain(dialect.servers().map(|(file, _)| file))
+                .chain(own_files::paths(*dialect))
+                .collect();
+            files.dedup();
+            files.into_iter().for_each(|file| change(dialect.name(), file));
         }
         self.manager.into_iter().for_each(|manager| change("the service", manager.file()));
         if self.agents.is_empty() {
-            lines.push("Claude Code, Codex and Gemini CLI were not found, so no hooks are installed. `automap export AGENTS.md` serves other agents.".into());
+            lines.push("No agent with hooks was found, so no hooks are installed. `automap export AGENTS.md` serves other agents.".into());
         }
         if self.manager.is_none() {
             lines.push("No user service can be installed here. Hooks and commands work without one; `automapd` runs it by hand.".into());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use cartographer_core::base::Result;
 use serde_json::json;
 
-use crate::agents::{backups, wiring};
+use crate::agents::{backups, dialects, own_files, wiring};
 use crate::install::service;
 use crate::install::settings_file::journal::Journal;
 use crate::install::settings_file::{UserFile, real};
@@ -44,6 +44,12 @@ pub(super) fn run(config: &Path, out: Output) -> Result<Exit> {
             let left = if cleared.is_ok() { wiring::check_no_hook_is_left(&file) } else { Ok(()) };
             settle(&file, cleared);
             settle(&file, left.map(|()| false));
+        }
+    }
+    for dialect in dialects::ALL {
+        match own_files::remove(dialect) {
+            Ok(files) => files.iter().for_each(|file| settle(file, Ok(true))),
+            Err(error) => settle(&dialect.folder(), Err(error)),
         }
     }
     if !has_problem {

@@ -5,11 +5,8 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
 use serde_json::{Value, json};
 
 fn tree(text: &str) -> Result<(CstRootNode, Value), String> {
-    let options = ParseOptions {
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        ..ParseOptions::default()
-    };
+    // OpenClaw's settings are JSON5, whose names need no quotes.
+    let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
     let root = CstRootNode::parse(text, &options).map_err(|cause| cause.to_string())?;
     let value = root.object_value_or_create().and_then(|object| object.to_serde_value());
     value.map(|value| (root, value)).ok_or_else(|| "it holds another kind of value".into())

@@ -2,12 +2,13 @@
 
 use cartographer_core::base::Result;
 use cartographer_core::features::cards::CardDetail;
+use cartographer_core::features::replay::Trial;
 use cartographer_core::model::fact::Wording;
 use cartographer_core::model::project::Project;
-use cartographer_engine::{Home, Projects, Trial};
+use cartographer_engine::{Home, Projects};
 use ratatui::crossterm::event::KeyCode;
 
-use crate::ui::guard_flags::{trial_lines, trials};
+use crate::ui::trials::{trial_lines, trials};
 
 /// A promotion that waits for answers.
 pub(super) struct Questions {
@@ -30,15 +31,7 @@ pub(super) enum Progress {
 impl Questions {
     pub(super) fn about(detail: &CardDetail, wording: Box<Wording>, home: &Home) -> Result<Progress> {
         let projects = Projects::new(home);
-        let mut places = detail
-            .card
-            .sources
-            .iter()
-            .filter_map(|source| source.project.as_deref())
-            .filter_map(|folder| projects.said_in(folder.as_ref()));
-        // What was said in several projects is about none of them.
-        let project =
-            places.next().filter(|first| detail.fact.is_none() && places.all(|other| other.is_same(first)));
+        let project = projects.of_card(&detail.card).filter(|_| detail.fact.is_none());
         let folders = || detail.card.sources.iter().filter_map(|source| source.project.as_deref());
         let is_lost =
             detail.fact.is_none() && folders().all(|folder| projects.said_in(folder.as_ref()).is_none());
@@ -48,8 +41,8 @@ impl Questions {
 
     fn go_on(mut self, detail: &CardDetail, home: &Home) -> Result<Progress> {
         if self.project.is_none() && self.lost.is_none() && self.trials.is_none() {
-            let suggested = if self.wording.retire.is_empty() { &detail.suggested_guards[..] } else { &[] };
-            self.trials = Some(trials(home, suggested, self.scope.as_ref())?);
+            let suggested = if self.wording.guards.is_empty() { &detail.suggested_guards[..] } else { &[] };
+            self.trials = Some(trials(home, suggested, detail.stated, self.scope.as_ref()));
         }
         Ok(if self.trials.as_ref().is_some_and(Vec::is_empty) {
             Progress::Answered(self.wording)
@@ -77,7 +70,7 @@ impl Questions {
     /// What the present question rests on, and the question.
     pub(super) fn shown(&self) -> (Vec<String>, String) {
         if let Some(folder) = &self.lost {
-            let hint = "To keep it for one project, use `automap promote ID --project PATH`.".to_owned();
+            let hint = "To keep it for one project, use `automap promote ID --for-project PATH`.".to_owned();
             return (
                 vec![format!("It was said in {folder}, which is gone."), hint],
                 "Enter: in all projects   Esc: cancel".into(),

@@ -6,7 +6,7 @@ use cartographer_core::base::time::Direction;
 use cartographer_core::base::{Id, Result};
 use cartographer_core::features::cards::{CardDetail, CardView, Filter};
 use cartographer_core::model::fact::Wording;
-use cartographer_core::model::guard::GuardKind;
+use cartographer_core::model::guard::{Guard, Shorthand};
 use cartographer_core::model::ledger::Intent;
 use cartographer_engine::Client;
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
@@ -137,7 +137,7 @@ impl<'a> Review<'a> {
     /// Whether the card is about a command or a path. Retiring that word would refuse every text that mentions it.
     pub(super) fn has_apter_guard(&self) -> bool {
         let mut suggested = self.detail.iter().flat_map(|detail| &detail.suggested_guards);
-        suggested.any(|guard| guard.kind != GuardKind::Retire)
+        suggested.any(|guard| guard.phrase.is_none())
     }
 
     /// A card's wrong form, if it is short enough to be a phrase.
@@ -226,7 +226,7 @@ impl<'a> Review<'a> {
                 self.narrow()
             }
             Prompt::Retire if key == KeyCode::Enter && !text.trim().is_empty() => {
-                self.promote(|wording| wording.retire = vec![text])
+                self.promote(|wording| wording.guards = vec![Guard::short(Shorthand::Retire, &text)])
             }
             Prompt::Retire => Ok(()),
         }

@@ -21,7 +21,7 @@ pub(crate) use decode::as_committed;
 pub use decode::{Undecodable, decode, decode_commit, is_utf16, try_decode, unicode};
 pub use escape::slug;
 pub(crate) use escape::{link_target, literal, literal_within, markdown, prose, yaml};
-pub(crate) use own::{BEGIN, END, READER_MARK, RENDER_MARK, is_pasted_line};
+pub(crate) use own::{BEGIN, END, FACT_MARK, READER_MARK, RENDER_MARK, is_pasted_line};
 pub use own::{is_render, marked, without_own_output};
 pub use private::has_private_tag;
 pub(crate) use private::without_private;

@@ -11,7 +11,11 @@ pub(crate) const END: &str = "automap:end";
 /// Stands in a reader's instructions, so that its own session is known for one.
 pub(crate) const READER_MARK: &str = "[automap:sift]";
 
+/// Ends the first line of a refusal, which is the rule and so can have no marker before it.
+pub(crate) const FACT_MARK: &str = "(automap fact ";
+
 const LONGEST_BRIEFING_LINES: usize = 100;
+const LONGEST_REFUSAL_LINES: usize = 8;
 
 /// Whether `text` is a file that the product drew.
 pub fn is_render(text: &str) -> bool {
@@ -30,10 +34,17 @@ fn is_marker(line: &str, marker: &str) -> bool {
 
 /// Empties the generated lines. Every other line keeps its number.
 pub fn without_own_output(text: &str) -> Cow<'_, str> {
-    if !text.contains(BEGIN) {
+    if !text.contains(BEGIN) && !text.contains(FACT_MARK) {
         return Cow::Borrowed(text);
     }
     let mut lines: Vec<&str> = text.split('\n').collect();
+    for first in 0..lines.len() {
+        if lines[first].contains(FACT_MARK) {
+            let more =
+                lines[first..].iter().take(LONGEST_REFUSAL_LINES).position(|line| is_marker(line, END));
+            lines[first..=first + more.unwrap_or(0)].fill("");
+        }
+    }
     let mut at = 0;
     while let Some(begin) = (at..lines.len()).find(|line| is_marker(lines[*line], BEGIN)) {
         let next_marker = (begin + 1..lines.len())
@@ -51,7 +62,7 @@ pub(crate) fn is_pasted_line(line: &str, left: &mut usize) -> bool {
     if is_marker(line, BEGIN) {
         *left = LONGEST_BRIEFING_LINES;
     }
-    let is_pasted = *left > 0;
+    let is_pasted = *left > 0 || line.contains(FACT_MARK);
     *left = if is_marker(line, END) { 0 } else { left.saturating_sub(1) };
     is_pasted
 }

@@ -6,7 +6,6 @@ use super::{Finding, Flaw, cite};
 use crate::base::kind::Kind;
 use crate::language::relation::{Compared, Relation};
 use crate::model::fact::Fact;
-use crate::model::guard::GuardKind;
 
 /// With each of its words, a fact is compared with at most this many before it.
 const LATEST_WITH_WORD: usize = 24;
@@ -36,13 +35,7 @@ impl<'a> Read<'a> {
     }
 
     fn forbids_what_it_demands(&self, other: &Self) -> bool {
-        let demanded = |pattern: &str| {
-            other
-                .fact
-                .guards()
-                .any(|guard| guard.kind == GuardKind::RunBeforeDone && guard.pattern == pattern)
-        };
-        self.fact.never_run.iter().any(|pattern| demanded(pattern))
+        self.fact.never_run.iter().any(|words| other.fact.run_before_done.contains(words))
     }
 
     fn flaw_with(&self, other: &Self) -> Option<Flaw> {

@@ -11,7 +11,7 @@ use crate::base::{Id, ObjectId};
 use crate::features::cards::occurrences;
 use crate::features::facts::{FactView, Memory, Related};
 use crate::guards::suggest;
-use crate::model::guard::{Guard, GuardKind};
+use crate::model::guard::{Guard, Shorthand};
 use crate::model::signal::Lines;
 
 /// Stands on the map for the words of a transcript.
@@ -128,6 +128,8 @@ pub struct CardDetail {
     pub related: Vec<Related>,
     /// The verdicts on it so far, in words.
     pub verdicts: Vec<String>,
+    /// When it was first said.
+    pub stated: Option<jiff::Timestamp>,
     /// The guards that its words give, and that its fact does not have.
     #[serde(default)]
     pub suggested_guards: Vec<Guard>,
@@ -245,7 +247,7 @@ impl CardDetail {
             suggest(fact.map_or(&view.quote, |fact| &fact.text), view.wrong.as_deref());
         if suggested_guards.is_empty() {
             suggested_guards = suggest(view.wording.as_deref().unwrap_or(""), None);
-            suggested_guards.extend(view.retire.iter().map(|phrase| Guard::new(GuardKind::Retire, phrase)));
+            suggested_guards.extend(view.retire.iter().map(|phrase| Guard::short(Shorthand::Retire, phrase)));
         }
         suggested_guards.retain(|guard| {
             card.kind.is_durable() && fact.is_none_or(|fact| fact.guards().all(|own| own != *guard))
@@ -253,6 +255,7 @@ impl CardDetail {
         Self {
             card: view,
             suggested_guards,
+            stated: card.sources(cards.catalog).map(|(_, source)| source.when).min(),
             context: lead.and_then(|lead| lead.signal.context.clone()),
             prompt: lead.and_then(|lead| lead.signal.prompt.clone()),
             answer: lead.and_then(|lead| lead.signal.answer.clone()),

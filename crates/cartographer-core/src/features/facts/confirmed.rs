@@ -96,7 +96,11 @@ impl<'a> Confirmed<'a> {
         };
         let last =
             self.memory.relapses_of(fact.id).filter(is_theirs).max_by_key(|relapse| relapse.source.at)?;
-        let deed = if last.guard.is_some() { last.deed() } else { format!("used \"{}\" again", last.phrase) };
+        let deed = if last.guard.is_some() || last.deed.is_some() {
+            last.deed()
+        } else {
+            format!("used \"{}\" again", last.phrase)
+        };
         Some(format!("you {deed} in {}", last.source.public_path()))
     }
 

@@ -39,7 +39,7 @@ impl<'a> Memory<'a> {
     /// Above zero for a fact that gets used, below for one that is only ever shown.
     pub fn usefulness(self, id: Id) -> f64 {
         match self.usage.get(&id) {
-            Some(usage) if usage.used > 0 => f64::from(usage.used).ln_1p(),
+            Some(usage) if usage.used + usage.stopped > 0 => f64::from(usage.used + usage.stopped).ln_1p(),
             Some(usage) => {
                 -f64::from(usage.surfaced.saturating_sub(2).min(FAIR_CHANCES)) / f64::from(FAIR_CHANCES)
             }
@@ -60,6 +60,7 @@ impl<'a> Memory<'a> {
         TrackRecord {
             told: usage.map_or(0, |usage| usage.told),
             stopped: usage.map_or(0, |usage| usage.stopped),
+            allowed: usage.map_or(0, |usage| usage.allowed),
             broken: self.relapses_of(fact).count(),
             repeated: self.repeats.values().filter(|repeat| repeat.fact == fact).count(),
         }
@@ -75,13 +76,13 @@ impl<'a> Memory<'a> {
         let fact = &kept.fact;
         let usage = self.usage.get(&fact.id);
         let surfaced = usage.map_or(0, |usage| usage.surfaced);
-        let used = usage.map_or(0, |usage| usage.used);
+        let used = usage.map_or(0, |usage| usage.used + usage.stopped);
         let caution = self.caution(fact);
         let record = self.track_record(fact.id);
         let retire_hint = match () {
             () if kept.state != FactState::Current || fact.pinned => None,
             () if !kept.is_in_force(self.now) => Some("it has expired".to_owned()),
-            () if used + record.stopped > 0 || record.broken + record.repeated > 0 => None,
+            () if used > 0 || record.broken + record.repeated > 0 => None,
             () if surfaced >= FAIR_CHANCES => Some(format!("surfaced {surfaced} times and never used")),
             () => caution.as_ref().map(|_| "old, unconfirmed and never used".to_owned()),
         };

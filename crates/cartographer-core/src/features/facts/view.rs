@@ -41,6 +41,8 @@ pub struct TrackRecord {
     pub told: u32,
     /// How often a guard of its stopped an agent.
     pub stopped: u32,
+    /// How often the operator then let the call through.
+    pub allowed: u32,
     /// How often one was broken all the same.
     pub broken: usize,
     /// How often the operator had to say it again.
@@ -49,8 +51,9 @@ pub struct TrackRecord {
 
 impl std::fmt::Display for TrackRecord {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { told, stopped, broken, repeated } = self;
-        write!(out, "told {told}, stopped {stopped}, broken {broken}, repeated {repeated}")
+        let Self { told, stopped, allowed, broken, repeated } = self;
+        let allowed = if *allowed > 0 { format!(" (allowed {allowed})") } else { String::new() };
+        write!(out, "told {told}, stopped {stopped}{allowed}, broken {broken}, repeated {repeated}")
     }
 }
 

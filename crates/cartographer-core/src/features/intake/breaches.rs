@@ -5,10 +5,10 @@ use std::path::Path;
 use crate::base::{Id, Settings};
 use crate::catalog::{Catalog, Event, Relapse, Source};
 use crate::guards::watchlist::Watchlist;
-use crate::guards::{Action, Debt, Ground, Inspector, Offence};
-use crate::model::guard::GuardKind;
+use crate::guards::{Action, Ground, Inspector, Step};
+use crate::model::guard::{Guard, Response, Target};
 use crate::read::retention::{FACTS_COUNTED, Retention};
-use crate::read::transcript::{Heard, Session, Summary};
+use crate::read::transcript::{Session, Summary};
 
 /// What it takes to judge a transcript's calls.
 #[derive(Clone, Copy)]
@@ -32,7 +32,6 @@ impl<'a> BreachFinder<'a> {
         self.watchlist
     }
 
-    /// Records what one record of `session` breaks. `source` is where that record stands.
     fn crew_of(self, catalog: &Catalog, session: &Session) -> Option<String> {
         let bound = catalog.facts.bindings.get(&session.id).and_then(|binding| binding.crew.clone());
         bound.or_else(|| {
@@ -51,7 +50,7 @@ impl<'a> BreachFinder<'a> {
         let Summary { gist, mut retention } = summary;
         let crew = self.crew_of(catalog, session);
         let project = std::cell::LazyCell::new(|| self.ground.project_of(folder_of(session)));
-        let rules = self.watchlist.rulebook().rules().iter().rev();
+        let rules = self.watchlist.rulebook().facts().iter().rev();
         let mut rules: Vec<_> = rules
             .filter(|rule| {
                 rule.holds_for(crew.as_deref(), self.settings, at) && rule.holds_in(|| project.clone())
@@ -66,49 +65,49 @@ impl<'a> BreachFinder<'a> {
         retention
     }
 
-    pub(super) fn watch(self, catalog: &mut Catalog, session: &Session, heard: &Heard, source: &Source) {
+    /// Records what the `steps` of one record of `session` break. `source` is where that record stands.
+    pub(super) fn watch(self, catalog: &mut Catalog, session: &Session, steps: &[Step], source: &Source) {
         if self.watchlist.guarded_since().is_none_or(|since| source.at < since) {
             return;
         }
-        let (folder, crew) = (folder_of(session), self.crew_of(catalog, session));
+        let crew = self.crew_of(catalog, session);
         let inspector =
             Inspector::new(self.watchlist.rulebook(), self.ground, crew.as_deref(), self.settings, source.at);
-
-        let mut offences: Vec<Offence<'_>> = heard
-            .replies
-            .iter()
-            .flat_map(|reply| inspector.offences(&Action::saying(reply, folder)))
-            .collect();
-        let mut debts = catalog.transcripts.debts.remove(&session.id).unwrap_or_default();
-        for action in Action::all_in(heard, folder) {
-            let broken = inspector.offences(&action);
-            if !broken.iter().any(|offence| catalog.facts.stops.get(&offence.mark(&session.id)).is_some()) {
-                debts = Debt::balance(debts.into_iter().chain(inspector.debts(&action)));
+        let place = Action::at(folder_of(session)).on_branch(session.branch.clone());
+        let mut follower = catalog.transcripts.followers.remove(&session.id).unwrap_or_default();
+        let mut offences = Vec::new();
+        for step in steps {
+            offences.extend(follower.take(step, &inspector, &place));
+            if let Step::Reply(reply) = step {
+                offences.extend(inspector.phrases_in(reply, &place));
             }
-            offences.extend(broken);
         }
-        match heard.turn_end() {
-            Some(is_finished) => {
-                offences.extend(inspector.unpaid(&debts).into_iter().filter(|_| is_finished))
-            }
-            None if debts.iter().any(|debt| debt.is_owed()) => {
-                catalog.transcripts.debts.insert(session.id.clone(), debts)
-            }
-            None => {}
+        if !follower.duties.is_empty() || !follower.reply().is_empty() {
+            catalog.transcripts.followers.insert(session.id.clone(), follower);
         }
-        for offence in offences {
-            let Offence { rule, guard, .. } = offence;
+        // The operator may have said yes to a question, and a check of the agent's own leaves no trace.
+        let is_breach = |guard: &Guard| {
+            guard.action == Response::Refuse && (guard.on != Target::Done || guard.needs.is_some())
+        };
+        for offence in offences.into_iter().filter(|offence| is_breach(offence.guard)) {
+            let guard = offence.guard;
+            let phrase = guard.as_short().map_or_else(|| guard.to_string(), |(_, value)| value.to_owned());
+            let id = Id::of("relapse", &[&source.key, &phrase]);
             let relapse = Relapse {
-                fact: rule.id,
-                phrase: guard.pattern.clone(),
+                fact: offence.fact.id,
+                phrase,
                 text: String::new(),
                 source: source.clone(),
                 mended: false,
-                guard: Some(guard.kind).filter(|kind| *kind != GuardKind::Retire),
+                guard: None,
+                deed: guard.phrase.is_none().then(|| guard.deed()),
                 mark: Some(offence.mark(&session.id)),
             };
-            let id = Id::of("relapse", &[&heard.identity, &guard.pattern]);
             catalog.record(Event::Relapse { id, relapse: Box::new(relapse) });
         }
+    }
+
+    pub(super) fn project_of(self, session: &Session) -> Id {
+        self.ground.project_of(folder_of(session)).key()
     }
 }

@@ -98,6 +98,7 @@ fn note_relapse(catalog: &mut Catalog, Found { retired, text, .. }: Found<'_>, s
         source,
         mended: false,
         guard: None,
+        deed: None,
         mark: None,
     };
     catalog.record(Event::Relapse { id, relapse: Box::new(relapse) });

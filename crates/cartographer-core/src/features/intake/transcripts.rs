@@ -8,11 +8,13 @@ use crate::base::kind::{Kind, Phase};
 use crate::base::text::clean_line;
 use crate::catalog::{Catalog, Compaction, Event, Origin, Prompt, Source, Use};
 use crate::features::repeats::RepeatFinder;
+use crate::guards::Step;
 use crate::model::signal::{Lines, Signal};
 use crate::read::rules::Rules;
 use crate::read::transcript::{Heard, Session, ToolCall};
 
 /// Takes what one line of the transcript at `path` gave. `at` stands in for a missing time.
+/// Gives its steps, for the index of past actions.
 pub fn take_heard(
     catalog: &mut Catalog,
     rules: &Rules,
@@ -21,7 +23,7 @@ pub fn take_heard(
     session: &Session,
     heard: Heard,
     at: Timestamp,
-) {
+) -> Vec<Step> {
     let watchlist = breaches.watchlist();
     let earlier_day = heard
         .dated
@@ -34,7 +36,9 @@ pub fn take_heard(
         project: session.project.as_deref().map(Into::into),
         ..Source::new(Origin::Session, path, Lines(session.lines, session.lines), at)
     };
-    breaches.watch(catalog, session, &heard, &source());
+    let steps = Step::all_in(&heard, session, at);
+    breaches.watch(catalog, session, &steps, &source());
+    note_written_rules(catalog, session, &steps);
     if let Some(summary) = heard.summary.filter(|_| session.is_main) {
         let retention = breaches.judge_summary(catalog, session, summary, at);
         catalog
@@ -48,7 +52,13 @@ pub fn take_heard(
         catalog.note(signal.id(&heard.identity), signal, source(), &session.id);
     }
     if let Some(said) = heard.said {
-        RepeatFinder::new(catalog, rules, watchlist).take_prompt(said, source(), session.agent_name(), typed);
+        RepeatFinder::new(catalog, rules, watchlist).take_prompt(
+            said,
+            source(),
+            session.agent_name(),
+            breaches.project_of(session),
+            typed,
+        );
     }
     for (identity, signal) in heard.answered {
         if let Some(asked) =
@@ -60,9 +70,10 @@ pub fn take_heard(
     for prompt in heard.withdrawn {
         catalog.record(Event::Withdrawn { prompt });
     }
-    let opened = heard.calls.iter().filter_map(|call| match call {
-        ToolCall::Read(words) | ToolCall::Shell(words) => Some(words),
-        _ => None,
+    let opened = heard.calls.iter().flat_map(|call| match &call.does {
+        ToolCall::Read(paths) => &paths[..],
+        ToolCall::Shell(line) => std::slice::from_ref(line),
+        _ => &[],
     });
     for path in opened.filter(|words| words.contains("permanent/")) {
         catalog.record(Event::Use {
@@ -70,6 +81,24 @@ pub fn take_heard(
             facts: watchlist.cited_in(path),
             by: Some(Id::of("use", &[&heard.identity])),
         });
+    }
+    steps
+}
+
+/// What an agent adds to an instruction file has the best wording of the prompt that asked for it.
+fn note_written_rules(catalog: &mut Catalog, session: &Session, steps: &[Step]) {
+    let is_instructions = |path: &std::path::Path| {
+        ["CLAUDE.md", "AGENTS.md", "GEMINI.md"].iter().any(|name| path.ends_with(name))
+    };
+    for step in steps {
+        let Step::Call { action, .. } = step else { continue };
+        let added = action.added_to(is_instructions).collect::<Vec<_>>().join(" ");
+        if let Some(prompt) = (!added.is_empty())
+            .then(|| catalog.transcripts.prompts.edit(&Prompt::id_of(&session.last_prompt)))
+            .flatten()
+        {
+            prompt.wrote = crate::base::text::shorten(&format!("{} {added}", prompt.wrote), 400);
+        }
     }
 }
 

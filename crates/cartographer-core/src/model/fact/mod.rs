@@ -16,7 +16,7 @@ use crate::base::text::{clean, clean_line, shorten, slug};
 use crate::base::time::{DAY, age};
 use crate::base::{Error, Id, Result, Settings};
 use crate::language::normalise;
-use crate::model::guard::{Guard, GuardKind};
+use crate::model::guard::{Guard, Shorthand};
 use crate::model::project::{Project, ProjectId};
 use crate::model::signal::Lines;
 
@@ -74,6 +74,16 @@ pub struct Provenance {
     pub(crate) unknown: UnknownFields,
 }
 
+/// A rule as it stands in an instruction file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Written {
+    /// From the project's root, or from `~`.
+    pub file: String,
+    /// The rule's words there.
+    pub text: String,
+}
+
 /// Something that the operator has chosen to keep.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fact {
@@ -122,6 +132,20 @@ pub struct Fact {
     /// Commands that have to run after a turn's last edit.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub run_before_done: Vec<String>,
+    /// Its other guards. They stay as they came, so that one which this version cannot read voids nothing else.
+    #[serde(
+        rename = "guards",
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        deserialize_with = "stored::list"
+    )]
+    pub(crate) records: Vec<serde_json::Value>,
+    /// Words and globs of paths that show when it matters.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cues: Vec<String>,
+    /// The instruction file that it was taken from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub written: Option<Written>,
     /// Only [`stored`] reads and writes these.
     #[serde(skip)]
     pub(crate) unknown: UnknownFields,
@@ -150,6 +174,9 @@ impl Fact {
             never_run: Vec::new(),
             never_touch: Vec::new(),
             run_before_done: Vec::new(),
+            records: Vec::new(),
+            cues: Vec::new(),
+            written: None,
             unknown: UnknownFields::new(),
         }
     }
@@ -166,7 +193,14 @@ impl Fact {
             self.confirmed = self.confirmed.max(other.confirmed);
             self.pinned |= other.pinned;
             self.project_id = self.project_id.take().or_else(|| other.project_id.clone());
-            other.guards().for_each(|guard| self.guard(guard));
+            other.guards().for_each(|guard| self.guard(&guard));
+            let unread: Vec<_> = other
+                .records
+                .iter()
+                .filter(|record| Guard::deserialize(*record).is_err() && !self.records.contains(record))
+                .cloned()
+                .collect();
+            self.records.extend(unread);
             for (name, value) in &other.unknown {
                 self.unknown.entry(name.clone()).or_insert_with(|| value.clone());
             }
@@ -176,29 +210,56 @@ impl Fact {
     /// Its guards, the retired phrases first.
     pub fn guards(&self) -> impl Iterator<Item = Guard> {
         let lists = [
-            (GuardKind::Retire, &self.retires),
-            (GuardKind::NeverRun, &self.never_run),
-            (GuardKind::NeverTouch, &self.never_touch),
-            (GuardKind::RunBeforeDone, &self.run_before_done),
+            (Shorthand::Retire, &self.retires),
+            (Shorthand::NeverRun, &self.never_run),
+            (Shorthand::NeverTouch, &self.never_touch),
+            (Shorthand::RunBeforeDone, &self.run_before_done),
         ];
-        lists
+        let short = lists
             .into_iter()
-            .flat_map(|(kind, patterns)| patterns.iter().map(move |pattern| Guard::new(kind, pattern)))
+            .flat_map(|(kind, values)| values.iter().map(move |value| Guard::short(kind, value)));
+        short.chain(
+            self.records
+                .iter()
+                .filter_map(|record| Guard::deserialize(record).ok().filter(Guard::has_its_fields)),
+        )
     }
 
-    fn guard(&mut self, Guard { kind, pattern }: Guard) {
-        let patterns = match kind {
-            GuardKind::Retire => &mut self.retires,
-            GuardKind::NeverRun => &mut self.never_run,
-            GuardKind::NeverTouch => &mut self.never_touch,
-            GuardKind::RunBeforeDone => &mut self.run_before_done,
+    /// What is wrong with each of its records that cannot be checked.
+    pub(crate) fn bad_guards(&self) -> impl Iterator<Item = Error> {
+        self.records.iter().filter_map(|record| Guard::from_json(record).err())
+    }
+
+    fn guard(&mut self, guard: &Guard) {
+        let is_same = |own: Guard| {
+            own == *guard
+                || own
+                    .phrase
+                    .zip(guard.as_short())
+                    .is_some_and(|(own, (_, new))| guard.phrase.is_some() && own.eq_ignore_ascii_case(new))
         };
-        let is_same = |known: &String| {
-            *known == pattern || kind == GuardKind::Retire && known.eq_ignore_ascii_case(&pattern)
-        };
-        if !patterns.iter().any(is_same) {
-            patterns.push(pattern);
+        match guard.as_short() {
+            _ if self.guards().any(is_same) => {}
+            Some((Shorthand::Retire, value)) => self.retires.push(value.to_owned()),
+            Some((Shorthand::NeverRun, value)) => self.never_run.push(value.to_owned()),
+            Some((Shorthand::NeverTouch, value)) => self.never_touch.push(value.to_owned()),
+            Some((Shorthand::RunBeforeDone, value)) => self.run_before_done.push(value.to_owned()),
+            None => self.records.push(guard.to_json()),
         }
+    }
+
+    /// Drops the guards that `is_dropped` picks. It is given `None` for a record that cannot be read.
+    fn unguard(&mut self, is_dropped: impl Fn(Option<Id>) -> bool) {
+        let lists = [
+            (Shorthand::Retire, &mut self.retires),
+            (Shorthand::NeverRun, &mut self.never_run),
+            (Shorthand::NeverTouch, &mut self.never_touch),
+            (Shorthand::RunBeforeDone, &mut self.run_before_done),
+        ];
+        for (kind, values) in lists {
+            values.retain(|value| !is_dropped(Some(Guard::short(kind, value).id())));
+        }
+        self.records.retain(|record| !is_dropped(Guard::deserialize(record).ok().map(|guard| guard.id())));
     }
 
     /// Whether its scope takes in this project.
@@ -234,6 +295,26 @@ impl Fact {
         let days = age(self.confirmed, now) / DAY;
         (days > i64::from(settings.memory.stale_days))
             .then(|| format!("{days} days old: verify before relying on this"))
+    }
+
+    /// What to try next if it has not stuck: told when it matters, then checked at the end of the turn, then guarded.
+    pub fn next_rung(&self) -> String {
+        let id = self.id.short();
+        let guards: Vec<Guard> = self.guards().collect();
+        let is_only_checked =
+            guards.iter().all(|guard| guard.on == crate::model::guard::Target::Done && guard.needs.is_none());
+        match () {
+            () if guards.is_empty() && self.cues.is_empty() => {
+                format!("To have it told when it matters: `automap promote {id} --cue WORD_OR_PATH`")
+            }
+            () if guards.is_empty() => {
+                format!("To have the agent check its work against it: `automap promote {id} --check-at-end`")
+            }
+            () if is_only_checked => format!("To guard it: `automap guards add {id} --help` has the kinds"),
+            () => format!(
+                "Its guards let something through: `automap guards try` shows why, and `automap guards add {id}` adds one"
+            ),
+        }
     }
 
     pub(crate) fn scope(&self) -> String {
@@ -277,8 +358,7 @@ pub struct Wording {
     pub crew: Option<String>,
     /// The name of the one project to brief in.
     pub project: Option<String>,
-    /// Phrases whose further use is a relapse.
-    pub retire: Vec<String>,
+
     /// The ids of older facts to retire.
     pub supersedes: Vec<String>,
     /// When it stops holding.
@@ -293,7 +373,11 @@ pub struct Wording {
     /// What `project` is known by.
     #[serde(default)]
     pub project_id: Option<ProjectId>,
-    /// Guards to add, beside the retired phrases.
+    /// Words and globs that show when it matters.
+    pub cues: Vec<String>,
+    /// The ids of guards to drop.
+    pub dropped_guards: Vec<Id>,
+    /// Guards to add.
     #[serde(default)]
     pub guards: Vec<Guard>,
     /// Drops the guards that the fact has.
@@ -332,12 +416,7 @@ impl Wording {
                 "keep the detail in a bridge document, and cite it",
             );
         }
-        if self.retire.iter().any(|phrase| normalise(phrase).chars().count() < 2 || phrase.len() > 200) {
-            return refuse(
-                "a retired phrase must have 2 to 200 characters",
-                "give --retire the wrong name or words",
-            );
-        }
+
         if self.expires.is_some_and(|expiry| expiry <= now) {
             return refuse(
                 "the expiry has already passed",
@@ -377,12 +456,10 @@ impl Wording {
         fact.project = line(&self.project).or(fact.project.take());
         fact.expires = self.expires.or(fact.expires);
         fact.pinned |= self.pin;
-        if self.unguard {
-            [&mut fact.retires, &mut fact.never_run, &mut fact.never_touch, &mut fact.run_before_done]
-                .into_iter()
-                .for_each(Vec::clear);
+        fact.unguard(|id| self.unguard || id.is_some_and(|id| self.dropped_guards.contains(&id)));
+        self.guards.iter().for_each(|guard| fact.guard(guard));
+        if !self.cues.is_empty() {
+            fact.cues = self.cues.iter().map(|cue| shorten(&clean_line(cue), 80)).collect();
         }
-        self.retire.iter().for_each(|phrase| fact.guard(Guard::new(GuardKind::Retire, &clean_line(phrase))));
-        self.guards.iter().for_each(|guard| fact.guard(Guard::new(guard.kind, &clean_line(&guard.pattern))));
     }
 }

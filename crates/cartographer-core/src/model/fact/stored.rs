@@ -27,3 +27,11 @@ pub(crate) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Box<Fac
     let Stored { known, unknown } = Stored::deserialize(input)?;
     Ok(Box::new(Fact { unknown, ..known }))
 }
+
+/// A list as it is, and anything else as a list of one.
+pub(super) fn list<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<serde_json::Value>, D::Error> {
+    Ok(match serde_json::Value::deserialize(input)? {
+        serde_json::Value::Array(items) => items,
+        other => vec![other],
+    })
+}

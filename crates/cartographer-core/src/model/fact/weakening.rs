@@ -19,7 +19,9 @@ pub(crate) fn refuse_weakening(before: &[&Fact], after: &[&Fact], settings: &Set
         // A later version may keep guards in fields that this one cannot read.
         let lost_field = || {
             let is_kept = |name, value| heirs().any(|new| new.unknown.get(name) == Some(value));
+            let is_record_kept = |record| heirs().any(|new| new.records.contains(record));
             old.unknown.iter().any(|(name, value)| !is_kept(name, value))
+                || !old.records.iter().all(is_record_kept)
         };
         let id = old.id.short();
         let lost = match lost_guard {

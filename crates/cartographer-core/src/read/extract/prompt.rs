@@ -147,3 +147,21 @@ pub(crate) fn remarks<'a>(rules: &Rules, prompt: &'a str) -> Vec<&'a str> {
         .filter(|_| prompt.len() <= LONGEST_WITH_REMARKS && !prompt.contains(crate::base::text::BEGIN));
     paragraphs.flat_map(str::lines).flat_map(sentences_of).filter(makes_a_point).collect()
 }
+
+/// The words of a prompt that carry a rule, and the rule as it would be kept.
+pub fn stated_rule(rules: &Rules, prompt: &str) -> Option<(String, String)> {
+    let signals = read_prompt(rules, &crate::base::text::clean(prompt), Lines::default());
+    let signal = signals.into_iter().find(|signal| signal.confidence >= rules.threshold)?;
+    let rule = as_rule(&signal.quote);
+    Some((signal.quote, rule))
+}
+
+/// A quote without the words that only answer the last turn.
+pub fn as_rule(quote: &str) -> String {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^(?:(?:no+|nope|wait|stop|again|ok(?:ay)?|ugh|hey|btw|that['’]s wrong|remember)[,.:!]+ *|(?:also|and|but|please|from now on|going forward),? +)+",
+        )
+    });
+    super::wording::as_sentence(OPENING.replace(quote.trim(), "").trim())
+}

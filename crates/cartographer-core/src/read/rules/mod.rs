@@ -104,6 +104,20 @@ impl Rules {
         })
     }
 
+    /// No rules, for a reading of a transcript that needs no signals and cannot wait for them to be compiled.
+    pub fn none() -> Self {
+        Self {
+            vocabulary: Compiler::new(&BTreeMap::new()).vocabulary,
+            rules: Vec::new(),
+            cues: Default::default(),
+            doubts: Default::default(),
+            terms: BTreeMap::new(),
+            off: Vec::new(),
+            threshold: 1.0,
+            full_percent: 100.0,
+        }
+    }
+
     /// Each rule in force: its id, its kind (none for a doubt) and its weight.
     pub fn describe(&self) -> impl Iterator<Item = (&str, Option<Kind>, f64)> {
         let layout = LayoutRule::ALL.into_iter().filter(|rule| !self.is_off(rule.id));

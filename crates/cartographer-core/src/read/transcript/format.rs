@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::storage::{Surroundings, Tables, UsualPlace};
-use super::tool::ToolCall;
+use super::tool::{Call, Returned};
 
 /// One way of writing a transcript, a record on each line.
 ///
@@ -151,7 +151,8 @@ pub(super) enum Happening {
     },
     /// What the agent was left with by the compaction before this.
     Summarised(String),
-    Called(ToolCall),
+    Called(Call),
+    Returned(Returned),
 }
 
 impl Record {
@@ -186,8 +187,9 @@ pub(super) fn replies(content: &Value) -> impl Iterator<Item = Happening> {
 
 /// The blocks of `content` that have the type `kind`, as calls with their input under the key `input`.
 pub(super) fn calls(content: &Value, kind: &str, input: &str) -> Vec<Happening> {
-    let call =
-        |block: &Value| Happening::Called(ToolCall::of(block["name"].as_str().unwrap_or(""), &block[input]));
+    let call = |block: &Value| {
+        Happening::Called(Call::of(block["id"].as_str(), block["name"].as_str().unwrap_or(""), &block[input]))
+    };
     items(content).filter(|block| block["type"] == kind).map(call).collect()
 }
 

@@ -24,7 +24,7 @@ pub struct Fill {
 pub(super) struct Gauge {
     used: u64,
     peak: u64,
-    stated_window: Option<u64>,
+    pub(super) stated_window: Option<u64>,
     pub(super) likely_window: Option<u64>,
     has_crossed: bool,
 }

@@ -4,15 +4,19 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use super::tool::{Call, ToolCall};
 use super::trail::{mark, remember};
 use crate::base::kind::Kind;
-use crate::base::text::{clean, shorten};
+use crate::base::text::{clean, clean_line, file_name, shorten};
 use crate::model::signal::{Lines, Signal};
 use crate::read::extract::read_prompt;
 use crate::read::rules::{LayoutRule, Rules};
 
 const CONTEXT_CHARS: usize = 300;
 const PROMPT_CHARS: usize = 600;
+
+const CALL_CHARS: usize = 100;
+const CALLS_KEPT: usize = 3;
 const WITHDRAWALS_KEPT: usize = 32;
 
 /// What the human typed in one record.
@@ -21,6 +25,9 @@ pub(crate) struct Said {
     pub(crate) text: String,
     /// The end of what the agent had just said.
     pub(crate) before: Option<String>,
+    /// The agent's last few calls since the prompt before.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) did: Vec<String>,
 }
 
 impl Said {
@@ -34,6 +41,7 @@ impl Said {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Listener {
     last_reply: String,
+    last_calls: VecDeque<String>,
     was_interrupted: bool,
     /// The signals of the last prompt, however weak, until the agent has answered it. Each has its record's identity.
     unanswered: Vec<(String, Signal)>,
@@ -59,6 +67,7 @@ impl Listener {
         let said = Said {
             text: clean(words),
             before: Some(self.last_reply.clone()).filter(|reply| !reply.is_empty()),
+            did: self.last_calls.drain(..).collect(),
         };
         let mut signals: Vec<Signal> =
             read_prompt(rules, &said.text, lines).into_iter().map(|signal| said.around(signal)).collect();
@@ -72,6 +81,20 @@ impl Listener {
 
     pub(super) fn hear_interruption(&mut self) {
         self.was_interrupted = true;
+    }
+
+    pub(super) fn hear_call(&mut self, call: &Call) {
+        let deed = match &call.does {
+            ToolCall::Shell(line) => line[..line.floor_char_boundary(1000)].to_owned(),
+            ToolCall::Edit(edits) => {
+                format!("edit {}", edits.first().map_or("", |edit| file_name(&edit.path)))
+            }
+            ToolCall::Publish(_) | ToolCall::Other => call.name.clone(),
+            ToolCall::Read(_) | ToolCall::Plan(_) => return,
+        };
+        if self.last_calls.back() != Some(&deed) {
+            remember(&mut self.last_calls, shorten(&clean_line(&deed), CALL_CHARS), CALLS_KEPT);
+        }
     }
 
     /// Gives the reply as it may be stored, and the last prompt's signals as they stand now that it is answered.

@@ -26,7 +26,8 @@ pub use session::{Heard, Session};
 pub use storage::{Storage, Surroundings, Tables, UsualPlace};
 pub use tally::AgentCoverage;
 pub(crate) use thread::Summary;
-pub(crate) use tool::ToolCall;
+pub use tool::Outcome;
+pub(crate) use tool::{Call, Returned, ToolCall};
 pub(crate) use wrappers::own_words;
 
 /// A longer line is skipped.

@@ -11,11 +11,13 @@ use super::gauge::{Fill, Gauge};
 use super::listener::{Listener, Said};
 use super::tally::Tally;
 use super::thread::{Summary, Thread};
+use super::tool::{Call, Returned};
 use super::wrappers::own_words;
-use super::{FileKind, Surroundings, ToolCall};
+use super::{FileKind, Surroundings};
 use crate::base::Settings;
 use crate::base::kind::Kind;
 use crate::base::text::{READER_MARK, clean, clean_line, shorten};
+use crate::language::order::Order;
 use crate::model::signal::{Lines, Signal};
 use crate::read::extract::read_message;
 use crate::read::rules::Rules;
@@ -36,7 +38,10 @@ pub struct Heard {
     /// The signals of an earlier record, with its identity, now that the agent has answered it.
     pub(crate) answered: Vec<(String, Signal)>,
     pub(crate) replies: Vec<String>,
-    pub(crate) calls: Vec<ToolCall>,
+    pub(crate) calls: Vec<Call>,
+    pub(crate) results: Vec<Returned>,
+    /// The folder that the agent stood in, if the record says so.
+    pub(crate) folder: Option<String>,
     /// The identities of the prompts that it takes back.
     pub(crate) withdrawn: Vec<String>,
     pub(crate) summary: Option<Summary>,
@@ -92,6 +97,8 @@ pub struct Session {
     /// Some line came from the main thread, so this is no subagent's file.
     pub is_main: bool,
     driver: Driver,
+    /// The identity of the latest prompt's record.
+    pub(crate) last_prompt: String,
     /// The agent's last deed was to speak.
     has_replied: bool,
     pub(super) tally: Tally,
@@ -122,8 +129,11 @@ impl Session {
         session
     }
 
-    pub(crate) fn fill(&self, settings: &Settings) -> Fill {
-        self.gauge.fill(self.model.as_deref(), settings)
+    /// `window` is its size, if a hook has stated that.
+    pub(crate) fn fill(&self, window: Option<u64>, settings: &Settings) -> Fill {
+        let mut gauge = self.gauge.clone();
+        gauge.stated_window = window.or(gauge.stated_window);
+        gauge.fill(self.model.as_deref(), settings)
     }
 
     /// Whether it works in one of `projects`, or there are none; `None` until it has said where it works.
@@ -141,7 +151,8 @@ impl Session {
         (self.driver == Driver::Human && self.tally.is_deaf()).then(|| self.agent()).flatten()
     }
 
-    pub(crate) fn agent_name(&self) -> &str {
+    /// Its agent, as the formats call it.
+    pub fn agent_name(&self) -> &str {
         self.tally.agent.as_deref().unwrap_or("")
     }
 
@@ -160,6 +171,21 @@ impl Session {
     pub fn is_unfinished(&self) -> bool {
         let is_mid_turn = !self.has_replied && !self.thread.files.is_empty();
         self.driver == Driver::Human && (is_mid_turn || self.thread.plan.open().next().is_some())
+    }
+
+    /// Whether a human gives it its prompts, as far as is known.
+    pub fn is_human(&self) -> bool {
+        self.driver == Driver::Human
+    }
+
+    /// How many prompts a human has typed.
+    pub fn prompts(&self) -> usize {
+        self.tally.prompts
+    }
+
+    /// Takes the size of the window from a hook.
+    pub fn state_window(&mut self, window: u64) {
+        self.gauge.stated_window = Some(window);
     }
 
     /// When somebody last did something in it.
@@ -231,6 +257,7 @@ impl Session {
             .unwrap_or_else(|| format!("{} {}", self.id, self.lines));
         let mut heard = Heard {
             dated: record.dated,
+            folder: record.project,
             is_activity: !record.happenings.is_empty(),
             at: record.at,
             identity: self.listener.unspent(identity),
@@ -255,7 +282,8 @@ impl Session {
             Happening::Typed(prompt) if self.driver == Driver::Human => {
                 let words = own_words(&prompt);
                 self.tally.was_prompted = true;
-                if !words.is_empty() {
+                if !words.is_empty() && Order::of(&words).is_none() {
+                    self.last_prompt.clone_from(&heard.identity);
                     self.tally.prompts += 1;
                     heard.follows_reply |= std::mem::take(&mut self.has_replied);
                     let (mut said, signals) =
@@ -292,9 +320,11 @@ impl Session {
             }
             Happening::Called(call) => {
                 self.has_replied = false;
-                self.thread.hear_call(&call);
+                self.thread.hear_call(&call.does);
+                self.listener.hear_call(&call);
                 heard.calls.push(call);
             }
+            Happening::Returned(result) => heard.results.push(result),
             Happening::Used { tokens, window, evidence } => {
                 let crossed = self.gauge.take(tokens, window, self.model.as_deref(), settings);
                 heard.signals.extend(crossed.filter(|_| self.is_main).map(|fill| {

@@ -48,8 +48,8 @@ pub struct Tables {
 pub trait Surroundings {
     /// The text of a small file.
     fn read(&self, path: &Path) -> Option<String>;
-    /// Whether there is such a folder.
-    fn is_folder(&self, path: &Path) -> bool;
+    /// The names of the folders in a folder.
+    fn folders_in(&self, path: &Path) -> Vec<String>;
     /// Where `place` is for this user, if their agents' folders may be looked at.
     fn locate(&self, place: &UsualPlace) -> Option<PathBuf>;
 }

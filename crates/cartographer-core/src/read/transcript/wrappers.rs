@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::base::text::{pattern, without_private};
+use crate::base::text::{pattern, without_own_output, without_private};
 
 /// A program wrote all of a text that begins so.
 const MACHINE_OPENINGS: [&str; 12] = [
@@ -23,8 +23,9 @@ const MACHINE_OPENINGS: [&str; 12] = [
 ];
 /// These are added after the human's words too.
 const INSERTED: [&str; 2] = ["system-reminder", "hook_context"];
-const EDITOR_PREAMBLE: [&str; 2] = ["# Context from my IDE setup:", "# Files mentioned by the user:"];
-const EDITOR_REQUEST: &str = "## My request for Codex:";
+const EDITOR_PREAMBLE: [&str; 3] =
+    ["# Context from my IDE setup:", "# Selected text:", "# Files mentioned by the user:"];
+const EDITOR_REQUESTS: [&str; 2] = ["## My request for Codex:", "## My request:"];
 
 /// What stands between the first `<tag>` and its end.
 pub(super) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
@@ -54,12 +55,15 @@ fn without_blocks(text: &str, tag: &str) -> String {
 pub(crate) fn own_words(block: &str) -> String {
     let block =
         INSERTED.iter().fold(without_private(block).into_owned(), |text, tag| without_blocks(&text, tag));
+    // Several clients hand a hook's hold to the agent as a prompt.
+    let block = without_own_output(&block);
     let is_machine = |text: &str| MACHINE_OPENINGS.iter().any(|opening| text.starts_with(opening));
     let words = match block.trim() {
         text if is_machine(text) => "",
         text if text.starts_with("<command-") => inside(text, "command-args").unwrap_or(""),
         text if EDITOR_PREAMBLE.iter().any(|preamble| text.starts_with(preamble)) => {
-            text.rsplit_once(EDITOR_REQUEST).map_or("", |(_, request)| request)
+            let requests = EDITOR_REQUESTS.iter().filter_map(|heading| Some(text.rsplit_once(heading)?.1));
+            requests.min_by_key(|request| request.len()).unwrap_or("")
         }
         text => after_leading_blocks(text),
     };

@@ -64,12 +64,12 @@ impl<'a> Briefing<'a> {
 
     /// What a waking agent reads before it works, in at most `budget` characters.
     pub fn story(&self, budget: usize) -> Result<Story> {
-        self.story_on(Occasion::Start, budget)
+        self.story_on(Occasion::Start, budget, &[])
     }
 
-    /// The story for any occasion.
-    pub fn story_on(&self, occasion: Occasion, budget: usize) -> Result<Story> {
-        waking::story(&self.position, occasion, budget)
+    /// The story for any occasion, without the facts that are `known` already.
+    pub fn story_on(&self, occasion: Occasion, budget: usize, known: &[crate::base::Id]) -> Result<Story> {
+        waking::story(&self.position, occasion, budget, known)
     }
 
     /// The fifteen checks. `map_stale_after` is that of the map on disk, if there is one.

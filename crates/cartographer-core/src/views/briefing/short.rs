@@ -8,8 +8,7 @@ use super::story::{Occasion, Story, opening_sections, tell_at};
 use crate::base::Result;
 use crate::base::text::shorten;
 use crate::features::facts::Skip;
-use crate::guards::Rule;
-use crate::model::guard::GuardKind;
+use crate::guards::ActiveFact;
 use crate::model::ledger::Ledger;
 
 const LONGEST_FACT: usize = 400;
@@ -30,13 +29,13 @@ impl ShortStory {
     /// `rules` are those in the agent's scope, the oldest first.
     pub fn tell(
         &self,
-        rules: &[&Rule],
+        rules: &[&ActiveFact],
         crew: &str,
         occasion: Occasion,
         now: Timestamp,
         budget: usize,
     ) -> Result<Story> {
-        let mut rules: Vec<&Rule> = rules.iter().rev().copied().collect();
+        let mut rules: Vec<&ActiveFact> = rules.iter().rev().copied().collect();
         rules.sort_by_key(|rule| (!rule.pinned, !rule.is_scoped()));
         let lines = rules.iter().map(|rule| {
             let scope =
@@ -46,10 +45,9 @@ impl ShortStory {
                 Some(rule.id),
             )
         });
-        let retired = rules.iter().flat_map(|rule| {
-            let phrases = rule.guards().filter(|guard| guard.kind == GuardKind::Retire);
-            phrases.map(|guard| (guard.pattern.as_str(), rule.id))
-        });
+        let retired = rules
+            .iter()
+            .flat_map(|rule| rule.guards().filter_map(|guard| Some((guard.phrase.as_deref()?, rule.id))));
         let skips = self.skips.iter().filter(|skip| now < skip.until).cloned().collect();
         let mut sections = opening_sections(lines.collect(), retired, skips, occasion);
         let has_fleet = !crew.is_empty() && occasion != Occasion::Errand;

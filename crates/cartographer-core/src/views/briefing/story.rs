@@ -59,8 +59,10 @@ pub(crate) fn confirmed_sections(
     crew: &str,
     project: Option<&Project>,
     occasion: Occasion,
+    known: &[Id],
 ) -> Vec<Section> {
-    let facts = confirmed.facts_for(crew, project);
+    let mut facts = confirmed.facts_for(crew, project);
+    facts.retain(|fact| !known.contains(&fact.id));
     let line = |(rank, fact): (usize, &&Fact)| {
         let caution = confirmed.bracketed_caution(fact);
         let is_brief = rank >= FULL_FACTS && facts.len() > 2 * FULL_FACTS && fact.project.is_none();
@@ -84,7 +86,7 @@ pub(super) fn opening_sections<'a>(
     occasion: Occasion,
 ) -> Vec<Section> {
     if lines.is_empty() {
-        lines.push(("None has been promoted for you yet.".into(), None));
+        lines.push(("There is none that you have not been given.".into(), None));
     }
     let retired = retired.map(|(phrase, fact)| format!("\"{phrase}\" is retired (fact {})", fact.short()));
     let skips = skips.into_iter().map(|skip| {

@@ -14,9 +14,14 @@ use crate::views::briefing::budget::Section;
 use crate::views::briefing::story::{self, Occasion, Story};
 use crate::views::map::DriftKind;
 
-pub(super) fn story(position: &Position<'_>, occasion: Occasion, budget: usize) -> Result<Story> {
+pub(super) fn story(
+    position: &Position<'_>,
+    occasion: Occasion,
+    budget: usize,
+    known: &[crate::base::Id],
+) -> Result<Story> {
     let Position { confirmed, member, project, .. } = position;
-    let mut sections = story::confirmed_sections(*confirmed, &member.name, project.as_ref(), occasion);
+    let mut sections = story::confirmed_sections(*confirmed, &member.name, project.as_ref(), occasion, known);
     if occasion != Occasion::Errand {
         sections.push(Section::new("Under way", "map", 0.06, under_way(position)));
     }

@@ -134,6 +134,12 @@ fn ledger_alerts(cards: Cards<'_>, now: Timestamp) -> Vec<Alert> {
             _ => None,
         })
         .collect();
+    let in_force = cards.ledger.facts().filter(|kept| kept.is_in_force(now)).map(|kept| &kept.fact);
+    let unread: Vec<String> = in_force
+        .flat_map(|fact| fact.bad_guards().map(|error| format!("fact {}: {error}", fact.id.short())))
+        .collect();
+    let remedy = "agents are still told the fact; upgrade automap here, or give it its guards anew with `automap promote ID --unguard`";
+    alerts.extend(Alert::gathering(AlertKind::Ledger, "guard", "cannot be checked", &unread, remedy));
     alerts.extend(Alert::gathering(
         AlertKind::AgentVerdict,
         "fact",

@@ -49,22 +49,11 @@ fn alert_for(kept: &Kept, repeats: &[(&Id, &Repeat)], catalog: &Catalog) -> Opti
     let had_hook = catalog.facts.bindings.get(&last.session).is_some_and(|binding| !binding.told.is_empty());
     let was_told = repeats.iter().any(|(_, repeat)| repeat.was_told);
     let (told, remedy) = match () {
-        () if was_told && fact.guards().next().is_some() => (
-            "The agent had been told",
-            format!(
-                "make its wording plainer with `automap promote {id} --edit`, or add a guard for what got through"
-            ),
-        ),
-        () if was_told => (
-            "The agent had been told",
-            format!(
-                "make its wording plainer with `automap promote {id} --edit`, or give it a guard such as `--retire PHRASE` or `--never-run WORDS`"
-            ),
-        ),
+        () if was_told => ("The agent had been told", fact.next_rung()),
         () if fact.project.is_some() || fact.crew.is_some() => (
             "The agent had not been told",
             format!(
-                "its scope is {}: change that with `automap promote {id} --for-project NAME` or `--for-crew NAME`",
+                "its scope is {}: change that with `automap promote {id} --for-project NAME` or `--everywhere`",
                 fact.scope()
             ),
         ),

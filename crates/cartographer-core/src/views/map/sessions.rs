@@ -48,7 +48,7 @@ impl SessionView {
     /// A session as the map shows it.
     pub fn of(session: &Session, authors: Authors<'_>, now: Timestamp) -> Self {
         let limits = &authors.settings.sessions;
-        let context = session.fill(authors.settings);
+        let context = session.fill(authors.catalog.facts.window_of(&session.id), authors.settings);
         let has_ended = authors
             .catalog
             .facts

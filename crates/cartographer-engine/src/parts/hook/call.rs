@@ -4,21 +4,79 @@ use std::path::{Path, PathBuf};
 
 use cartographer_core::base::text::{clean_line, shorten};
 use cartographer_core::base::{Id, Result, Settings};
+use cartographer_core::guards::Action;
 use cartographer_core::views::briefing::{DEFAULT_BUDGET, Occasion, Story};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum HookEvent {
-    SessionStart,
-    SubagentStart,
-    Prompt,
-    BeforeTool,
-    AfterTool,
-    TurnEnd,
-    BeforeCompaction,
-    SessionEnd,
+/// The service's part of an answer.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Briefed {
+    pub(crate) text: Option<String>,
+    /// If `text` has a story, the facts in it.
+    pub(crate) facts: Option<Vec<Id>>,
+    /// How close a model finds each fact to the prompt.
+    pub(crate) closeness: Vec<(Id, f32)>,
+    /// The rule in the prompt, or the card that it says again.
+    pub(crate) offer: Option<super::Offer>,
+    /// A line about the fact that the prompt says again.
+    pub(crate) notice: Option<String>,
+}
+
+/// What the hooks know of the agent's context.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Context {
+    /// When it was last given its story.
+    pub(crate) briefed_at: Option<Timestamp>,
+    /// The facts that it holds already.
+    pub(crate) known: Vec<Id>,
+}
+
+/// Why a session begins.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Beginning {
+    /// It is new.
+    Startup,
+    /// The operator has emptied its context.
+    Clear,
+    /// It goes on with the context that it had.
+    Resume,
+    /// It goes on from a summary.
+    Compact,
+}
+
+/// What has happened in an agent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub enum HookEvent {
+    /// A session begins.
+    Start(Beginning),
+    /// A subagent begins.
+    Errand,
+    /// A prompt is about to go to the model.
+    Prompt(String),
+    /// A tool is about to be called.
+    BeforeTool(Action),
+    /// A tool has been called.
+    AfterTool {
+        /// The call.
+        action: Action,
+        /// It has reported an error.
+        has_failed: bool,
+    },
+    /// The agent wants to end its turn.
+    TurnEnd {
+        /// Its last words, if the client gives them.
+        reply: Option<String>,
+        /// A hook has held this turn already.
+        is_again: bool,
+    },
+    /// The context is about to be compacted, for this reason.
+    BeforeCompaction(Option<String>),
+    /// The session ends, for this reason.
+    End(Option<String>),
+    /// Nothing that matters here.
+    #[default]
     Other,
 }
 
@@ -31,110 +89,94 @@ pub struct Limits {
     pub hides_compactions: bool,
     /// It drops context that comes before a tool call.
     pub is_deaf_before_tools: bool,
+    /// It cannot put a question to the operator.
+    pub cannot_ask: bool,
+    /// It shows the operator no line from a hook.
+    pub hides_notices: bool,
+    /// It cannot keep a prompt from the model.
+    pub keeps_every_prompt: bool,
 }
 
-/// A hook's standard input, and the crew member if the command line names one.
+/// One event, in terms that are the same for every agent.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
 pub struct HookCall {
-    /// The event, in Claude Code's spelling.
-    pub hook_event_name: String,
+    /// What has happened.
+    pub event: HookEvent,
+    /// The session's id.
+    pub session: String,
+    /// The id of the subagent in which it happened.
+    pub subagent: Option<String>,
     /// The folder that the agent works in.
-    pub cwd: Option<String>,
+    pub folder: Option<PathBuf>,
+    /// The session's transcript.
+    pub transcript: Option<PathBuf>,
+    /// The model's name.
+    pub model: Option<String>,
+    /// The size of its context window.
+    pub window: Option<u64>,
+    /// A program gives this session its prompts.
+    pub is_scripted: bool,
     /// The crew member that the command line names.
     pub crew: Option<String>,
     /// What the agent's hooks cannot do.
-    #[serde(rename = "automap_limits")]
     pub limits: Limits,
-    /// When the agent was last given its story.
-    pub(crate) briefed_at: Option<Timestamp>,
-    session_id: Option<String>,
-    pub(super) agent_id: Option<String>,
-    transcript_path: Option<PathBuf>,
-    model: Option<Value>,
-    pub(super) source: Option<String>,
-    pub(super) trigger: Option<String>,
-    pub(super) reason: Option<String>,
-    pub(crate) prompt: Option<String>,
-    pub(super) tool_name: Option<String>,
-    pub(super) tool_input: Value,
-    pub(super) stop_hook_active: Option<bool>,
+    /// The instruction files that the agent loads by itself, from the project's root unless they are full paths.
+    pub instruction_files: Vec<PathBuf>,
+}
+
+/// What becomes of the call, the turn or the prompt. Each has its reason.
+#[derive(Debug)]
+pub enum Decision {
+    /// The call does not run.
+    Refuse(String),
+    /// The operator is asked about the call.
+    Ask(String),
+    /// The turn goes on.
+    Hold(String),
+    /// The prompt was for automap, and the model does not get it.
+    Handled(String),
 }
 
 /// A hook's answer. With nothing in it, the agent goes on undisturbed.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct HookReply {
     /// Text for the agent's context.
     pub context: Option<String>,
     /// A line for the operator.
     pub notice: Option<String>,
-    /// Why the call is refused, or the end of the turn held.
-    pub refusal: Option<String>,
-}
-
-/// The service's part of an answer.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Briefed {
-    pub(crate) text: Option<String>,
-    /// If `text` has a story, the facts in it.
-    pub(crate) facts: Option<Vec<Id>>,
-    /// How close a model finds each fact to the prompt.
-    pub(crate) closeness: Vec<(Id, f32)>,
+    /// What stands in the agent's way.
+    pub decision: Option<Decision>,
 }
 
 impl HookCall {
     /// The crew member, as far as the call and the settings tell.
     pub fn crew(&self, settings: &Settings) -> Option<String> {
-        let model = self.model.as_ref().and_then(|model| model.as_str().or(model["id"].as_str()));
-        self.crew
-            .as_deref()
-            .or_else(|| settings.crew_for(model, self.cwd.as_deref().map(Path::new)))
-            .map(|crew| shorten(&clean_line(crew), 64))
+        let crew =
+            self.crew.as_deref().or_else(|| settings.crew_for(self.model.as_deref(), self.folder.as_deref()));
+        crew.map(|crew| shorten(&clean_line(crew), 64))
     }
 
-    /// Whether the event comes with what the operator has just typed.
-    pub fn has_prompt(&self) -> bool {
-        self.event() == HookEvent::Prompt && self.prompt.is_some()
-    }
-
-    pub(crate) fn event(&self) -> HookEvent {
-        match self.hook_event_name.as_str() {
-            "SessionStart" => HookEvent::SessionStart,
-            "SubagentStart" => HookEvent::SubagentStart,
-            "UserPromptSubmit" => HookEvent::Prompt,
-            "PreToolUse" => HookEvent::BeforeTool,
-            "PostToolUse" => HookEvent::AfterTool,
-            "Stop" => HookEvent::TurnEnd,
-            "PreCompact" => HookEvent::BeforeCompaction,
-            "SessionEnd" => HookEvent::SessionEnd,
-            _ => HookEvent::Other,
-        }
+    pub(crate) fn prompt(&self) -> Option<&str> {
+        if let HookEvent::Prompt(prompt) = &self.event { Some(prompt) } else { None }
     }
 
     /// Why a story is due, if one is.
     pub(crate) fn occasion(&self) -> Option<Occasion> {
-        match (self.event(), self.source.as_deref()) {
-            (HookEvent::SessionStart, Some("compact" | "resume" | "fork")) => Some(Occasion::Return),
-            (HookEvent::SessionStart, _) => Some(Occasion::Start),
-            (HookEvent::SubagentStart, _) => Some(Occasion::Errand),
+        match self.event {
+            HookEvent::Start(Beginning::Compact | Beginning::Resume) => Some(Occasion::Return),
+            HookEvent::Start(_) => Some(Occasion::Start),
+            HookEvent::Errand => Some(Occasion::Errand),
             _ => None,
         }
     }
 
-    pub(crate) fn transcript(&self) -> Option<&Path> {
-        self.transcript_path.as_deref()
-    }
-
-    pub(crate) fn folder(&self) -> &Path {
-        Path::new(self.cwd.as_deref().unwrap_or("."))
+    /// The folder that the agent works in, or else the hook's own.
+    pub fn folder(&self) -> &Path {
+        self.folder.as_deref().unwrap_or(".".as_ref())
     }
 
     pub(crate) fn session(&self) -> String {
-        shorten(&clean_line(self.session_id.as_deref().unwrap_or("")), 100)
-    }
-
-    pub(super) fn follows_compaction(&self) -> bool {
-        self.event() == HookEvent::SessionStart && self.source.as_deref() == Some("compact")
+        shorten(&clean_line(&self.session), 100)
     }
 
     /// The longest story that the agent takes whole, with `carried` after it.

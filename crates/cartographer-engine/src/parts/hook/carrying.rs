@@ -6,7 +6,7 @@ use cartographer_core::base::time::{DAY, age};
 use cartographer_core::features::snapshot::Snapshot;
 use cartographer_core::read::transcript::{Gap, Session, carry_on};
 
-use super::{HookCall, HookEvent};
+use super::{Beginning, HookCall, HookEvent};
 use crate::parts::projects::Projects;
 
 /// After this long, unfinished work has been given up.
@@ -22,10 +22,10 @@ pub(crate) fn work_to_carry(
 ) -> Option<String> {
     let here = projects.around(call.folder());
     let is_here = |folder: &str| projects.around(Path::new(folder)).is_same(&here);
-    let gap = match (call.event(), call.source.as_deref()) {
-        (HookEvent::SessionStart, Some("compact")) => Gap::Compaction,
-        (HookEvent::SessionStart, Some("resume" | "fork")) | (HookEvent::Prompt, _) => Gap::Resume,
-        (HookEvent::SessionStart, None | Some("startup")) => Gap::Interruption,
+    let gap = match call.event {
+        HookEvent::Start(Beginning::Compact) => Gap::Compaction,
+        HookEvent::Start(Beginning::Resume) | HookEvent::Prompt(_) => Gap::Resume,
+        HookEvent::Start(Beginning::Startup) => Gap::Interruption,
         _ => return None,
     };
     if gap != Gap::Interruption {

@@ -7,34 +7,21 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Map, Value};
 
-use super::HookCall;
-
 const MOST_MEBIBYTES: usize = 256;
 const REMEDY: &str = "let the agent run it: `automap hook install`";
 
-impl HookCall {
-    /// `None` if the input is empty. It does not wait for the end of the input, which an agent may leave open.
-    pub fn read(input: impl Read) -> Result<Option<Self>> {
-        let mut bytes = first_value(input)?;
-        replace_lone_surrogates(&mut bytes);
-        let text = String::from_utf8_lossy(&bytes);
-        let mut values = Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter();
-        // serde's message could quote a prompt.
-        let fields: Option<Map<String, Value>> = values
-            .next()
-            .transpose()
-            .map_err(|_| Error::new("the hook's input is not an agent's JSON", REMEDY))?;
-        Ok(fields.map(Self::of_fields))
-    }
-
-    /// A field of an unexpected type is left out.
-    fn of_fields(mut fields: Map<String, Value>) -> Self {
-        let tool_input = fields.remove("tool_input").unwrap_or_default();
-        fields.retain(|name, value| Self::deserialize(serde_json::json!({name: value})).is_ok());
-        let mut call = Self::deserialize(Value::Object(fields)).unwrap_or_default();
-        call.tool_input = tool_input;
-        call
-    }
+/// The agent's JSON object; `None` if the input is empty. It does not wait for the end of the input, which an agent may leave open.
+pub fn read_hook_input(input: impl Read) -> Result<Option<Value>> {
+    let mut bytes = first_value(input)?;
+    replace_lone_surrogates(&mut bytes);
+    let text = String::from_utf8_lossy(&bytes);
+    let mut values = Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter();
+    // serde's message could quote a prompt.
+    let fields: Option<Map<String, Value>> = values
+        .next()
+        .transpose()
+        .map_err(|_| Error::new("the hook's input is not an agent's JSON", REMEDY))?;
+    Ok(fields.map(Value::Object))
 }
 
 fn first_value(mut input: impl Read) -> Result<Vec<u8>> {
@@ -90,7 +77,7 @@ mod tests {
             (b"caf\xe9", "caf\u{fffd}"),
         ] {
             let input = [br#"{"session_id": 7, "prompt": ""#, written, br#""}"#].concat();
-            assert_eq!(HookCall::read(&input[..]).unwrap().unwrap().prompt.as_deref(), Some(read));
+            assert_eq!(read_hook_input(&input[..]).unwrap().unwrap()["prompt"].as_str(), Some(read));
         }
     }
 }

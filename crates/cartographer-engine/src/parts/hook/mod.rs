@@ -2,17 +2,26 @@
 
 mod call;
 mod carrying;
+mod guarding;
 mod input;
 mod notes;
-mod sentry;
+mod offers;
+mod reminding;
+mod scene;
 mod session;
 mod spare;
 mod spool;
 
-pub(crate) use call::{Briefed, HookEvent};
-pub use call::{HookCall, HookReply, Limits};
+pub use call::{Beginning, Decision, HookCall, HookEvent, HookReply, Limits};
+pub(crate) use call::{Briefed, Context};
 pub(crate) use carrying::work_to_carry;
+pub(crate) use guarding::Guarding;
+pub use guarding::allow_last_refusal;
+pub use input::read_hook_input;
 pub(crate) use notes::is_first_mention;
-pub(crate) use sentry::GuardHook;
-pub(crate) use session::{note_phase, note_session, nudge, repeat_notice};
+pub(crate) use offers::Offers;
+pub use offers::{Offer, Waiting};
+pub(crate) use reminding::Reminding;
+pub(crate) use scene::Scene;
+pub(crate) use session::{note_phase, note_session, nudge};
 pub(crate) use spool::{Letter, Spool};

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use cartographer_core::base::Id;
 use cartographer_core::base::time::{DAY, HOUR, age};
-use cartographer_core::guards::Debt;
+use cartographer_core::guards::Duties;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,7 @@ use super::spare;
 use crate::os::home::Home;
 use crate::os::{clock, files};
 
-const FOLDER: &str = "contexts";
+pub(super) const FOLDER: &str = "contexts";
 /// Agents delete their transcripts after this long, and then nothing resumes a session.
 const KEPT_FOR: i64 = 30 * DAY;
 /// An agent makes several calls at once.
@@ -27,20 +27,49 @@ const LOCK_PATIENCE: Duration = Duration::from_millis(500);
 pub(super) struct Notes {
     pub(super) crew: Option<String>,
     pub(super) briefed_at: Option<Timestamp>,
+    pub(super) window: Option<u64>,
     /// The facts whose words this context has been given.
     pub(super) told: BTreeSet<Id>,
-    /// What the present turn owes.
-    pub(super) debts: Vec<Debt>,
-    /// The transcript's last edit when the end of a turn was last held.
-    pub(super) held_after: Option<String>,
+    /// What the session's calls have made it owe, as far as hooks saw them.
+    pub(super) duties: Duties,
+    /// Counts those calls, to give each a name.
+    pub(super) calls: u64,
+    /// What the end of a turn was last held for.
+    pub(super) held_for: Option<Id>,
+    /// The present turn has been held, and the client has handed that back as a prompt.
+    pub(super) is_held: bool,
+    /// The offences of the call that was last refused, and those that the operator has let through once.
+    pub(super) refused: Vec<Refused>,
+    pub(super) allowed: Vec<Refused>,
+    /// The guards that the operator has opened until the session ends.
+    pub(super) opened: BTreeSet<Id>,
+    /// The guards whose warning this context has been given.
+    pub(super) warned: BTreeSet<Id>,
+    /// What `automap keep` would keep.
+    pub(super) offer: Option<super::Offer>,
+    pub(super) has_offered_this_turn: bool,
+}
+
+/// One guard that has stopped a call.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Refused {
+    pub(super) fact: Id,
+    pub(super) guard: Id,
+    pub(super) mark: Id,
+    /// The guard in words.
+    pub(super) words: String,
 }
 
 /// Whether the operator has yet to hear of `trouble` in this session today, or without a session in this hour.
-/// `owner` is the state folder, or else any path of this user's. Where no mark can be left, it is always so.
+/// `owner` is the state folder, or else any path of this user's.
 pub(crate) fn is_first_mention(owner: &Path, session: &str, trouble: &str) -> bool {
     let period = clock::now().as_second() / if session.is_empty() { HOUR } else { DAY };
-    let mark =
-        owner.join(FOLDER).join(Id::of("trouble", &[session, trouble, &period.to_string()]).to_string());
+    is_first(owner, Id::of("trouble", &[session, trouble, &period.to_string()]))
+}
+
+/// Whether `what` has not come up in the last month. Where no mark can be left, it is always so.
+pub(super) fn is_first(owner: &Path, what: Id) -> bool {
+    let mark = owner.join(FOLDER).join(what.to_string());
     let _ = std::fs::create_dir(owner.join(FOLDER));
     // The mark is an empty file, for which even a full disk mostly has room.
     let leave = |path: &Path| match File::create_new(path) {
@@ -90,7 +119,11 @@ impl Notebook {
         result
     }
 
+    /// Deletes old notes, once a day.
     pub(super) fn sweep(home: &Home) {
+        if !is_first(&home.state, Id::of("sweep", &[&(clock::now().as_second() / DAY).to_string()])) {
+            return;
+        }
         let is_old = |path: &PathBuf| {
             path.metadata().is_ok_and(|file| age(clock::modified(&file), Timestamp::now()) > KEPT_FOR)
         };

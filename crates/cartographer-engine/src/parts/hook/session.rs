@@ -1,54 +1,40 @@
 //! What a hook's event tells the catalog about its session, and the words that follow from that.
 
+use cartographer_core::base::Settings;
 use cartographer_core::base::kind::Phase;
 use cartographer_core::base::text::{CommandLine, marked, shorten};
-use cartographer_core::base::{Id, Settings};
 use cartographer_core::catalog::{Catalog, Event};
-use cartographer_core::features::cards::Status;
 use cartographer_core::features::intake;
 use cartographer_core::features::snapshot::Snapshot;
 use cartographer_core::read::transcript::Session;
 use cartographer_core::views::map::SessionView;
 
-use super::{HookCall, HookEvent};
+use super::{Beginning, HookCall, HookEvent};
 use crate::os::clock;
 use crate::parts::transcripts::SessionState;
-
-/// Tells the operator how to keep the point of the sighting or fact `earlier`, which they are making again.
-pub(crate) fn repeat_notice(snapshot: &Snapshot<'_>, earlier: Id) -> Option<String> {
-    let card = snapshot.cards().of_sighting(earlier)?;
-    let id = card.id.short();
-    match card.status {
-        Status::Staged => {
-            Some(format!("automap: you have said this before. To keep it for good: automap promote {id}"))
-        }
-        Status::Promoted => Some(format!(
-            "automap: you have said this before, and it is fact {id}. To make it plainer: automap promote {id} --edit"
-        )),
-        _ => None,
-    }
-}
 
 /// Records whose the session is, and that it has been compacted or has ended.
 pub(crate) fn note_session(call: &HookCall, settings: &Settings, catalog: &mut Catalog) {
     if let Some(crew) = call.crew(settings).filter(|_| !call.session().is_empty()) {
         catalog.record(Event::Bound { session: call.session(), crew });
     }
-    if call.follows_compaction() {
+    if matches!(call.event, HookEvent::Start(Beginning::Compact)) {
         catalog.record(Event::Nudged { session: call.session(), compactions: None });
     }
-    if call.event() == HookEvent::SessionEnd {
+    if matches!(call.event, HookEvent::End(_)) {
         catalog.record(Event::Ended { session: call.session(), ended: clock::now() });
     }
 }
 
 /// Records the phase that the event begins; `false` if it begins none.
 pub(crate) fn note_phase(call: &HookCall, catalog: &mut Catalog) -> bool {
-    let (phase, what, cause) = match call.event() {
-        HookEvent::SessionStart if call.follows_compaction() => (Phase::Story, "started", &call.source),
-        HookEvent::SessionStart => (Phase::Contact, "started", &call.source),
-        HookEvent::BeforeCompaction => (Phase::Sheet, "is about to be compacted", &call.trigger),
-        HookEvent::SessionEnd => (Phase::Sheet, "ended", &call.reason),
+    let (phase, what, cause) = match &call.event {
+        HookEvent::Start(Beginning::Compact) => {
+            (Phase::Story, "started", Some(Beginning::Compact.to_string()))
+        }
+        HookEvent::Start(beginning) => (Phase::Contact, "started", Some(beginning.to_string())),
+        HookEvent::BeforeCompaction(trigger) => (Phase::Sheet, "is about to be compacted", trigger.clone()),
+        HookEvent::End(reason) => (Phase::Sheet, "ended", reason.clone()),
         _ => return false,
     };
     let id = call.session();

@@ -33,11 +33,29 @@ fn shared_folder(own: &Path) -> Option<PathBuf> {
     (is_head && shared.join("objects").is_dir() && shared.join("refs").is_dir()).then_some(shared)
 }
 
-fn shared_folder_of_tree(top: &Path) -> Option<PathBuf> {
+/// The git folder of this work tree alone.
+pub(super) fn own_folder(top: &Path) -> Option<PathBuf> {
     let entry = top.join(".git");
     match line_in(&entry) {
-        Some(pointer) => shared_folder(&top.join(pointer.strip_prefix("gitdir:")?.trim())),
-        None => shared_folder(&entry),
+        Some(pointer) => Some(top.join(pointer.strip_prefix("gitdir:")?.trim())),
+        None => Some(entry),
+    }
+}
+
+fn shared_folder_of_tree(top: &Path) -> Option<PathBuf> {
+    shared_folder(&own_folder(top)?)
+}
+
+pub(super) fn branch_of(top: &Path) -> Option<String> {
+    let head = line_in(&own_folder(top)?.join("HEAD"))?;
+    match head.strip_prefix("ref: refs/heads/")? {
+        // With reftable, the file only stands in.
+        ".invalid" => Some(
+            String::from_utf8_lossy(&Git::new(top, GIT_LIMIT).args(["branch", "--show-current"]).run().ok()?)
+                .trim()
+                .to_owned(),
+        ),
+        branch => Some(branch.to_owned()),
     }
 }
 

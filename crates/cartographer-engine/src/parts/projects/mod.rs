@@ -37,6 +37,41 @@ struct Seen {
     root: Option<String>,
 }
 
+#[derive(Default)]
+struct Past {
+    real: RefCell<HashMap<PathBuf, PathBuf>>,
+    projects: RefCell<HashMap<PathBuf, Rc<Project>>>,
+}
+
+fn remembered<T: Clone>(
+    known: Option<&RefCell<HashMap<PathBuf, T>>>,
+    path: &Path,
+    find: impl FnOnce() -> T,
+) -> T {
+    let Some(known) = known else { return find() };
+    if let Some(found) = known.borrow().get(path) {
+        return found.clone();
+    }
+    let found = find();
+    known.borrow_mut().insert(path.to_owned(), found.clone());
+    found
+}
+
+fn real(path: &Path) -> PathBuf {
+    let path = absolute(path);
+    let existing =
+        path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+    let Some((mut real, rest)) = existing else { return path };
+    for part in rest.components() {
+        if part == Component::ParentDir {
+            real.pop();
+        } else {
+            real.push(part);
+        }
+    }
+    real
+}
+
 /// The projects on this station.
 pub struct Projects<'a> {
     home: &'a Home,
@@ -44,8 +79,9 @@ pub struct Projects<'a> {
     known: RefCell<HashMap<PathBuf, Project>>,
     vanished: RefCell<HashMap<PathBuf, Option<Project>>>,
     rules: OnceCell<Option<Rules>>,
-    /// Set for calls that were made a while ago, when files held something else.
-    past_rules: Option<&'a Rules>,
+    compiled: Option<&'a Rules>,
+    /// Set for calls that were made a while ago, when files held something else. They name the same paths over and over.
+    past: Option<Past>,
 }
 
 impl<'a> Projects<'a> {
@@ -56,13 +92,14 @@ impl<'a> Projects<'a> {
             known: RefCell::default(),
             vanished: RefCell::default(),
             rules: OnceCell::new(),
-            past_rules: None,
+            compiled: None,
+            past: None,
         }
     }
 
     /// For judging what a transcript holds.
-    pub(crate) fn in_hindsight(home: &'a Home, rules: &'a Rules) -> Self {
-        Self { past_rules: Some(rules), ..Self::new(home) }
+    pub(crate) fn in_hindsight(home: &'a Home, compiled: Option<&'a Rules>) -> Self {
+        Self { compiled, past: Some(Past::default()), ..Self::new(home) }
     }
 
     /// The project around a file or folder.
@@ -82,6 +119,8 @@ impl<'a> Projects<'a> {
             Some(url) => Some(Project::repository(&folder, &folder, Some(url), None)),
             None => None,
         };
+        self.past.iter().for_each(|past| past.projects.borrow_mut().clear());
+        self.vanished.borrow_mut().remove(&folder);
         if !matches!(known, Some(Workplace::Settled(known)) if Some(&known) == project.as_ref()) {
             let unseen = || Workplace::Unseen { branch: session.branch.clone() };
             project.map_or_else(unseen, Workplace::Settled).save(&self.home.state, &folder);
@@ -91,6 +130,13 @@ impl<'a> Projects<'a> {
     /// The project that something said in `folder` is about, unless the folder is gone without a trace.
     pub fn said_in(&self, folder: &Path) -> Option<Project> {
         Some(self.around(folder)).filter(|project| project.is_repository() || folder.is_dir())
+    }
+
+    /// The project that a card was said in. What was said in several is about none of them.
+    pub fn of_card(&self, card: &cartographer_core::features::cards::CardView) -> Option<Project> {
+        let mut places =
+            card.sources.iter().filter_map(|source| self.said_in(source.project.as_deref()?.as_ref()));
+        places.next().filter(|first| places.all(|other| other.is_same(first)))
     }
 
     /// The repository that a vanished folder around `path` was a work tree of.
@@ -162,39 +208,39 @@ impl<'a> Projects<'a> {
 
 impl Ground for Projects<'_> {
     fn real(&self, path: &Path) -> PathBuf {
-        let path = absolute(path);
-        let existing = path
-            .ancestors()
-            .find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
-        let Some((mut real, rest)) = existing else { return path };
-        for part in rest.components() {
-            if part == Component::ParentDir {
-                real.pop();
-            } else {
-                real.push(part);
-            }
-        }
-        real
+        remembered(self.past.as_ref().map(|past| &past.real), path, || real(path))
     }
 
     fn project_of(&self, path: &Path) -> Rc<Project> {
         let path = self.real(path);
-        if let Some(project) = self.recover(&path) {
-            return Rc::new(project.at(&path));
-        }
-        let Some(top) = work_tree_around(&path) else {
-            return Rc::new(Project::plain(&path));
-        };
-        Rc::new(
-            self.known.borrow_mut().entry(top.to_owned()).or_insert_with(|| self.repository(top)).at(&path),
-        )
+        remembered(self.past.as_ref().map(|past| &past.projects), &path, || {
+            Rc::new(match (self.recover(&path), work_tree_around(&path)) {
+                (Some(project), _) => project.at(&path),
+                (None, Some(top)) => self
+                    .known
+                    .borrow_mut()
+                    .entry(top.to_owned())
+                    .or_insert_with(|| self.repository(top))
+                    .at(&path),
+                (None, None) => Project::plain(&path),
+            })
+        })
+    }
+
+    fn is_submodule(&self, top: &Path) -> bool {
+        git_folder::own_folder(top)
+            .is_some_and(|folder| folder.components().any(|part| part.as_os_str() == "modules"))
+    }
+
+    fn branch_of(&self, path: &Path) -> Option<String> {
+        git_folder::branch_of(work_tree_around(path).filter(|_| self.past.is_none())?)
     }
 
     fn text_of(&self, path: &Path) -> Option<String> {
-        decode(&self.past_rules.is_none().then(|| files::read_regular(path))??)
+        decode(&self.past.is_none().then(|| files::read_regular(path))??)
     }
 
     fn rules(&self) -> Option<&Rules> {
-        self.past_rules.or_else(|| self.rules.get_or_init(|| Rules::new(&self.home.settings).ok()).as_ref())
+        self.compiled.or_else(|| self.rules.get_or_init(|| Rules::new(&self.home.settings).ok()).as_ref())
     }
 }

@@ -19,8 +19,12 @@ impl Surroundings for Machine {
         decode(&files::read_limited(Some(path).filter(|path| path.is_file())?).ok()?)
     }
 
-    fn is_folder(&self, path: &Path) -> bool {
-        path.is_dir()
+    fn folders_in(&self, path: &Path) -> Vec<String> {
+        files::list(path)
+            .iter()
+            .filter(|path| path.is_dir())
+            .map(|path| files::name(path).to_string())
+            .collect()
     }
 
     fn locate(&self, place: &UsualPlace) -> Option<PathBuf> {

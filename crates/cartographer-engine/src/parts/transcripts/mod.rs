@@ -4,11 +4,11 @@
 //! puts sessions, signals and relapses into the catalog.
 
 mod database;
-mod glance;
+mod ending;
 mod lines;
 mod listing;
 mod machine;
-mod reader;
+mod records;
 mod tail;
 mod trouble;
 
@@ -28,17 +28,18 @@ use listing::is_transcript;
 use tail::{Tail, Turn};
 
 use crate::os::home::Home;
+use crate::parts::actions::ActionIndex;
 use crate::parts::configuration::Configuration;
 use crate::parts::projects::Projects;
 use crate::store::{NamedTable, OneRow};
 
 pub(crate) use database::Database;
-pub(crate) use glance::TranscriptEnd;
+pub(crate) use ending::TranscriptEnd;
 pub(crate) use lines::Lines;
 pub(crate) use listing::Listing;
 pub(crate) use machine::Machine;
 pub use machine::usual_places;
-pub(crate) use reader::{Position, Reader};
+pub(crate) use records::{Position, RecordReader};
 
 /// How the catalog knows the transcript at `path`.
 pub(crate) fn key(path: &Path) -> String {
@@ -117,7 +118,7 @@ impl Transcripts {
             return Ok(read);
         }
         let rules = configuration.rules()?;
-        let projects = Projects::in_hindsight(home, rules);
+        let projects = Projects::in_hindsight(home, Some(rules));
         let breaches = BreachFinder::new(watchlist, &projects, &home.settings);
         while let Some(path) = self.queue.pop_front() {
             let key = key(&path);
@@ -131,6 +132,8 @@ impl Transcripts {
                 settings,
                 breaches,
                 projects: &projects,
+                actions: ActionIndex::of(home),
+                steps: Vec::new(),
                 catalog,
                 deadline,
                 signals,
@@ -170,6 +173,7 @@ impl Transcripts {
         catalog.transcripts.sessions.retain(|key, _| {
             present.contains(key) || key.rsplit_once('#').is_some_and(|(path, _)| present.contains(path))
         });
+        ActionIndex::of(home).keep_only(catalog.transcripts.sessions.iter().map(|(key, _)| key));
         files.retain(|(path, stamp)| {
             self.tails.get(&key(path)).is_none_or(|tail| !tail.is_excluded && tail.seen != Some(*stamp))
         });
@@ -194,7 +198,7 @@ impl Transcripts {
             return Ok(SessionState { session: session.clone(), is_whole: true });
         }
         let session = TranscriptEnd { rules: configuration.rules()?, settings: &configuration.home.settings }
-            .at_end(path, |_, _| {});
+            .read(path, |_, _| {});
         Ok(SessionState { session, is_whole: false })
     }
 

@@ -7,8 +7,9 @@ use std::time::Instant;
 
 use cartographer_core::base::Settings;
 use cartographer_core::base::time::age;
-use cartographer_core::catalog::Catalog;
+use cartographer_core::catalog::{Catalog, TranscriptTables};
 use cartographer_core::features::intake::{self, BreachFinder};
+use cartographer_core::guards::Step;
 use cartographer_core::read::rules::Rules;
 use cartographer_core::read::transcript::{FileKind, Heard, Session, Storage};
 use jiff::Timestamp;
@@ -18,7 +19,8 @@ use super::database::Database;
 use super::lines::Lines;
 use super::listing::{Stamp, stamp};
 use super::machine::Machine;
-use super::reader::{Position, Reader, Skipped};
+use super::records::{Position, RecordReader, Skipped};
+use crate::parts::actions::ActionIndex;
 use crate::parts::projects::Projects;
 
 /// A plain log's last line is taken without its line end once the file has been still this long.
@@ -28,6 +30,8 @@ const REST_SECONDS: i64 = 10;
 pub(super) struct Tail {
     position: Position,
     fingerprint: String,
+    /// The length of its file in the index of actions.
+    indexed: u64,
     /// For a database, the version of each session that has been read.
     versions: BTreeMap<String, String>,
     /// The file when it was last read to its end.
@@ -50,6 +54,9 @@ pub(super) struct Turn<'a> {
     pub(super) breaches: BreachFinder<'a>,
     pub(super) projects: &'a Projects<'a>,
     pub(super) catalog: &'a mut Catalog,
+    pub(super) actions: ActionIndex<'a>,
+    /// Those that the index has yet to get.
+    pub(super) steps: Vec<Step>,
     pub(super) deadline: Instant,
     pub(super) signals: &'a mut usize,
 }
@@ -72,8 +79,20 @@ impl Turn<'_> {
             if has_grown || heard.at.is_none() {
                 session.grew_at = Some(modified);
             }
+            // A prompt is filed under its project, which a vanished folder shows only by what the session says.
+            if heard.is_prompt() && session.prompts() == 1 {
+                self.projects.settle(session);
+            }
             let logged = self.catalog.unlogged().len();
-            intake::take_heard(self.catalog, self.rules, self.breaches, self.key, session, heard, modified);
+            self.steps.extend(intake::take_heard(
+                self.catalog,
+                self.rules,
+                self.breaches,
+                self.key,
+                session,
+                heard,
+                modified,
+            ));
             *self.signals += self.catalog.unlogged().len() - logged;
         }
         is_wanted != Some(false)
@@ -90,8 +109,20 @@ impl Tail {
             Some(kind) => {
                 let known = turn.catalog.transcripts.sessions.remove(turn.key);
                 let mut session = known.unwrap_or_else(|| Session::at(turn.path, &Machine::Whole));
-                let followed = self.follow_lines(turn, &mut session, kind, stamp);
+                turn.catalog
+                    .facts
+                    .window_of(&session.id)
+                    .into_iter()
+                    .for_each(|window| session.state_window(window));
+                let mut followed = self.follow_lines(turn, &mut session, kind, stamp);
                 if !self.is_excluded {
+                    let indexed = turn.actions.extend(
+                        turn.key,
+                        self.indexed,
+                        &session,
+                        &std::mem::take(&mut turn.steps),
+                    );
+                    followed = indexed.map(|length| self.indexed = length).and(followed);
                     turn.projects.settle(&session);
                     turn.catalog.transcripts.sessions.insert(turn.key.to_owned(), session);
                 }
@@ -115,7 +146,7 @@ impl Tail {
         }
         lines.go_to(self.position.offset)?;
         let is_at_rest = age(modified, Timestamp::now()) >= REST_SECONDS;
-        let mut reader = Reader {
+        let mut reader = RecordReader {
             lines,
             kind,
             rules: turn.rules,
@@ -158,10 +189,7 @@ impl Tail {
             .sessions()?
             .ok_or_else(|| io::Error::other("it has the tables of no agent that is known"))?;
         for (id, _) in self.versions.extract_if(.., |id, _| !sessions.contains_key(id)) {
-            turn.catalog
-                .transcripts
-                .sessions
-                .remove(&cartographer_core::catalog::TranscriptTables::session_key(turn.key, &id));
+            turn.catalog.transcripts.sessions.remove(&TranscriptTables::session_key(turn.key, &id));
         }
         for (id, stored) in &sessions {
             if self.versions.get(id) == Some(&stored.version) {
@@ -172,12 +200,12 @@ impl Tail {
                 let heard = session.read_line(kind, line, turn.rules, turn.settings);
                 turn.take(&mut session, heard, kind, stamp.1, false)
             });
+            let steps = std::mem::take(&mut turn.steps);
             if is_wanted {
+                let key = TranscriptTables::session_key(turn.key, id);
+                turn.actions.extend(&key, 0, &session, &steps)?;
                 turn.projects.settle(&session);
-                turn.catalog
-                    .transcripts
-                    .sessions
-                    .insert(cartographer_core::catalog::TranscriptTables::session_key(turn.key, id), session);
+                turn.catalog.transcripts.sessions.insert(key, session);
             }
             self.versions.insert(id.clone(), stored.version.clone());
             if Instant::now() >= turn.deadline {

@@ -160,7 +160,7 @@ impl Verdicts {
         let in_force: rustc_hash::FxHashSet<Id> =
             snapshot.memory().in_force().map(|kept| kept.fact.id).collect();
         let rulebook = Rulebook::of(&self.ledger, snapshot.now);
-        let withheld = rulebook.rules().iter().map(|rule| rule.id).filter(|id| !in_force.contains(id));
+        let withheld = rulebook.facts().iter().map(|rule| rule.id).filter(|id| !in_force.contains(id));
         SavedRulebook::of(&self.ledger, basis, withheld.collect()).save(home)
     }
 

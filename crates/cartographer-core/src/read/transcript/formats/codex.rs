@@ -1,14 +1,19 @@
 //! Codex's rollout records.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::id::{frozen_option, frozen_string};
+use crate::base::text::pattern;
 use crate::read::transcript::UsualPlace;
 use crate::read::transcript::format::{Driver, Format, Happening, Line, Record, items, owned_at, parse_json, text_at, text_blocks, time_of};
 use crate::read::transcript::plan::PlanChange;
 use crate::read::transcript::tool::{Edit, ToolCall};
 use crate::read::transcript::trail::Trail;
+use super::super::tool::{Call, Outcome, Returned};
 
 const KINDS: [&str; 7] = [
     "token_usage_record",
@@ -76,14 +81,35 @@ impl Format for Codex {
         let model = owned_at(payload, "/model").filter(|_| value["type"] == "turn_context");
         let summary = owned_at(payload, "/message").filter(|_| value["type"] == "compacted");
         Record { at, identity, model, ..Record::default() }
-            .with(happening)
-            .with(summary.map(Happening::Summarised))
+            .with(happening).with(summary.map(Happening::Summarised)).with(self.result(payload))
     }
 }
 
 impl Codex {
     fn is_replayed(&self, value: &Value) -> bool {
         value["ordinal"].as_u64().is_some_and(|ordinal| ordinal < self.first_own_ordinal)
+    }
+
+    fn result(&self, payload: &Value) -> Option<Happening> {
+        static FAILURE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i-u)(?:exited with code|exit[ _]code"?:) *[1-9]"#));
+        let item = &payload["item"];
+        let returned = match (payload["type"].as_str()?, item["type"].as_str()) {
+            ("item_completed", Some("CommandExecution" | "FileChange")) => {
+                let outcome = match item["status"].as_str() {
+                    Some("declined") => Outcome::Refused,
+                    status if status == Some("failed") || item["exit_code"].as_i64().is_some_and(|code| code != 0) => Outcome::Failed,
+                    _ => Outcome::Succeeded,
+                };
+                Returned::new(None, outcome, item["aggregated_output"].as_str().unwrap_or(""))
+            }
+            ("function_call_output" | "custom_tool_call_output", _) if !self.has_items => {
+                let text = payload["output"].as_str()?;
+                let outcome = if FAILURE.is_match(text) { Outcome::Failed } else { Outcome::Succeeded };
+                Returned::new(payload["call_id"].as_str(), outcome, text)
+            }
+            _ => return None,
+        };
+        Some(Happening::Returned(returned))
     }
 
     /// An older fork copies the `session_meta` of each ancestor after its own.
@@ -134,12 +160,12 @@ impl Codex {
             ("event_msg", "thread_rolled_back") => {
                 Some(Happening::Withdrawn(self.trail.take_last(payload["num_turns"].as_u64()? as usize)))
             }
-            ("event_msg", "plan_update") => Some(Happening::Called(ToolCall::of("update_plan", payload))),
-            ("response_item", "function_call") if !self.has_items || name == "update_plan" => {
-                Some(Happening::Called(ToolCall::of(name, &parse_json(payload["arguments"].as_str()?))))
+            ("event_msg", "plan_update") => Some(Happening::Called(Call::of(None, "update_plan", payload))),
+            ("response_item", "function_call") if !self.has_items || ["update_plan", "write_stdin"].contains(&name) => {
+                Some(Happening::Called(Call::of(payload["call_id"].as_str(), name, &parse_json(payload["arguments"].as_str()?))))
             }
             ("response_item", "custom_tool_call") if !self.has_items => {
-                Some(Happening::Called(ToolCall::of(name, &payload["input"])))
+                Some(Happening::Called(Call::of(payload["call_id"].as_str(), name, &payload["input"])))
             }
             ("compacted", _) => Some(Happening::Compacted { evidence: "\"compacted\"".into() }),
             _ => None,
@@ -159,11 +185,16 @@ fn completed(item: &Value) -> Option<Happening> {
         "UserMessage" => Happening::Typed(text()),
         "AgentMessage" => Happening::Replied(text()),
         "CommandExecution" => {
-            Happening::Called(ToolCall::Shell(items(&item["command"]).last()?.as_str()?.to_owned()))
+            let line = items(&item["command"]).last()?.as_str()?.to_owned();
+            let folder = text_at(item, "/cwd").map(|folder| folder.trim_start_matches("file://").to_owned());
+            Happening::Called(Call { folder, ..Call::doing("Bash", ToolCall::Shell(line)) })
         }
-        "Plan" => Happening::Called(ToolCall::Plan(PlanChange::of_prose(item["text"].as_str()?))),
+        "Plan" => Happening::Called(Call::doing("update_plan", ToolCall::Plan(PlanChange::of_prose(item["text"].as_str()?)))),
         "FileChange" => {
-            Happening::Called(ToolCall::Edit(item["changes"].as_object()?.iter().map(edit).collect()))
+            Happening::Called(Call::doing("apply_patch", ToolCall::Edit(item["changes"].as_object()?.iter().map(edit).collect())))}
+        "McpToolCall" => {
+            let name = format!("mcp__{}__{}", item["server"].as_str()?, item["tool"].as_str()?);
+            Happening::Called(Call::of(None, &name, &item["arguments"]))
         }
         _ => return None,
     })

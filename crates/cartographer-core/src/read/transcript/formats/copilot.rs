@@ -1,12 +1,13 @@
 //! GitHub Copilot CLI's events. It saves token counts only when it compacts or shuts down.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::read::transcript::{ToolCall, UsualPlace};
+use crate::read::transcript::UsualPlace;
 use crate::read::transcript::format::{Format, Happening, Line, Record, owned_at, text_at, time_of, tokens_at};
+use super::super::tool::{Call, Outcome, Returned};
 
-const FAMILIES: [&str; 9] =
-    ["session", "user", "assistant", "tool", "subagent", "hook", "skill", "system", "abort"];
+const FAMILIES: [&str; 10] = ["permission", "session", "user", "assistant", "tool", "subagent", "hook", "skill", "system", "abort"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct CopilotCli;
@@ -49,7 +50,9 @@ impl Format for CopilotCli {
             "user.message" => owned_at(data, "/content").map(Happening::Typed),
             "assistant.message" => owned_at(data, "/content").map(Happening::Replied),
             "tool.execution_start" => text_at(data, "/toolName")
-                .map(|name| Happening::Called(ToolCall::of(name, &data["arguments"]))),
+                .map(|name| Happening::Called(Call::of(data["toolCallId"].as_str(), name, &data["arguments"]))),
+            "tool.execution_complete" => Some(Happening::Returned(result(data))),
+            "permission.completed" => owned_at(data, "/result/feedback").map(Happening::Typed),
             "abort" => Some(Happening::Interrupted),
             "session.shutdown" | "session.compaction_start" => used(),
             "session.compaction_complete" if data["success"] == true => {
@@ -67,6 +70,19 @@ impl Format for CopilotCli {
             version: owned_at(data, "/copilotVersion"),
             ..Record::default()
         };
-        record.with(happening)
+        let is_rejection = kind == "permission.completed" && happening.is_some();
+        record.with(is_rejection.then_some(Happening::Interrupted)).with(happening)
     }
+}
+
+/// A command that exits with an error still counts as a success of the tool.
+fn result(data: &Value) -> Returned {
+    let text = text_at(data, "/result/content").or_else(|| text_at(data, "/error/message")).unwrap_or("");
+    let has_failed = text.rsplit_once("exit code ").is_some_and(|(_, code)| !code.starts_with('0'));
+    let outcome = match text_at(data, "/error/code") {
+        Some("denied" | "rejected") => Outcome::Refused,
+        _ if data["success"] == false || has_failed => Outcome::Failed,
+        _ => Outcome::Succeeded,
+    };
+    Returned::new(data["toolCallId"].as_str(), outcome, text)
 }

@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use crate::base::Id;
 use crate::base::text::clean;
-use crate::read::transcript::{Surroundings, ToolCall, UsualPlace};
+use crate::read::transcript::{Surroundings, UsualPlace};
 use crate::read::transcript::format::{Driver, Format, Happening, Line, Record, items, owned_at, text_at, time_of, tokens_at};
 use crate::read::transcript::trail::{mark, remember};
 use crate::read::transcript::wrappers::own_words;
+use super::super::tool::{Call, Outcome, Returned};
 
 /// The client assumes this, and records no window.
 const WINDOW: u64 = 1_048_576;
@@ -111,6 +112,17 @@ fn text_of(message: &Value) -> String {
     content.as_str().into_iter().chain(parts).collect::<Vec<_>>().join("\n\n")
 }
 
+fn result(call: &Value) -> Returned {
+    let text = text_at(&call["result"][0], "/functionResponse/response/output").unwrap_or("");
+    let has_failed = text.split_once("Exit Code: ").is_some_and(|(_, code)| !code.starts_with('0'));
+    let outcome = match call["status"].as_str() {
+        Some("cancelled") => Outcome::Refused,
+        status if has_failed || status == Some("error") => Outcome::Failed,
+        _ => Outcome::Succeeded,
+    };
+    Returned::new(None, outcome, text)
+}
+
 impl GeminiCli {
     fn is_new(&mut self, part: &str) -> bool {
         let is_new = !self.seen.contains(&mark(part));
@@ -180,10 +192,8 @@ impl GeminiCli {
             for call in
                 items(&message["toolCalls"]).filter(|call| self.is_new(call["id"].as_str().unwrap_or(id)))
             {
-                record.happenings.push(Happening::Called(ToolCall::of(
-                    call["name"].as_str().unwrap_or(""),
-                    &call["args"],
-                )));
+                record.happenings.push(Happening::Called(Call::of(None, call["name"].as_str().unwrap_or(""), &call["args"])));
+                record.happenings.push(Happening::Returned(result(call)));
                 record.happenings.extend((call["status"] == "cancelled").then_some(Happening::Interrupted));
             }
             let tokens = tokens_at(message, &["/tokens/input"]);

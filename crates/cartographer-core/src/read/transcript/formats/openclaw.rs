@@ -11,6 +11,7 @@ use crate::base::text::pattern;
 use crate::read::transcript::{Surroundings, Tables, UsualPlace};
 use crate::read::transcript::format::{Driver, Format, Happening, Line, Record, calls, owned_at, parse_json, replies, text_at, text_blocks, time_of, tokens_at};
 use crate::read::transcript::trail::Trail;
+use super::super::tool::{Outcome, Returned};
 
 const KINDS: [&str; 12] = [
     "session",
@@ -49,6 +50,11 @@ impl Format for OpenClaw {
         ],
         records: "SELECT coalesce(event_json, event_zstd) FROM transcript_events WHERE session_id = ?1 ORDER BY seq",
     }];
+
+    /// These are its locks.
+    fn is_side_file(name: &str) -> bool {
+        name.starts_with("openclaw-agent.sqlite.")
+    }
 
     fn introduce(&mut self, path: &Path, around: &dyn Surroundings) -> Record {
         let index = around
@@ -105,6 +111,13 @@ impl Format for OpenClaw {
                         .chain(calls(&message["content"], "toolCall", "arguments"))
                         .chain(used),
                 );
+            }
+            ("message", Some("toolResult")) => {
+                let message = &entry["message"];
+                let has_failed = message["isError"] == true || message["details"]["exitCode"].as_i64().is_some_and(|code| code != 0);
+                let outcome = if has_failed { Outcome::Failed } else { Outcome::Succeeded };
+                let text = text_blocks(&message["content"]).into_iter().next().unwrap_or("");
+                record.happenings.push(Happening::Returned(Returned::new(message["toolCallId"].as_str(), outcome, text)));
             }
             ("compaction", _) => {
                 record.happenings.push(Happening::Compacted { evidence: "\"compaction\"".into() });

@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::read::transcript::{Tables, ToolCall, UsualPlace};
+use crate::read::transcript::{Tables, UsualPlace};
 use crate::read::transcript::format::{Driver, Format, Happening, Line, Record, items, owned_at, text_at, time_of, tokens_at};
+use super::super::tool::{Call, Outcome, Returned};
 
 const PREAMBLES: &[&str] = &[
     "SELECT json_object('row', 'session', 'id', id, 'directory', directory, 'parent', parent_id) FROM session WHERE id = ?1",
+    "SELECT json_object('row', 'permission', 'rules', json(permission)) FROM session WHERE id = ?1",
     "SELECT json_object('row', 'version', 'version', version) FROM session WHERE id = ?1",
 ];
 
@@ -84,6 +86,11 @@ impl Format for OpenCode {
                 driver: row["parent"].is_string().then_some(Driver::Agent),
                 ..record
             },
+            // `opencode run` has nobody to ask.
+            ("permission", _) => {
+                let is_scripted = items(&row["rules"]).any(|rule| rule["permission"] == "question" && rule["action"] == "deny");
+                Record { driver: is_scripted.then_some(Driver::Script), ..record }
+            }
             ("version", _) => Record { version: owned_at(row, "/version"), ..record },
             ("message", _) => {
                 self.speaker = match text_at(data, "/role") {
@@ -100,7 +107,7 @@ impl Format for OpenCode {
             ("part", _) => record.with(part(data, self.speaker)),
             (_, Some("user")) => record.with(owned_at(data, "/text").map(Happening::Typed)),
             (_, Some("assistant")) => {
-                record.with(items(&data["content"]).filter_map(|it| part(it, Speaker::Assistant)).chain(used))
+                record.with(items(&data["content"]).flat_map(|it| part(it, Speaker::Assistant)).chain(used))
             }
             (_, Some("compaction")) => record.with([compacted()]),
             _ => record,
@@ -112,15 +119,32 @@ fn compacted() -> Happening {
     Happening::Compacted { evidence: "\"compaction\"".into() }
 }
 
-fn part(part: &Value, speaker: Speaker) -> Option<Happening> {
+fn part(part: &Value, speaker: Speaker) -> Vec<Happening> {
     let is_machine = part["synthetic"] == true || part["ignored"] == true;
-    match (part["type"].as_str()?, speaker) {
+    let happening = match (part["type"].as_str().unwrap_or(""), speaker) {
         ("text", Speaker::Human) if is_machine => Some(Happening::Typed(String::new())),
         ("text", Speaker::Human) => owned_at(part, "/text").map(Happening::Typed),
         ("text", Speaker::Assistant) => owned_at(part, "/text").map(Happening::Replied),
         ("text", Speaker::Summariser) => owned_at(part, "/text").map(Happening::Summarised),
-        ("tool", _) => Some(Happening::Called(ToolCall::of(part["tool"].as_str()?, &part["state"]["input"]))),
+        ("tool", _) => return tool(part["tool"].as_str().unwrap_or(""), &part["state"]),
         ("compaction", _) => Some(compacted()),
         _ => None,
-    }
+    };
+    happening.into_iter().collect()
+}
+
+fn tool(name: &str, state: &Value) -> Vec<Happening> {
+    let error = state["error"].as_str();
+    let is_rejected = error.is_some_and(|error| error.starts_with("The user rejected"));
+    let outcome = match state["metadata"]["exit"].as_i64() {
+        _ if is_rejected => Outcome::Refused,
+        code if error.is_some() || code.is_some_and(|code| code != 0) => Outcome::Failed,
+        _ => Outcome::Succeeded,
+    };
+    let result = Returned::new(None, outcome, error.or(state["output"].as_str()).unwrap_or(""));
+    let feedback = error.filter(|_| is_rejected).and_then(|error| error.split_once("following feedback: "));
+    let mut happenings = vec![Happening::Called(Call::of(None, name, &state["input"])), Happening::Returned(result)];
+    happenings.extend(is_rejected.then_some(Happening::Interrupted));
+    happenings.extend(feedback.map(|(_, said)| Happening::Typed(said.to_owned())));
+    happenings
 }

@@ -27,7 +27,7 @@ pub(crate) enum Skipped {
     Undecodable,
 }
 
-pub(crate) struct Reader<'a> {
+pub(crate) struct RecordReader<'a> {
     pub(crate) lines: Lines,
     pub(crate) kind: FileKind,
     pub(crate) rules: &'a Rules,
@@ -38,7 +38,7 @@ pub(crate) struct Reader<'a> {
     pub(crate) is_at_rest: bool,
 }
 
-impl Reader<'_> {
+impl RecordReader<'_> {
     /// What the next line gives to `session`; `None` when no whole line is left.
     pub(crate) fn next(&mut self, session: &mut Session) -> io::Result<Option<Result<Heard, Skipped>>> {
         while let Some(line) = self.lines.next()? {
