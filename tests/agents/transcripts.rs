@@ -61,6 +61,12 @@ fn opencodes_database_is_read_beside_a_writer_and_followed_as_rows_change() {
     let station = station();
     let database = Connection::open(station.home.join("sessions/opencode.db")).unwrap();
     database.execute_batch(&format!("PRAGMA journal_mode = WAL; {}", fixture("opencode.sql"))).unwrap();
+    assert!(heard(&station).is_empty(), "`opencode run` has marked the session");
+    database
+        .execute_batch(
+            "UPDATE session SET permission = NULL; UPDATE part SET time_updated = time_updated + 1",
+        )
+        .unwrap();
     let change = format!(
         "UPDATE part SET data = replace(data, '{TYPED}', '{DEPTH}'), time_updated = time_updated + 1"
     );

@@ -14,7 +14,7 @@ use crate::commands::Command;
 #[command(name = "automap", version, max_term_width = 100, disable_help_subcommand = true)]
 pub(crate) struct Automap {
     #[command(subcommand)]
-    pub(crate) command: Command,
+    pub(crate) command: Option<Command>,
     #[command(flatten)]
     pub(crate) place: Place,
     /// Report as JSON

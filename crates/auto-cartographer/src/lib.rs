@@ -17,7 +17,10 @@ pub fn automap() -> ExitCode {
     match args::Automap::read() {
         Ok(args::Automap { command, place, json }) => {
             let mut context = ui::connect::Context::new(place.options(), json);
-            let result = command.run(&mut context);
+            let result = match command {
+                Some(command) => command.run(&mut context),
+                None => commands::overview::run(&mut context),
+            };
             context.close();
             ui::output::finish(result)
         }

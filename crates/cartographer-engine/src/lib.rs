@@ -9,7 +9,9 @@ mod parts;
 pub mod service;
 mod store;
 
-pub use client::reader::{READER_VARIABLE, Reading, StartedBy, reader_offer, save_reader_logins, sift};
+pub use client::reader::{
+    Bounds, READER_VARIABLE, Reading, StartedBy, reader_logins, save_reader_logins, sift,
+};
 pub use client::{Client, Committed, Patience, Synced, Waiting, answer_hook, keep, report_hook_failure};
 pub use os::clock::now;
 pub use os::git::{create_private_repository, create_repository};
@@ -26,6 +28,7 @@ pub use parts::hook::{
     Beginning, Decision, HookCall, HookEvent, HookReply, Limits, Offer, Waiting as CardsWaiting,
     allow_last_refusal, read_hook_input,
 };
+pub use parts::instructions::{own_written_rules, written_rules};
 pub use parts::memory_folder::{Breach, Compaction};
 pub use parts::once::{Claim, KeyName, Once, Run, Standing, fetch_and_deliver};
 pub use parts::projects::Projects;

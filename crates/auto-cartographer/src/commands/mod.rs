@@ -17,6 +17,7 @@ mod guards;
 mod help;
 pub(crate) mod hook;
 mod identity;
+mod import;
 mod init;
 mod keep;
 mod lace;
@@ -27,6 +28,7 @@ mod map;
 mod mcp;
 mod memory;
 mod once;
+pub(crate) mod overview;
 mod promote;
 mod propose;
 mod reject;
@@ -99,6 +101,7 @@ commands! {
     Keep(keep::KeepArgs),
     Allow(allow::AllowArgs),
     Guards(guards::GuardsArgs),
+    Import(import::ImportArgs),
     Repeats(repeats::RepeatsArgs),
     Search(search::SearchArgs),
     Undo(undo::UndoArgs),

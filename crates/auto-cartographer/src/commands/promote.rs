@@ -36,7 +36,7 @@ pub(crate) struct PromoteArgs {
     /// The reason that goes with it
     #[arg(long, value_name = "TEXT")]
     why: Option<String>,
-    /// Take the wording that the reader suggested
+    /// Take the wording, the scope and the guards that the reader suggested
     #[arg(long, conflicts_with_all = ["text", "title"])]
     suggested: bool,
     /// Reword the title and text in $EDITOR first
@@ -85,6 +85,7 @@ impl PromoteArgs {
             cues: self.cues.clone(),
             guards: self.guards.guards()?,
             unguard: self.unguard,
+            suggested: self.suggested,
             supersedes: self.supersedes.clone(),
             fact_type: self.fact_type,
             crew: self.for_crew.clone(),
@@ -162,16 +163,15 @@ impl Run for PromoteArgs {
         self.for_crew.iter().try_for_each(|crew| crate::ui::connect::remark_if_stranger(client, crew))?;
         let ids = self.choice.pick(client, "promote")?;
         let single = if let [id] = &ids[..] { Some(client.show(id.clone())?) } else { None };
-        if self.suggested {
-            let missing = || {
-                Error::new(
-                    "--suggested needs one card for which a reader has suggested a wording",
-                    "`automap show ID` has it, if there is one",
-                )
-            };
-            wording.text =
-                Some(single.as_ref().and_then(|detail| detail.card.wording.clone()).ok_or_else(missing)?);
-            wording.title.clone_from(&wording.text);
+        if self.suggested
+            && single
+                .as_ref()
+                .is_some_and(|detail| detail.card.wording.is_none() && detail.card.guards.is_empty())
+        {
+            return Err(Error::new(
+                "no reader has suggested anything for this card",
+                "`automap show ID` has it, if there is something",
+            ));
         }
         single.iter().filter(|_| self.supersedes.is_empty() && !out.json).for_each(remark_on_reversal);
         match &ids[..] {
@@ -181,7 +181,9 @@ impl Run for PromoteArgs {
             }
             _ => {}
         }
-        let unguarded = single.as_ref().filter(|_| wording.guards.is_empty() && !wording.unguard);
+        let unguarded = single.as_ref().filter(|_| {
+            wording.guards.is_empty() && !wording.unguard && (!self.suggested || self.choice.dry_run)
+        });
         let stated = single.as_ref().and_then(|detail| detail.stated);
         let scope = project.clone().or_else(|| {
             single

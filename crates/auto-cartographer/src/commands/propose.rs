@@ -25,6 +25,11 @@ pub(crate) struct ProposeArgs {
     /// A card or fact that it says again
     #[arg(long, value_name = "ID")]
     same_as: Option<String>,
+    /// A word or a path that shows when it matters; may be repeated
+    #[arg(long = "cue", value_name = "WORD")]
+    cues: Vec<String>,
+    #[command(flatten)]
+    guards: crate::ui::guard_flags::GuardArgs,
 }
 
 impl Run for ProposeArgs {
@@ -32,12 +37,27 @@ impl Run for ProposeArgs {
 
     fn run(self, context: &mut Context) -> Result<Exit> {
         let (client, out) = context.connect()?;
-        let mut finding = Finding::default();
-        finding.quote = self.quote;
-        finding.wording = self.wording;
-        finding.kind = Some(self.kind);
-        finding.same_as = self.same_as;
-        let card = client.propose(finding, client.home().station.clone())?;
+        let guard = match &self.guards.guards()?[..] {
+            [] => serde_json::Value::Null,
+            [guard] => guard.to_json(),
+            _ => {
+                return Err(cartographer_core::base::Error::usage(
+                    "a proposal takes one guard",
+                    "give the one that matters most",
+                ));
+            }
+        };
+        let finding = Finding {
+            quote: self.quote,
+            wording: self.wording,
+            kind: Some(self.kind),
+            same_as: self.same_as,
+            cues: self.cues,
+            guard,
+            ..Finding::default()
+        };
+        let here = cartographer_engine::Projects::new(client.home()).around(".".as_ref());
+        let card = client.propose(finding, here, client.home().station.clone())?;
         // The card may hold words from other sessions, which the agent is not to see.
         out.report(&serde_json::json!({"id": card.id, "status": card.status}), |_| {
             say!("Card {} is {}. Only the operator promotes.", card.id.short(), card.status);

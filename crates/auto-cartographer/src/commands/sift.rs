@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use cartographer_core::base::preset::ReaderCommand;
-use cartographer_core::base::text::{count, unicode};
+use cartographer_core::base::text::unicode;
 use cartographer_core::base::{Error, Explain, Result};
 use cartographer_core::features::reader::{Answer, Receipt};
 use cartographer_core::model::alert::AlertKind;
-use cartographer_engine::{Reading, StartedBy};
 use clap::Args;
 
 use crate::commands::{Group, Run};
@@ -26,7 +25,7 @@ pub(crate) struct SiftArgs {
 }
 
 fn tell(receipt: &Receipt) {
-    say!("Read {}, and took {}.", count(receipt.prompts, "prompt"), count(receipt.accepted.len(), "signal"));
+    say!("{}", crate::ui::reading::summary(receipt));
     receipt.refused.iter().for_each(|reason| remark(&format!("Refused {reason}.")));
 }
 
@@ -49,19 +48,12 @@ impl Run for SiftArgs {
                 return Err(Error::new(cause, "the batch still waits; answer as its `instructions` say"));
             }
         } else if out.json {
-            out.report(&client.next_batch(Vec::new())?, |_| {});
+            out.report(&client.next_batch(Default::default())?, |_| {});
         } else if ReaderCommand::all(&client.home().settings.reader).is_empty() {
             let remedy = "set `presets` or `command` under `[reader]` in your settings; `automap settings --defaults` says what each is sent";
             return Err(Error::new("no reader is turned on", remedy));
         } else {
-            cartographer_engine::sift(client, StartedBy::User, |reading| match reading {
-                Reading::Waiting => {
-                    remark("The reader is at work for the daemon or another command. Waiting for it.")
-                }
-                Reading::Starting(login) => out.tell(login),
-                Reading::Answered(receipt) => tell(receipt),
-                Reading::Failed(cause) => remark(&format!("A batch goes to the back: {cause}.")),
-            })?;
+            crate::ui::reading::read(client, Default::default(), out)?;
             for alert in client.map()?.alerts.iter().filter(|alert| alert.kind == AlertKind::Reader) {
                 remark(&format!("{}; {}.", alert.message, alert.remedy));
             }

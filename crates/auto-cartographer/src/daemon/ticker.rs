@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use cartographer_core::base::preset::ReaderCommand;
 use cartographer_core::model::alert::{Alert, AlertKind};
 use cartographer_engine::{
-    Client, Contact, Hint, Home, Reading, StartedBy, fetch_and_deliver, publish, sift,
+    Bounds, Client, Contact, Hint, Home, Reading, StartedBy, fetch_and_deliver, publish, sift,
 };
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -79,7 +79,11 @@ fn sift_within_budget(home: Home) {
         Reading::Failed(cause) => tracing::warn!("a batch goes to the back: {cause}"),
     };
     // The map has the cause. The error itself may quote a prompt, and so stays out of the journal.
-    if client.scan_all(false).and_then(|_| sift(&mut client, StartedBy::Daemon, report)).is_err() {
+    if client
+        .scan_all(false)
+        .and_then(|_| sift(&mut client, StartedBy::Daemon, Bounds::default(), report))
+        .is_err()
+    {
         tracing::warn!("the reader failed; `automap sift` says why");
     }
 }

@@ -47,6 +47,9 @@ pub(crate) struct FilterArgs {
     /// At most this confident
     #[arg(long, value_name = "0..1", value_parser = share, help_heading = "Filters")]
     max_confidence: Option<f64>,
+    /// Found by the reader to be a standing rule
+    #[arg(long, help_heading = "Filters")]
+    standing: bool,
     /// Staged by this rule
     #[arg(long, value_name = "ID", help_heading = "Filters")]
     rule: Option<String>,
@@ -62,22 +65,25 @@ impl FilterArgs {
     pub(crate) fn filter(&self) -> Result<Filter> {
         let past =
             |text: &Option<String>| text.as_deref().map(|text| when(text, Direction::Past)).transpose();
-        let mut filter = Filter::default();
-        filter.kinds = self.kind.clone();
-        filter.statuses = self.status.clone();
-        filter.crew = self.crew.clone();
-        filter.since = past(&self.since)?;
-        filter.before = past(&self.before)?;
-        filter.min_confidence = self.min_confidence;
-        filter.max_confidence = self.max_confidence;
-        filter.rule = self.rule.clone();
-        filter.sources = self.source.clone().try_into().map_err(|cause| {
+        let bad_source = |cause| {
             Error::usage(
                 format!("--source is no path or glob: {cause}"),
                 "write it as in `--source 'LOG/*.md'`",
             )
-        })?;
-        filter.text = self.matching.clone();
-        Ok(filter)
+        };
+        Ok(Filter {
+            kinds: self.kind.clone(),
+            statuses: self.status.clone(),
+            crew: self.crew.clone(),
+            since: past(&self.since)?,
+            before: past(&self.before)?,
+            min_confidence: self.min_confidence,
+            max_confidence: self.max_confidence,
+            standing: self.standing,
+            rule: self.rule.clone(),
+            sources: self.source.clone().try_into().map_err(bad_source)?,
+            text: self.matching.clone(),
+            ..Filter::default()
+        })
     }
 }

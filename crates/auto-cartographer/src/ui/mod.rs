@@ -8,6 +8,7 @@ pub(crate) mod filters;
 pub(crate) mod guard_flags;
 pub(crate) mod output;
 pub(crate) mod progress;
+pub(crate) mod reading;
 pub(crate) mod recording;
 pub(crate) mod review;
 pub(crate) mod summary;

@@ -105,13 +105,22 @@ pub(crate) fn has_terminal() -> bool {
     std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
 }
 
+fn answer_to(question: &str) -> Option<String> {
+    let mut answer = String::new();
+    let is_read = has_terminal()
+        && print(question)
+        && std::io::stdin().read_line(&mut answer).is_ok_and(|length| length > 0);
+    is_read.then(|| answer.trim().to_lowercase())
+}
+
 /// Asks only at a terminal; without one the answer is no.
 pub(crate) fn confirm(question: &str) -> bool {
-    let mut answer = String::new();
-    has_terminal()
-        && print(&format!("{question} [y/N] "))
-        && std::io::stdin().read_line(&mut answer).is_ok()
-        && matches!(answer.trim(), "y" | "Y" | "yes")
+    answer_to(&format!("{question} [y/N] ")).is_some_and(|answer| ["y", "yes"].contains(&answer.as_str()))
+}
+
+/// The same, where Enter means yes.
+pub(crate) fn agree(question: &str) -> bool {
+    answer_to(&format!("{question} [Y/n] ")).is_some_and(|answer| ["", "y", "yes"].contains(&answer.as_str()))
 }
 
 /// Each line of `text`, behind `prefix`.

@@ -138,6 +138,10 @@ tables! {
         /// The user's own reader: a program and its arguments.
         pub command: Vec<String>,
         pub(crate) any_agent: bool,
+        /// The reader also gets the bridge's documents, and instruction files.
+        pub documents: bool,
+        /// For each preset, a model other than its client's usual one.
+        pub models: BTreeMap<String, String>,
         /// The model that the preset `ollama` runs.
         pub ollama_model: String,
         /// Agents may ask for batches over MCP.
@@ -312,7 +316,14 @@ impl Settings {
     pub fn recipe(&self) -> String {
         format!(
             "{:?}",
-            (&self.folders, &self.exclude, &self.rules, self.cards.threshold, self.sessions.threshold)
+            (
+                &self.folders,
+                &self.exclude,
+                &self.rules,
+                self.cards.threshold,
+                self.sessions.threshold,
+                self.reader.documents
+            )
         )
     }
 }

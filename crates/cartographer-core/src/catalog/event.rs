@@ -152,7 +152,7 @@ pub enum Event {
     },
     /// A reader has answered a batch.
     Sifted {
-        /// The prompts in which it found something.
+        /// The prompts in which it found something. The items of the other tasks count among the rest.
         lasting: Vec<Id>,
         /// The others.
         passing: Vec<Id>,
@@ -164,6 +164,13 @@ pub enum Event {
         /// What it suggests.
         #[serde(flatten)]
         suggestion: Box<Suggestion>,
+    },
+    /// A project's instruction files have been read.
+    Written {
+        /// The project's key.
+        key: Id,
+        /// The rules that they hold now.
+        written: Box<super::WrittenRules>,
     },
     /// The reader's command was run.
     Read {
@@ -269,6 +276,9 @@ impl std::fmt::Display for Entry {
             ),
             Event::Read { attempt, .. } => {
                 ("reader".into(), attempt.failure.clone().unwrap_or("it answered".into()))
+            }
+            Event::Written { written, .. } => {
+                ("imported".into(), crate::base::text::count(written.rules.len(), "rule"))
             }
             Event::Retried => ("reader".into(), "failed prompts are tried again".into()),
             Event::Stopped { session, fact, .. } => {

@@ -17,6 +17,7 @@ mod table;
 
 use crate::base::Id;
 use crate::base::kind::Kind;
+use crate::model::project::Project;
 use crate::model::signal::Signal;
 
 pub use event::{Entry, Event, Use};
@@ -24,8 +25,10 @@ pub use facts::FactTables;
 pub(crate) use prompts::Prompt;
 pub(crate) use reader::Setback;
 pub use reader::{Attempt, ReaderTables};
-pub(crate) use records::{Binding, Compaction, OpenAlert, Sighting, Usage};
-pub use records::{CommitFacts, DocumentFacts, Origin, Relapse, Repeat, Source, Suggestion};
+pub(crate) use records::{Binding, Candidate, Compaction, OpenAlert, Sighting, Usage};
+pub use records::{
+    CommitFacts, DocumentFacts, Origin, Relapse, Repeat, Sort, Source, Suggestion, WrittenRules,
+};
 pub(crate) use signals::SignalTables;
 pub(crate) use sources::Places;
 pub use sources::{BridgeTables, TranscriptTables};
@@ -82,6 +85,8 @@ impl Catalog {
     /// Changes whenever the cards may have.
     pub(crate) fn revision_of_cards(&self) -> u64 {
         self.signals.revision()
+            + self.signals.suggestions.revision
+            + self.signals.written.revision
             + self.reader.sifted.revision
             + self.transcripts.sessions.values().len() as u64
     }
@@ -118,6 +123,29 @@ impl Catalog {
     pub(crate) fn sighting_in_prompt(&self, prompt: Id, quote: &str) -> Option<&Sighting> {
         let overlapping = self.sightings_of_prompt(prompt).filter(|it| it.overlaps(quote));
         overlapping.min_by_key(|it| it.signal.quote.len())
+    }
+
+    /// The project that something was said or written in, if that is known.
+    pub(crate) fn project_of(&self, source: &Source) -> Option<&Project> {
+        match source.origin {
+            Origin::Written => self.signals.written.get(&source.key.parse().ok()?)?.project.as_ref(),
+            _ => self
+                .transcripts
+                .projects
+                .get(&self.transcripts.prompts.get(&Prompt::id_of(&source.key))?.project),
+        }
+    }
+
+    /// Whether it is a prompt in which a reader has found nothing.
+    pub(crate) fn is_passed_over(&self, source: &Source) -> bool {
+        source.origin == Origin::Session
+            && self.reader.sifted.get(&Prompt::id_of(&source.key)) == Some(&false)
+    }
+
+    /// The rules that stand in the instruction files of the project with this key, and in the user's own.
+    pub(crate) fn written_rules(&self, project: Id) -> impl Iterator<Item = &Sighting> {
+        let lists = [project, Id::default()].into_iter().filter_map(|key| self.signals.written.get(&key));
+        lists.flat_map(|written| &written.rules).filter_map(|id| self.signals.sightings.get(id))
     }
 
     pub(crate) fn note(&mut self, id: Id, signal: Signal, source: Source, session: &str) {

@@ -52,7 +52,7 @@ impl Points {
             let numbered = prompt.remarks.iter().enumerate();
             numbered.map(|(position, (_, subject))| (prompt.source.at, Point::Remark(*id, position), subject))
         });
-        let durable = sightings.values().filter(|sighting| sighting.signal.kind.is_durable());
+        let durable = sightings.values().filter(|sighting| sighting.sketch.is_some());
         let mut all: Vec<_> =
             durable.map(|it| (it.first_seen(), Point::Sighting(it.id), &it.subject)).chain(remarks).collect();
         all.sort_by_key(|(at, ..)| *at);

@@ -27,6 +27,12 @@ pub struct Attempt {
     /// The prompts that it failed on; none if it could not be started.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub prompts: Vec<Id>,
+    /// About how many tokens went to the model and back.
+    #[serde(default)]
+    pub tokens: u64,
+    /// The vendor has asked for a pause.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_rate_limited: bool,
 }
 
 /// How one reader has fared.
@@ -36,6 +42,8 @@ pub(crate) struct Record {
     /// The number of its last good run, among the runs of all readers.
     last_answer: u64,
     failures_in_a_row: u32,
+    /// About how many it has used in all.
+    pub(crate) tokens: u64,
     /// When and why its last run failed.
     pub(crate) failure: Option<(Timestamp, String)>,
 }
@@ -102,17 +110,23 @@ impl ReaderTables {
         answered < batches_per_day && !self.is_paused(reader, self.setbacks.get(&prompt).is_some(), now)
     }
 
+    /// About how many tokens the readers have used.
+    pub fn tokens(&self) -> u64 {
+        self.readers.values().map(|record| record.tokens).sum()
+    }
+
     pub(crate) fn take(&mut self, attempt: &Attempt, at: Timestamp) {
         let run = self.readers.values().map(|record| record.runs).sum::<u64>() + 1;
         let record = self.readers.edit_or_default(attempt.reader.clone());
         record.runs += 1;
+        record.tokens += attempt.tokens;
         record.failure = attempt.failure.clone().map(|cause| (at, cause));
         if attempt.failure.is_none() {
             (record.last_answer, record.failures_in_a_row) = (run, 0);
             *self.days.edit_or_default(crate::base::time::day(at).to_string()) += 1;
             return;
         }
-        record.failures_in_a_row += 1;
+        record.failures_in_a_row += if attempt.is_rate_limited { 3 } else { 1 };
         let size = attempt.prompts.len();
         for prompt in &attempt.prompts {
             let setback = match self.setbacks.get(prompt) {

@@ -11,7 +11,8 @@ use crate::base::time::{DAY, age};
 use crate::base::{Id, ObjectId};
 use crate::language::statement::Sketch;
 use crate::language::subject::Subject;
-use crate::model::guard::Shorthand;
+use crate::model::guard::{Guard, Shorthand};
+use crate::model::project::Project;
 use crate::model::signal::{Lines, Signal};
 use crate::read::document::{Byline, Handoff};
 use crate::read::extract::{EXTRACTOR, Resume, Role};
@@ -31,6 +32,8 @@ pub enum Origin {
     Hand,
     /// Proposed by an agent.
     Agent,
+    /// An instruction file, or an agent's own memory.
+    Written,
 }
 
 /// One place where a signal was seen.
@@ -279,12 +282,67 @@ pub struct Repeat {
     pub(crate) was_told: bool,
 }
 
-/// How a reader would word a card.
+/// What a reader has made of a card.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Suggestion {
     pub(crate) wording: Option<String>,
     /// A phrase to retire.
     pub(crate) retire: Option<String>,
+    /// It has been looked at beside the project's other points, so its wording is final.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) sort: Option<Sort>,
+    /// From 1 to 3, how much a later session would miss it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) worth: Option<u8>,
+    /// It is about the operator, and so holds in every project.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_general: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) cues: Vec<String>,
+    /// The written rule that says it already, and the rule or fact that says otherwise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) covered_by: Option<Id>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) contradicts: Option<Id>,
+    /// The guards that have passed every check. `None` until that has been gone into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) guards: Option<Vec<Guard>>,
+    /// Those whose stops have yet to be reviewed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) candidates: Vec<Candidate>,
+    /// How often agents had broken its guards when those were offered.
+    pub(crate) broken: usize,
+}
+
+/// What a card turns out to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sort {
+    /// It holds for later work.
+    Rule,
+    /// It tells what happened once.
+    Incident,
+    /// It says nothing worth keeping.
+    Noise,
+}
+
+/// A guard whose examples hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Candidate {
+    pub(crate) guard: Guard,
+    /// How often it has been mended.
+    pub(crate) mended: u8,
+    /// The call that drew the correction is known, so the guard has to stop it.
+    pub(crate) must_stop_cause: bool,
+}
+
+/// The written rules of one project, or the user's own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct WrittenRules {
+    pub(crate) project: Option<Project>,
+    /// Their sightings.
+    pub(crate) rules: Vec<Id>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -23,6 +23,8 @@ pub(crate) struct SignalTables {
     withdrawn: Table<String, ()>,
     /// By the sighting.
     pub(crate) suggestions: Table<Id, Suggestion>,
+    /// By the project's key; the user's own have the default id.
+    pub(crate) written: Table<Id, super::WrittenRules>,
     proposals: Table<Id, ()>,
     // These indexes are filled on first need.
     pub(crate) points: Option<Points>,
@@ -37,6 +39,7 @@ impl SignalTables {
             ("anchor", &mut self.anchors),
             ("withdrawn", &mut self.withdrawn),
             ("suggestion", &mut self.suggestions),
+            ("written", &mut self.written),
             ("proposal", &mut self.proposals),
         ]
     }
@@ -54,10 +57,8 @@ impl SignalTables {
             Event::Proposal { id, .. } => self.proposals.insert_new(*id, ()),
             Event::Withdrawn { prompt } => self.withdrawn.insert_new(prompt.clone(), ()),
             Event::Same { id, anchor } => self.anchors.insert_new(*id, *anchor),
-            Event::Suggested { id, suggestion } => {
-                self.suggestions.insert(*id, (**suggestion).clone());
-                true
-            }
+            Event::Suggested { id, suggestion } => self.suggestions.replace(*id, (**suggestion).clone()),
+            Event::Written { key, written } => self.written.replace(*key, (**written).clone()),
             _ => false,
         }
     }
@@ -68,6 +69,13 @@ impl SignalTables {
 
     pub(crate) fn is_withdrawn(&self, source: &Source) -> bool {
         source.origin == Origin::Session && self.withdrawn.get(&source.key).is_some()
+    }
+
+    /// Whether it is a written rule that its file no longer has.
+    pub(crate) fn is_struck_out(&self, sighting: &Sighting, source: &Source) -> bool {
+        let written = || self.written.get(&source.key.parse().ok()?);
+        source.origin == Origin::Written
+            && written().is_none_or(|written| !written.rules.contains(&sighting.id))
     }
 
     /// The first of the sightings or facts that have been said to make the point of `id`.
@@ -91,11 +99,10 @@ impl SignalTables {
         places: Places<'_>,
     ) -> bool {
         let Some(known) = self.sightings.get(&id) else {
-            let (sketch, near) = if signal.kind.is_durable() {
-                self.link_restatements(id, &signal.quote)
-            } else {
-                Default::default()
-            };
+            // Two projects that have written the same rule have not repeated themselves.
+            let is_said = signal.kind.is_durable() && source.origin != Origin::Written;
+            let (sketch, near) =
+                if is_said { self.link_restatements(id, &signal.quote) } else { Default::default() };
             let succeeds = (source.extractor >= EXTRACTOR)
                 .then(|| {
                     self.outdated
@@ -104,7 +111,7 @@ impl SignalTables {
                 })
                 .flatten();
             let subject = Subject::of(&signal.title);
-            if let Some(points) = self.points.as_mut().filter(|_| signal.kind.is_durable()) {
+            if let Some(points) = self.points.as_mut().filter(|_| is_said) {
                 points.add(Point::Sighting(id), &subject);
             }
             self.sightings.insert(
@@ -131,7 +138,10 @@ impl SignalTables {
                 Some(place) => {
                     let old = &known.sources[place];
                     let has_moved = old.path != source.path && places.is_gone(known, old);
-                    old.commit != source.commit || has_moved || old.extractor < source.extractor
+                    old.commit != source.commit
+                        || has_moved
+                        || old.extractor < source.extractor
+                        || old.origin == Origin::Written && old.lines != source.lines
                 }
                 None => known.sources.len() < MAX_SOURCES,
             };

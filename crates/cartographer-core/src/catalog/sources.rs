@@ -26,6 +26,8 @@ pub struct TranscriptTables {
     /// By the path of the transcript.
     pub sessions: Table<String, Session>,
     pub(crate) prompts: Table<Id, Prompt>,
+    /// Those of the prompts, by their keys.
+    pub projects: Table<Id, crate::model::project::Project>,
     pub(crate) compactions: Table<Id, Compaction>,
     /// What each session owes to the duties, by its id.
     pub(crate) followers: Table<String, crate::guards::Follower>,
@@ -36,6 +38,7 @@ impl TranscriptTables {
         vec![
             ("session", &mut self.sessions),
             ("prompt", &mut self.prompts),
+            ("project", &mut self.projects),
             ("compaction", &mut self.compactions),
             ("follower", &mut self.followers),
         ]

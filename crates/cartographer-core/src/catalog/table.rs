@@ -58,6 +58,18 @@ impl<K: Ord + Clone, V> Table<K, V> {
         is_new
     }
 
+    /// Adds or replaces a row; `false` if it was there just so.
+    pub(crate) fn replace(&mut self, key: K, row: V) -> bool
+    where
+        V: PartialEq,
+    {
+        let is_new = self.get(&key) != Some(&row);
+        if is_new {
+            self.insert(key, row);
+        }
+        is_new
+    }
+
     pub(crate) fn edit(&mut self, key: &K) -> Option<&mut V> {
         let row = self.rows.get_mut(key)?;
         self.revision += 1;

@@ -145,6 +145,9 @@ impl<'a> Planner<'a> {
                 |kept| kept.fact.clone(),
             );
             let before = fact.clone();
+            if wording.suggested {
+                crate::features::cards::take_suggestion(&mut fact, card, self.cards);
+            }
             wording.apply(&mut fact);
             for (old, old_fact) in &superseded {
                 if old.id == card.id {

@@ -2,5 +2,7 @@
 
 pub mod briefing;
 pub mod export;
+pub mod imported;
 pub mod map;
 pub mod memory_index;
+pub mod overview;

@@ -8,6 +8,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use cartographer_core::base::Id;
+use cartographer_core::features::reader::Past;
 use cartographer_core::features::replay::Trial;
 use cartographer_core::guards::{Action, Ground, Inspector, Rulebook, Step};
 use cartographer_core::model::guard::Guard;
@@ -115,5 +116,24 @@ impl<'a> ActionIndex<'a> {
             }
         }
         trials.into_iter().map(Trial::counted).collect()
+    }
+}
+
+/// The index, for a reader's guards.
+pub(crate) struct PastActions<'a>(ActionIndex<'a>, Projects<'a>);
+
+impl<'a> PastActions<'a> {
+    pub(crate) fn of(home: &'a Home) -> Self {
+        Self(ActionIndex::of(home), Projects::in_hindsight(home, None))
+    }
+}
+
+impl Past for PastActions<'_> {
+    fn replay(&self, guard: &Guard, stated: Option<Timestamp>, project: Option<&Project>) -> Trial {
+        self.0.replay(&[(guard.clone(), stated)], project).pop().unwrap_or_default()
+    }
+
+    fn ground(&self) -> &dyn Ground {
+        &self.1
     }
 }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
-use cartographer_core::base::text::file_name;
+use cartographer_core::base::text::{decode, file_name};
 use cartographer_core::features::audit::Places;
 use cartographer_core::guards::Ground;
-use cartographer_core::model::fact::Fact;
+use cartographer_core::model::fact::{Fact, Written};
 use cartographer_core::model::project::Project;
+use cartographer_core::read::instructions::{remembered_correction, rules_in};
 
 use crate::os::git::Git;
 use crate::os::home::Home;
@@ -84,6 +85,30 @@ impl<'a> Station<'a> {
 }
 
 impl Places for Station<'_> {
+    fn is_struck_out(&self, written: &Written, fact: &Fact) -> bool {
+        let folders = || self.own_trees(fact, &[]).iter().map(|tree| tree.top.clone()).collect();
+        let is_own = written.file.starts_with(['~', '/']);
+        let is_here = fact
+            .source
+            .station
+            .as_ref()
+            .is_none_or(|station| station.eq_ignore_ascii_case(&self.home.station));
+        let paths: Vec<PathBuf> = if is_own {
+            vec![absolute(written.file.as_ref())]
+        } else {
+            Vec::into_iter(folders()).map(|top: PathBuf| top.join(&written.file)).collect()
+        };
+        let has_it = |path: &PathBuf| {
+            let text =
+                crate::os::files::read_regular(path).and_then(|bytes| decode(&bytes)).unwrap_or_default();
+            rules_in(&text)
+                .into_iter()
+                .chain(remembered_correction(&text))
+                .any(|rule| rule.text == written.text)
+        };
+        (is_here || !is_own) && !paths.is_empty() && !paths.iter().any(has_it)
+    }
+
     fn has_gone(&self, path: &str, fact: &Fact, said_in: &[&str]) -> bool {
         // "and/or" and "Node.js" look like paths too, and count only if history had them.
         let is_plainly_a_path = path.contains('/') && (path.ends_with('/') || file_name(path).contains('.'));

@@ -1,7 +1,5 @@
 //! The answers that need only a snapshot: lists of cards, facts, documents and alerts.
 
-use std::collections::BTreeMap;
-
 use cartographer_core::base::kind::Kind;
 use cartographer_core::base::text::{clean_line, shorten};
 use cartographer_core::base::{Error, Id, Result};
@@ -10,13 +8,10 @@ use cartographer_core::features::authors::DocumentView;
 use cartographer_core::features::cards::{CardDetail, CardView, Filter};
 use cartographer_core::features::facts::FactView;
 use cartographer_core::features::intake;
-use cartographer_core::features::reader::{Finding, Sifter};
 use cartographer_core::features::snapshot::Snapshot;
-use cartographer_core::guards::watchlist::Watchlist;
 use cartographer_core::model::alert::Alert;
 use cartographer_core::model::cycle::CycleView;
 use cartographer_core::read::document::Byline;
-use cartographer_core::read::rules::Rules;
 use cartographer_core::views::map::FleetMap;
 use serde::{Deserialize, Serialize};
 
@@ -68,38 +63,6 @@ impl NewCard {
             clock::now(),
         )
     }
-}
-
-/// For each of `names` that is a card's: its fact, or else its first sighting.
-pub(crate) fn anchors<'a>(
-    snapshot: &Snapshot<'_>,
-    names: impl Iterator<Item = &'a str>,
-) -> BTreeMap<String, Id> {
-    let anchor = |name: &str| {
-        let card =
-            snapshot.cards().named(name).ok().filter(|card| name.len() >= 8 && card.kind.is_durable())?;
-        Some((name.to_owned(), snapshot.cards().fact_of(card).map_or(card.id, |kept| kept.fact.id)))
-    };
-    names.filter_map(anchor).collect()
-}
-
-/// A quote that no recent prompt holds is staged as the agent's own word.
-pub(crate) fn stage_finding(
-    finding: &Finding,
-    catalog: &mut Catalog,
-    rules: &Rules,
-    watchlist: &Watchlist,
-    cards: BTreeMap<String, Id>,
-    station: &str,
-) -> Result<Id> {
-    if let Some(id) = Sifter::new(catalog, rules, watchlist, cards).take_proposal(finding, clock::now()) {
-        return Ok(id);
-    }
-    let card =
-        NewCard { kind: finding.kind, text: finding.quote.clone(), is_proposal: true, ..NewCard::default() };
-    let id = card.stage(catalog, station)?;
-    Sifter::new(catalog, rules, watchlist, BTreeMap::new()).suggest(id, finding);
-    Ok(id)
 }
 
 /// The card of a sighting that has just been added.

@@ -9,6 +9,7 @@ mod indexing;
 mod intake;
 mod parts;
 pub mod protocol;
+mod reading;
 mod requests;
 mod stale;
 

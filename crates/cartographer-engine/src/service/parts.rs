@@ -59,6 +59,10 @@ impl Parts {
         Hooks { parts: self }
     }
 
+    pub(super) fn reading(&mut self) -> super::reading::Reading<'_> {
+        super::reading::Reading { parts: self }
+    }
+
     pub(super) fn empty(home: &Home, is_daemon: bool) -> Self {
         Self {
             is_daemon,

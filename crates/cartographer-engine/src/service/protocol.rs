@@ -5,14 +5,18 @@ use cartographer_core::catalog::Use;
 use cartographer_core::features::authors::DocumentView;
 use cartographer_core::features::cards::{CardDetail, CardView, Filter, RepeatView};
 use cartographer_core::features::facts::{FactView, Skip};
+use cartographer_core::features::intake::WrittenRule;
 use cartographer_core::features::portrait::Identity;
-use cartographer_core::features::reader::{Answer, Batch, Finding, Receipt};
+use cartographer_core::features::reader::{Answer, Backlog, Batch, Finding, Receipt, Wanted};
 use cartographer_core::features::rotations::Rotations;
 use cartographer_core::model::alert::Alert;
 use cartographer_core::model::cycle::{CycleView, Move};
 use cartographer_core::model::ledger::{Intent, Plan, Via};
+use cartographer_core::model::project::Project;
 use cartographer_core::views::briefing::{Check, Story};
+use cartographer_core::views::imported::Imported;
 use cartographer_core::views::map::FleetMap;
+use cartographer_core::views::overview::Overview;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -81,16 +85,26 @@ macro_rules! with_requests {
             pub fn sheet(crew: String) -> (String, String);
             /// What has been said in more than one session or document, most often first.
             pub fn repeats() -> Vec<RepeatView>;
-            /// The next unread prompts, of these agents if any are named. It changes nothing.
-            pub fn next_batch(agents: Vec<String>) -> Batch;
+            /// The next question for a reader. It changes nothing.
+            pub fn next_batch(wanted: Wanted) -> Batch;
+            /// The unread prompts, of these agents if any are named.
+            pub fn backlog(agents: Vec<String>) -> Backlog;
+            /// Takes all the written rules of a project, or the user's own.
+            pub fn import(project: Option<Project>, rules: Vec<WrittenRule>) -> ();
+            /// What has come of the written rules of a project and the user's own, or of all.
+            pub fn imported(project: Option<Project>) -> Imported;
+            /// The projects that prompts were typed in.
+            pub fn projects() -> Vec<Project>;
+            /// Whether it is paying off.
+            pub fn overview() -> Overview;
             /// Takes a reader's answer to a batch.
             pub fn take_answer(answer: Answer) -> Receipt;
             /// Takes what an agent heard the operator say in a live session.
-            pub fn propose(finding: Finding, station: String) -> CardView;
+            pub fn propose(finding: Finding, project: Project, station: String) -> CardView;
             /// The reader's command has been run.
-            pub(crate) fn reader_ran(attempt: cartographer_core::catalog::Attempt) -> ();
-            /// Whether the daemon may now give this reader the batch that begins with `prompt`.
-            pub(crate) fn is_batch_due(reader: String, prompt: cartographer_core::base::Id) -> bool;
+            pub(crate) fn reader_ran(attempt: cartographer_core::catalog::Attempt, failed_on: Option<String>) -> ();
+            /// Whether the daemon may now give this reader this batch.
+            pub(crate) fn is_batch_due(reader: String, batch: String) -> bool;
             /// Has the prompts that readers failed on tried as if they were new.
             pub fn retry_prompts() -> ();
 

@@ -1,20 +1,24 @@
 //! Routes each request of the protocol to the parts that answer it.
 
 use cartographer_core::base::text::count;
-use cartographer_core::base::{Error, Id, Result};
+use cartographer_core::base::{Error, Result};
 use cartographer_core::catalog::{Attempt, Event, Use};
 use cartographer_core::features::authors::DocumentView;
 use cartographer_core::features::cards::{CardDetail, CardView, Filter, RepeatView};
 use cartographer_core::features::facts::{FactView, Skip};
+use cartographer_core::features::intake::WrittenRule;
 use cartographer_core::features::planner::Planner;
 use cartographer_core::features::portrait::Identity;
-use cartographer_core::features::reader::{Answer, Batch, Finding, Receipt, Sifter};
+use cartographer_core::features::reader::{Answer, Backlog, Batch, Finding, Receipt, Wanted};
 use cartographer_core::features::rotations::{Rotations, Scorer};
 use cartographer_core::model::alert::Alert;
 use cartographer_core::model::cycle::{CycleView, Move};
 use cartographer_core::model::ledger::{Intent, Plan, Via};
+use cartographer_core::model::project::Project;
 use cartographer_core::views::briefing::{Check, Story, story_since};
+use cartographer_core::views::imported::Imported;
 use cartographer_core::views::map::FleetMap;
+use cartographer_core::views::overview::Overview;
 use jiff::Timestamp;
 
 use super::{Change, STEP, Service};
@@ -274,37 +278,41 @@ impl Handler for Service {
         Ok(self.parts.snapshot().cards().repeats())
     }
 
-    fn next_batch(&mut self, agents: Vec<String>) -> Result<Batch> {
-        Ok(Batch::next(&self.parts.snapshot(), &agents))
+    fn next_batch(&mut self, wanted: Wanted) -> Result<Batch> {
+        Ok(self.parts.reading().next_batch(&wanted))
+    }
+
+    fn backlog(&mut self, agents: Vec<String>) -> Result<Backlog> {
+        Ok(Backlog::of(&self.parts.snapshot(), &agents))
+    }
+
+    fn import(&mut self, project: Option<Project>, rules: Vec<WrittenRule>) -> Result<()> {
+        self.parts.reading().import(project.as_ref(), &rules)
+    }
+
+    fn imported(&mut self, project: Option<Project>) -> Result<Imported> {
+        Ok(Imported::of(&self.parts.snapshot(), project.as_ref()))
+    }
+
+    fn projects(&mut self) -> Result<Vec<Project>> {
+        Ok(self.parts.store.catalog.transcripts.projects.values().cloned().collect())
+    }
+
+    fn overview(&mut self) -> Result<Overview> {
+        Ok(Overview::of(&self.parts.snapshot()))
     }
 
     fn take_answer(&mut self, answer: Answer) -> Result<Receipt> {
-        let cards = queries::anchors(&self.parts.snapshot(), answer.references());
-        let rules = self.parts.configuration.rules()?;
-        let receipt =
-            Sifter::new(&mut self.parts.store.catalog, rules, self.parts.verdicts.watchlist(), cards)
-                .take_answer(&answer)?;
-        self.parts.note(Change::Signals);
-        self.parts.save().map(|()| receipt)
+        self.parts.reading().take_answer(&answer)
     }
 
-    fn propose(&mut self, finding: Finding, station: String) -> Result<CardView> {
-        let cards = queries::anchors(&self.parts.snapshot(), finding.same_as.as_deref().into_iter());
-        let rules = self.parts.configuration.rules()?;
-        let id = queries::stage_finding(
-            &finding,
-            &mut self.parts.store.catalog,
-            rules,
-            self.parts.verdicts.watchlist(),
-            cards,
-            &station,
-        )?;
-        self.parts.note(Change::Signals);
-        self.parts.save()?;
-        queries::added(&self.parts.snapshot(), id)
+    fn propose(&mut self, finding: Finding, project: Project, station: String) -> Result<CardView> {
+        self.parts.reading().propose(&finding, &project, &station)
     }
 
-    fn reader_ran(&mut self, attempt: Attempt) -> Result<()> {
+    fn reader_ran(&mut self, mut attempt: Attempt, failed_on: Option<String>) -> Result<()> {
+        attempt.prompts =
+            failed_on.map(|batch| Batch::item_ids(&self.parts.snapshot(), &batch)).unwrap_or_default();
         self.parts
             .store
             .catalog
@@ -313,7 +321,8 @@ impl Handler for Service {
         self.parts.save()
     }
 
-    fn is_batch_due(&mut self, reader: String, prompt: Id) -> Result<bool> {
+    fn is_batch_due(&mut self, reader: String, batch: String) -> Result<bool> {
+        let prompt = Batch::item_ids(&self.parts.snapshot(), &batch).pop().unwrap_or_default();
         let budget = self.parts.configuration.home.settings.reader.batches_per_day;
         Ok(self.parts.store.catalog.reader.is_due(&reader, prompt, budget, crate::os::clock::now()))
     }

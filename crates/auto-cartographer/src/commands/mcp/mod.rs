@@ -5,7 +5,7 @@ mod tools;
 use cartographer_core::base::kind::Kind;
 use cartographer_core::base::{Error, Explain, Result};
 use cartographer_core::catalog::Use;
-use cartographer_core::features::reader::{Answer, Finding};
+use cartographer_core::features::reader::{Answer, Finding, Wanted};
 use cartographer_core::features::rotations::Rotation;
 use cartographer_core::views::briefing::DEFAULT_BUDGET;
 use cartographer_engine::{Checker, Client, Home, NewCard, Once, Options, Query};
@@ -49,7 +49,9 @@ enum Call {
 fn answer(client: &mut Client, call: Call) -> Result<String> {
     Ok(match call {
         Call::Propose(finding) => {
-            let card = client.propose(finding, client.home().station.clone())?;
+            // A client starts its servers in the agent's own folder.
+            let here = cartographer_engine::Projects::new(client.home()).around(".".as_ref());
+            let card = client.propose(finding, here, client.home().station.clone())?;
             format!("Card {} is {}. Only the operator promotes.", card.id.short(), card.status)
         }
         Call::Sift { .. } if !client.home().settings.reader.mcp => {
@@ -61,7 +63,7 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
         Call::Sift { answer } => {
             let text = answer.map(|answer| answer.as_str().map_or_else(|| answer.to_string(), str::to_owned));
             let receipt = text.map(|text| client.take_answer(Answer::find_in(&text)?)).transpose()?;
-            let mut batch = json!(client.next_batch(Vec::new())?);
+            let mut batch = json!(client.next_batch(Wanted::default())?);
             batch["receipt"] = json!(receipt);
             batch.to_string()
         }

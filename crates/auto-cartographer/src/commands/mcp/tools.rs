@@ -17,6 +17,12 @@ const TOOLS: [(&str, &str, &[Parameter]); 16] = [
             ("wording", "string", "One sentence that makes sense alone"),
             ("kind?", "string", "correction or decision"),
             ("same_as?", "string", "The id of a fact that it says again"),
+            ("cues?", "array", "Words or path globs that a later request would contain when it matters"),
+            (
+                "guard?",
+                "object",
+                "Only if a match is always a breach. Such as {\"on\":\"command\",\"words\":[\"git stash\"]}, {\"on\":\"write\",\"paths\":[\"dist/**\"]} or {\"on\":\"text\",\"pattern\":\"REGEX\",\"paths\":[\"src/**\"]}",
+            ),
         ],
     ),
     (

@@ -1,20 +1,23 @@
 //! `automap setup`: from an installed program to hooked agents, and back.
 
+mod consent;
 mod plan;
 mod undo;
 
 use std::path::Path;
 
-use cartographer_core::base::preset::Preset;
+use cartographer_core::base::preset::{Preset, ReaderCommand};
 use cartographer_core::base::text::count;
 use cartographer_core::base::{Error, Result};
 use cartographer_core::features::cards::Filter;
 use cartographer_engine::{
-    Client, Home, Options, create_private_repository, create_repository, reader_offer, save_reader_logins,
+    Client, Home, Options, create_private_repository, create_repository, own_written_rules,
+    save_reader_logins, written_rules,
 };
 use clap::Args;
 use serde_json::json;
 
+use self::consent::Consent;
 use crate::agents::dialects::{ClaudeCode, Dialect};
 use crate::agents::{backups, wiring};
 use crate::commands::init::{PREAMBLE, name_bridge};
@@ -24,7 +27,7 @@ use crate::install::service::{self, Manager};
 use crate::install::settings_file::edit_toml;
 use crate::install::settings_file::journal::Journal;
 use crate::ui::connect::{Context, with_client};
-use crate::ui::output::{Exit, Output, confirm, has_terminal, joined, report_error, say};
+use crate::ui::output::{Exit, Output, agree, has_terminal, joined, report_error, say};
 
 const SHOWN: usize = 5;
 
@@ -37,6 +40,15 @@ pub(crate) struct SetupArgs {
     /// Also let each agent read the prompts that were typed to it, which sends them to its vendor again
     #[arg(long)]
     reader: bool,
+    /// With --reader, also send it your instruction files' rules, so that it can guard them
+    #[arg(long, requires = "reader")]
+    documents: bool,
+    /// Have an agent read with this model, as in claude=haiku; may be repeated
+    #[arg(long = "model", value_name = "AGENT=MODEL", value_parser = consent::model)]
+    models: Vec<(Preset, String)>,
+    /// About how many tokens the reader may use now; the service reads the rest
+    #[arg(long, value_name = "TOKENS", default_value_t = 300_000)]
+    budget: u64,
     /// Say what would be read and changed, and do nothing
     #[arg(long)]
     dry_run: bool,
@@ -57,8 +69,8 @@ fn make_bridge(bridge: &Path) -> Result<()> {
     }
 }
 
-/// Writes the bridge, the transcripts and the readers into the user's settings.
-fn configure(options: &Options, plan: &Plan, has_reader: bool, journal: &mut Journal) -> Result<Home> {
+/// Writes the bridge and the transcripts into the user's settings.
+fn configure(options: &Options, plan: &Plan, journal: &mut Journal) -> Result<Home> {
     make_bridge(&plan.bridge)?;
     let mut options = options.clone();
     options.bridge = Some(plan.bridge.clone());
@@ -69,15 +81,9 @@ fn configure(options: &Options, plan: &Plan, has_reader: bool, journal: &mut Jou
         .iter()
         .filter(|place| !home.settings.sessions.paths.iter().any(|path| place.starts_with(path)));
     let unread: Vec<String> = unread.map(|place| place.to_string_lossy().into_owned()).collect();
-    let presets: Vec<String> = plan
-        .agents
-        .iter()
-        .filter(|dialect| has_reader && dialect.program().parse::<Preset>().is_ok())
-        .map(|dialect| dialect.program().to_owned())
-        .collect();
     edit_toml(&plan.config, PREAMBLE, |settings| name_bridge(settings, &home))?;
     journal.add_words(&plan.config, "sessions", "paths", &unread)?;
-    journal.add_words(&plan.config, "reader", "presets", &presets)?;
+
     options.config = options.config.or(named_config);
     Home::find(&options)
 }
@@ -108,11 +114,70 @@ fn has_failed(result: Result<()>) -> bool {
 
 fn offer_review(client: &mut Client, staged: usize, may_ask: bool, out: Output) -> Result<()> {
     client.release();
-    if staged > 0 && may_ask && confirm("\nReview them now? What you promote, your agents are told.") {
+    if staged > 0 && may_ask && agree("\nReview them now? What you keep, your agents are told.") {
         return crate::ui::review::run(client, Filter::default()).map(drop);
     }
-    out.tell(if staged > 0 { "\nNext: `automap review`. What you promote there, your agents are told." } else { "\nWhen you have corrected an agent, `automap review` has the card. `automap add TEXT` writes one by hand." });
+    out.tell(if staged > 0 { "\nNext: `automap review`. What you keep there, your agents are told." } else { "\nWhen you have corrected an agent, `automap review` has the card. `automap keep TEXT` keeps a rule by hand." });
     Ok(())
+}
+
+impl SetupArgs {
+    /// Reads the history and the written rules, and finds out what a reader may have.
+    fn survey(&self, client: &mut Client, presets: &[Preset], may_ask: bool) -> Result<Consent> {
+        client.scan_all(true)?;
+        let projects = client.projects()?;
+        if may_ask
+            && !self.reader
+            && !presets.is_empty()
+            && ReaderCommand::all(&client.home().settings.reader).is_empty()
+        {
+            let rules = projects.iter().map(|project| written_rules(project).len()).sum::<usize>()
+                + own_written_rules(&projects).len();
+            return consent::ask(client, presets, rules, self.budget);
+        }
+        Ok(Consent { prompts: self.reader, documents: self.documents })
+    }
+
+    fn turn_on_readers(&self, consent: &Consent, presets: &[Preset], plan: &Plan) -> Result<()> {
+        let names: Vec<String> = presets.iter().filter(|_| consent.prompts).map(Preset::to_string).collect();
+        wiring::open_journal()?.add_words(&plan.config, "reader", "presets", &names)?;
+        edit_toml(&plan.config, PREAMBLE, |settings| {
+            self.models.iter().for_each(|(preset, model)| {
+                settings["reader"]["models"][preset.to_string()] = toml_edit::value(model)
+            });
+            if consent.documents {
+                settings["reader"]["documents"] = toml_edit::value(true);
+            }
+        })
+    }
+}
+
+/// The first screen: the written rules that were broken, and the rules that had to be said again.
+fn show_findings(
+    client: &mut Client,
+    plan: &Plan,
+    has_reader: bool,
+    may_ask: bool,
+    out: Output,
+) -> Result<()> {
+    let (map, repeats, imported) = (client.map()?, client.repeats()?, client.imported(None)?);
+    let cards = map.queue.corrections + map.queue.decisions;
+    out.tell(&format!(
+        "\nRead {}, and staged {}.",
+        count(map.coverage.transcripts, "transcript"),
+        count(cards, "card")
+    ));
+    out.report(&joined(plan.json(), &json!({"reader": has_reader, "staged": map.queue.staged, "repeats": repeats, "imported": imported.rows})), |_| {
+        if imported.rules > 0 {
+            say!("");
+            super::import::show(&imported, SHOWN);
+        }
+        if !repeats.is_empty() {
+            say!("\nWhat you have had to say most often:");
+        }
+        repeats.iter().take(SHOWN).for_each(|repeat| _ = say!("  {:>3}×  {}  {}", repeat.count, repeat.card.short(), repeat.title));
+    });
+    offer_review(client, cards, may_ask, out)
 }
 
 impl Run for SetupArgs {
@@ -130,19 +195,13 @@ impl Run for SetupArgs {
             return Ok(Exit::Success);
         }
         let may_ask = !self.yes && !out.json && has_terminal();
-        if !(self.yes || may_ask && confirm("Go ahead?")) {
+        if !(self.yes || may_ask && agree("Go ahead?")) {
             return Err(Error::new("nothing was changed", "`automap setup --yes` goes ahead without asking"));
         }
-        let offer = || reader_offer(plan.agents.iter().filter_map(|dialect| dialect.program().parse().ok()));
-        let has_reader = self.reader
-            || may_ask && !plan.agents.is_empty() && say!("\n{}", offer()) && confirm("Let them read?");
         let mut journal = wiring::open_journal()?;
         backups::clear_away(&mut journal, &plan.config, out)?;
-        let home = configure(options, &plan, has_reader, &mut journal)?;
+        let home = configure(options, &plan, &mut journal)?;
         let mut has_problem = false;
-        for login in save_reader_logins(&home) {
-            has_problem |= has_failed(login.map(|sentence| out.tell(&sentence)));
-        }
         for dialect in &plan.agents {
             has_problem |=
                 has_failed(connect(*dialect, &home, &mut journal).map(|()| {
@@ -155,35 +214,25 @@ impl Run for SetupArgs {
                 }));
         }
         drop(journal);
+
+        let presets: Vec<Preset> =
+            plan.agents.iter().filter_map(|dialect| dialect.program().parse().ok()).collect();
+        let consent = with_client(&home.options, |client| self.survey(client, &presets, may_ask))?;
+        self.turn_on_readers(&consent, &presets, &plan)?;
         with_client(&home.options, |client| {
-            let map = client.scan_all(true)?;
+            for login in save_reader_logins(client.home()) {
+                has_problem |= has_failed(login.map(|sentence| out.tell(&sentence)));
+            }
+            let projects = client.projects()?;
+            super::import::import(client, &projects)?;
+            has_problem |= consent.prompts && has_failed(consent::read(client, self.budget, out));
             client.release();
             has_problem |=
-                plan.manager.is_some_and(|manager| has_failed(install_service(manager, &home, out)));
-            out.tell(&format!(
-                "Read {}, and staged {}.",
-                count(map.coverage.transcripts, "transcript"),
-                count(map.queue.staged, "card")
-            ));
-            if has_reader && plan.manager.is_none() {
-                out.tell("`automap sift` has the reader go through your prompts.");
+                plan.manager.is_some_and(|manager| has_failed(install_service(manager, client.home(), out)));
+            if consent.prompts && plan.manager.is_none() {
+                out.tell("`automap sift` has the reader go through later prompts.");
             }
-            let repeats = client.repeats()?;
-            out.report(
-                &joined(
-                    plan.json(),
-                    &json!({"reader": has_reader, "staged": map.queue.staged, "repeats": repeats}),
-                ),
-                |_| {
-                    if !repeats.is_empty() {
-                        say!("\nWhat you have had to say most often:");
-                    }
-                    repeats.iter().take(SHOWN).for_each(|repeat| {
-                        _ = say!("  {:>3}×  {}  {}", repeat.count, repeat.card.short(), repeat.title)
-                    });
-                },
-            );
-            offer_review(client, map.queue.staged, may_ask, out)
+            show_findings(client, &plan, consent.prompts, may_ask, out)
         })?;
         Ok(Exit::failure_if(has_problem))
     }

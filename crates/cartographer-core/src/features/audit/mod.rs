@@ -12,6 +12,7 @@ use crate::base::time::{DAY, age};
 use crate::features::facts::Memory;
 use crate::features::snapshot::Snapshot;
 use crate::model::fact::Fact;
+use crate::model::guard::{Guard, Response, Target};
 
 pub use paths::Places;
 
@@ -24,6 +25,10 @@ pub enum Flaw {
     Contradiction,
     /// It names a path that has gone.
     DeadPath,
+    /// The written rule that it was taken from has changed or gone.
+    Rewritten,
+    /// The operator often lets through what its guard stops.
+    OftenAllowed,
     /// They say the same thing.
     Duplicate,
     /// They are corrections that one rule could replace.
@@ -74,6 +79,9 @@ pub fn findings(snapshot: &Snapshot<'_>, places: &dyn Places) -> Vec<Finding> {
     let mut findings = pairs::findings(&facts);
     findings.extend(facts.iter().filter_map(|fact| paths::finding(fact, cards, places)));
     findings.extend(facts.iter().filter_map(|fact| unused(fact, memory)));
+    findings.extend(
+        facts.iter().filter_map(|fact| rewritten(fact, places).or_else(|| often_allowed(fact, memory))),
+    );
     findings.sort_by_key(|finding| finding.kind);
     findings
 }
@@ -94,4 +102,38 @@ fn unused(fact: &Fact, memory: Memory<'_>) -> Option<Finding> {
         cite(fact)
     );
     Some(Finding::new(Flaw::Unused, &[fact], message, format!("memory retire {id}")))
+}
+
+fn rewritten(fact: &Fact, places: &dyn Places) -> Option<Finding> {
+    let written = fact.written.as_ref().filter(|written| places.is_struck_out(written, fact))?;
+    let message = format!(
+        "Fact {} comes from {}, which no longer says so. `automap import` offers what it says now.",
+        cite(fact),
+        written.file
+    );
+    Some(Finding::new(Flaw::Rewritten, &[fact], message, format!("memory retire {}", fact.id.short())))
+}
+
+fn often_allowed(fact: &Fact, memory: Memory<'_>) -> Option<Finding> {
+    const FEWEST: u32 = 3;
+    let record = Some(memory.track_record(fact.id))
+        .filter(|record| record.allowed >= FEWEST && 3 * record.allowed >= record.stopped)?;
+    let guards: Vec<Guard> = fact.guards().collect();
+    guards.iter().find(|guard| guard.action == Response::Refuse && guard.on != Target::Done)?;
+    let asking: Vec<String> = guards
+        .into_iter()
+        .map(|guard| Guard { action: guard.action.max(Response::Ask), ..guard }.flag())
+        .collect();
+    let message = format!(
+        "You allowed {} of the {} calls that fact {} stopped. Narrow its guard, or have it ask.",
+        record.allowed,
+        record.stopped,
+        cite(fact)
+    );
+    Some(Finding::new(
+        Flaw::OftenAllowed,
+        &[fact],
+        message,
+        format!("promote {} --unguard {}", fact.id.short(), asking.join(" ")),
+    ))
 }

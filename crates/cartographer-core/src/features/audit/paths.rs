@@ -29,6 +29,9 @@ pub trait Places {
     /// Whether `path` has gone. `said_in` has the folders of the sessions that the fact comes from.
     /// A path that may belong to a project which this station cannot see has not gone.
     fn has_gone(&self, path: &str, fact: &Fact, said_in: &[&str]) -> bool;
+
+    /// Whether the file that a fact was taken from no longer has that rule. One that this station cannot see still has.
+    fn is_struck_out(&self, written: &crate::model::fact::Written, fact: &Fact) -> bool;
 }
 
 fn relied_on(fact: &Fact) -> Vec<&str> {

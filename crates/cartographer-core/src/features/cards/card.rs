@@ -7,7 +7,7 @@ use strum::{Display, EnumString, VariantNames};
 
 use crate::base::kind::Kind;
 use crate::base::{Id, ObjectId};
-use crate::catalog::{Catalog, Sighting, Source};
+use crate::catalog::{Catalog, Sighting, Sort, Source, Suggestion};
 use crate::model::ledger::{Kept, Ledger, Resolution};
 
 /// Where a card stands. Lists are sorted in this order.
@@ -101,6 +101,11 @@ impl Card {
     pub(crate) fn fact<'a>(&self, ledger: &'a Ledger) -> Option<&'a Kept> {
         self.ruled.iter().filter_map(|id| ledger.fact(*id)).min_by_key(|kept| kept.state)
     }
+
+    /// What a reader has made of it, and the sighting that this is filed under.
+    pub(crate) fn suggestion<'a>(&self, catalog: &'a Catalog) -> Option<(Id, &'a Suggestion)> {
+        suggestion_among(self.members.iter().copied(), catalog)
+    }
 }
 
 /// In how many documents and sessions. Renames, copies and rebases repeat a source without anybody saying it again.
@@ -109,4 +114,20 @@ pub(crate) fn occurrences<'a>(sources: impl Iterator<Item = &'a Source>) -> usiz
     distinct.sort_unstable();
     distinct.dedup();
     distinct.len().max(1)
+}
+
+/// The one that has come furthest, and of those the latest.
+pub(super) fn suggestion_among(
+    sightings: impl Iterator<Item = Id>,
+    catalog: &Catalog,
+) -> Option<(Id, &Suggestion)> {
+    let all = sightings.filter_map(|id| Some((id, catalog.signals.suggestions.get(&id)?)));
+    all.max_by_key(|(_, it)| {
+        (
+            it.sort == Some(Sort::Rule),
+            it.guards.as_ref().map(Vec::len),
+            it.sort.is_some(),
+            it.wording.is_some(),
+        )
+    })
 }

@@ -8,7 +8,7 @@ use crate::base::text::without_code_marks;
 use crate::base::time::day;
 use crate::catalog::Origin;
 use crate::language::label::typed_statement;
-use crate::model::fact::{Fact, Provenance};
+use crate::model::fact::{Fact, Provenance, Wording, Written};
 use crate::model::signal::Signal;
 
 pub(crate) fn draft_fact(card: &Card, cards: Cards<'_>, may_quote: bool, now: Timestamp) -> Fact {
@@ -22,9 +22,15 @@ pub(crate) fn draft_fact(card: &Card, cards: Cards<'_>, may_quote: bool, now: Ti
         Kind::Decision => "decision",
         _ => "note",
     };
-    fact.text = instruction(signal);
+    fact.text = cards.final_wording(card).map_or_else(|| instruction(signal), str::to_owned);
+    fact.cues = card.suggestion(cards.catalog).map(|(_, it)| it.cues.clone()).unwrap_or_default();
+    if source.origin == Origin::Written {
+        cards.project_of(card).into_iter().for_each(|project| fact.scope_to(project));
+        fact.written = Some(Written { file: source.path.clone(), text: signal.quote.clone() });
+    }
     fact.why = match (source.origin, crew) {
         (Origin::Session, _) => format!("The operator gave this {noun} in a session on {date}."),
+        (Origin::Written, _) => format!("It has stood in {} since {date}.", source.path),
         (Origin::Hand, _) => format!("The operator wrote this {noun} down on {date}."),
         (_, Some(crew)) => {
             format!("{crew} recorded this {noun} on {date}, and the operator chose to keep it.")
@@ -47,6 +53,25 @@ pub(crate) fn draft_fact(card: &Card, cards: Cards<'_>, may_quote: bool, now: Ti
         ..Provenance::default()
     };
     fact
+}
+
+/// Gives `fact` all that is suggested for its card: the wording, the scope and the guards.
+pub(crate) fn take_suggestion(fact: &mut Fact, card: &Card, cards: Cards<'_>) {
+    let suggestion = card.suggestion(cards.catalog).map(|(_, it)| it.clone()).unwrap_or_default();
+    if card.status != super::Status::Promoted {
+        Wording { title: suggestion.wording.clone(), text: suggestion.wording, ..Wording::default() }
+            .apply(fact);
+        // A folder that has gone without a trace would be a scope that matches nothing.
+        let project = cards
+            .project_of(card)
+            .filter(|project| suggestion.sort.is_some() && !suggestion.is_general && project.is_repository());
+        project.into_iter().for_each(|project| fact.scope_to(project));
+    }
+    Wording {
+        guards: suggestion.guards.map(|_| cards.guards_for(card)).unwrap_or_default(),
+        ..Wording::default()
+    }
+    .apply(fact);
 }
 
 /// What the next agent is told.

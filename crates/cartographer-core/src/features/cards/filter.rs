@@ -6,10 +6,13 @@ use serde::{Deserialize, Serialize};
 use super::{Card, Cards, Status};
 use crate::base::Globs;
 use crate::base::kind::Kind;
+use crate::catalog::Sort;
 
 /// Which cards. With no status, those that wait for the operator.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Filter {
+    /// Only those that a reader has found to be standing rules.
+    pub standing: bool,
     /// Cards of every status, unless `statuses` names some.
     pub all: bool,
     /// Only these kinds; none is all.
@@ -65,6 +68,8 @@ impl Filter {
                     || signal().is_some_and(|signal| signal.quote.to_lowercase().contains(text))
             };
             self.admits(card.status)
+                && (!self.standing
+                    || card.suggestion(cards.catalog).is_some_and(|(_, it)| it.sort == Some(Sort::Rule)))
                 && (self.kinds.is_empty() || self.kinds.contains(&card.kind))
                 && self.since.is_none_or(|since| card.when >= since)
                 && self.before.is_none_or(|before| card.when < before)

@@ -9,9 +9,10 @@ use crate::base::kind::Kind;
 use crate::base::text::{clean_line, file_name, shorten};
 use crate::base::time::{DAY, age};
 use crate::base::{Error, Id, Result, Settings};
-use crate::catalog::{Catalog, Origin, Prompt, Sighting, Source};
+use crate::catalog::{Catalog, Origin, Sighting, Sort, Source};
 use crate::features::cards::card::Ids;
 use crate::features::cards::worth::Appraiser;
+use crate::features::intake::WRITTEN;
 use crate::model::ledger::{Kept, Ledger, Resolution};
 
 /// Every card.
@@ -203,8 +204,15 @@ fn card<'a>(
     // A fact from another station's transcript has no sighting here.
     ruled.extend(ids.iter().map(|id| catalog.signals.anchor_of(*id)).filter(|anchor| !ids.contains(anchor)));
     let resolution = ledger.resolve(ruled.iter().copied());
+    let suggestion =
+        super::card::suggestion_among(ids.iter().copied(), catalog).map(|(_, suggestion)| suggestion);
+    let sort = suggestion.and_then(|it| it.sort);
+    // A written rule is memory already, and a card only for its guard.
+    let is_unguarded =
+        lead.signal.rule == WRITTEN && suggestion.and_then(|it| it.guards.as_ref()).is_none_or(Vec::is_empty);
     let is_wanted = (kind != Kind::Phase || settings.cards.stage_phases)
-        && confidence >= settings.cards.threshold
+        && (confidence >= settings.cards.threshold || sort == Some(Sort::Rule))
+        && !is_unguarded
         && !settings.is_rule_off(&lead.signal.rule);
     if resolution == Resolution::Open && !is_wanted {
         return None;
@@ -214,18 +222,16 @@ fn card<'a>(
     let is_old = !kind.is_durable() && age(arrived, now) > i64::from(settings.cards.compression_days) * DAY;
     let is_excluded =
         |source: &Source| source.origin == Origin::Document && settings.exclude.is_match(&source.path);
-    let is_passed_over = |source: &Source| {
-        kind.is_durable()
-            && source.origin == Origin::Session
-            && catalog.reader.sifted.get(&Prompt::id_of(&source.key)) == Some(&false)
-    };
+    let is_passed_over = |source: &Source| kind.is_durable() && catalog.is_passed_over(source);
     let has_lapsed = is_old
+        || matches!(sort, Some(Sort::Incident | Sort::Noise))
+        || lead.sources.iter().all(|source| catalog.signals.is_struck_out(lead, source))
         || sources().all(|source| {
             is_excluded(source) || catalog.signals.is_withdrawn(source) || is_passed_over(source)
         })
         || members.iter().all(|(_, sighting)| catalog.places().is_disowned(sighting));
     let sightings: SmallVec<[&Sighting; 2]> = members.iter().map(|(_, sighting)| *sighting).collect();
-    let rank = appraiser.worth(lead, &sightings, when);
+    let rank = appraiser.worth(lead, &sightings, suggestion, when);
     Some(Card {
         id: ids[0],
         kind,

@@ -13,18 +13,21 @@ mod worth;
 
 pub(crate) use card::occurrences;
 pub use card::{Card, Status};
-pub(crate) use draft::draft_fact;
+pub(crate) use draft::{draft_fact, take_suggestion};
 pub use filter::Filter;
 pub use repeats::RepeatView;
 pub(crate) use repeats::repeats_by_week;
-pub use view::{CardDetail, CardView, EarlierCard, SourceView};
+pub use view::{CardDetail, CardView, EarlierCard, Occasion, SourceView};
 pub(crate) use view::{UNSHOWN, is_said};
 
 use crate::base::{Id, Result};
 use crate::catalog::{Catalog, Sighting, Source};
 use crate::features::authors::Authors;
 use crate::features::cards::grouping::Grouping;
+use crate::guards::suggest;
+use crate::model::guard::{Guard, Shorthand};
 use crate::model::ledger::{Kept, Ledger};
+use crate::model::project::Project;
 
 /// The grouping, with what it takes to say what each card is about and whose it is.
 #[derive(Clone, Copy)]
@@ -69,8 +72,46 @@ impl<'a> Cards<'a> {
     pub(crate) fn title(self, card: &Card) -> &'a str {
         let kept = card.fact(self.ledger).filter(|_| card.status == Status::Promoted || card.lead.is_none());
         kept.map(|kept| kept.fact.title.as_str())
+            .or_else(|| self.final_wording(card))
             .or_else(|| Some(&card.lead(self.catalog)?.signal.title))
             .unwrap_or("")
+    }
+
+    pub(crate) fn final_wording(self, card: &Card) -> Option<&'a str> {
+        card.suggestion(self.catalog).filter(|(_, it)| it.sort.is_some())?.1.wording.as_deref()
+    }
+
+    /// The project that it was said in. What was said in several is about none of them.
+    pub fn project_of(self, card: &Card) -> Option<&'a Project> {
+        let mut projects =
+            card.sources(self.catalog).filter_map(|(_, source)| self.catalog.project_of(source));
+        projects.next().filter(|first| projects.all(|other| other.is_same(first)))
+    }
+
+    /// The guards to offer with it: those that have been checked, or else those that its words give.
+    pub(crate) fn guards_for(self, card: &Card) -> Vec<Guard> {
+        let suggestion = card.suggestion(self.catalog).map(|(_, it)| it.clone()).unwrap_or_default();
+        let signal = card.lead(self.catalog).map(|lead| &lead.signal);
+        let fact = card.fact(self.ledger).filter(|_| card.status == Status::Promoted).map(|kept| &kept.fact);
+        let mut guards = suggestion.guards.unwrap_or_else(|| {
+            let text = fact.map(|fact| &fact.text).or(signal.map(|it| &it.quote)).map_or("", String::as_str);
+            let own = suggest(text, signal.and_then(|it| it.wrong.as_deref()));
+            let retired = suggestion.retire.iter().map(|phrase| Guard::short(Shorthand::Retire, phrase));
+            if own.is_empty() {
+                suggest(suggestion.wording.as_deref().unwrap_or(""), None)
+                    .into_iter()
+                    .chain(retired)
+                    .collect()
+            } else {
+                own
+            }
+        });
+        guards.retain(|guard| {
+            card.kind.is_durable()
+                && guard.check().is_ok()
+                && fact.is_none_or(|fact| fact.guards().all(|own| own != *guard))
+        });
+        guards
     }
 
     /// The sighting that words a card, and the source to cite for it.

@@ -28,8 +28,14 @@ pub(super) fn arrange(cards: &mut [Card], catalog: &Catalog) {
     thin_out_lists(queue, &documents);
     let subjects: Vec<_> = queue.iter().filter_map(|card| Some(&card.lead(catalog)?.subject)).collect();
     // What one version of a document sets side by side, its author meant as different things.
+    // Nor is there anything to settle among written rules, or what a reader has told apart.
+    let is_settled = |card: &Card| {
+        card.suggestion(catalog).is_some_and(|(_, it)| it.sort.is_some() || it.guards.is_some())
+    };
     let are_apart = |a: usize, b: usize| {
-        documents[a].is_none() || (documents[a], queue[a].when) != (documents[b], queue[b].when)
+        !is_settled(&queue[a])
+            && !is_settled(&queue[b])
+            && (documents[a].is_none() || (documents[a], queue[a].when) != (documents[b], queue[b].when))
     };
     let newest = subject::group(&subjects, are_apart);
     for (position, newest) in newest.iter().enumerate().filter(|(position, newest)| position != *newest) {

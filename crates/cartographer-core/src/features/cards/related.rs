@@ -46,3 +46,30 @@ pub(super) fn related_facts(card: &Card, signal: &Signal, memory: Memory<'_>) ->
     };
     related.into_iter().take(SHOWN).map(view).collect()
 }
+
+/// The written rule that says what the card does, and the rule or fact that says otherwise.
+pub(super) fn written_beside(card: &Card, cards: super::Cards<'_>) -> (Option<String>, Option<String>) {
+    let catalog = cards.catalog;
+    if card.sources(catalog).all(|(_, source)| source.session.is_none()) {
+        return (None, None);
+    }
+    let own = Compared::of(cards.title(card));
+    let project = cards.project_of(card).map(|project| project.key()).unwrap_or_default();
+    let by_words = |wanted| {
+        catalog
+            .written_rules(project)
+            .find(|rule| own.relation_to(&Compared::of(&rule.signal.title)) == Some(wanted))
+            .map(|rule| rule.id)
+    };
+    let cite = |id| match (cards.ledger.fact(id), catalog.signals.sightings.get(&id)) {
+        (Some(kept), _) => Some(format!("fact {}: {}", kept.fact.id.short(), kept.fact.title)),
+        (None, rule) => rule.and_then(|rule| {
+            Some(format!("{}:{}: {}", rule.sources.first()?.path, rule.signal.lines, rule.signal.title))
+        }),
+    };
+    let read = card.suggestion(catalog).map(|(_, it)| (it.covered_by, it.contradicts)).unwrap_or_default();
+    (
+        read.0.or_else(|| by_words(relation::Relation::Same)).and_then(cite),
+        read.1.or_else(|| by_words(relation::Relation::Opposed)).and_then(cite),
+    )
+}

@@ -8,10 +8,10 @@ use super::{Card, Cards, Status};
 use crate::base::kind::Kind;
 use crate::base::time::{clock, day};
 use crate::base::{Id, ObjectId};
+use crate::catalog::{Prompt, Sort, Source};
 use crate::features::cards::occurrences;
 use crate::features::facts::{FactView, Memory, Related};
-use crate::guards::suggest;
-use crate::model::guard::{Guard, Shorthand};
+use crate::model::guard::Guard;
 use crate::model::signal::Lines;
 
 /// Stands on the map for the words of a transcript.
@@ -85,6 +85,12 @@ pub struct CardView {
     /// A phrase that the reader would retire.
     #[serde(default)]
     pub retire: Option<String>,
+    /// What a reader has found it to be.
+    pub sort: Option<Sort>,
+    /// The guards that have been written and checked for it.
+    pub guards: Vec<Guard>,
+    /// A reader takes it to hold in every project.
+    pub is_general: bool,
     /// The queued card with the newest statement on its subject, if that is another.
     #[serde(default)]
     pub newest: Option<Id>,
@@ -102,6 +108,42 @@ pub struct EarlierCard {
     pub date: Date,
     /// What it says.
     pub title: String,
+}
+
+/// One time that the operator made a card's point.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Occasion {
+    /// When it was.
+    pub date: Date,
+    /// Their own words.
+    pub quote: String,
+    /// The agent's last calls before that.
+    pub did: Vec<String>,
+}
+
+impl Occasion {
+    fn all_of(card: &Card, cards: Cards<'_>) -> Vec<Self> {
+        let catalog = cards.catalog;
+        let mut typed: Vec<_> = card
+            .sources(catalog)
+            .filter(|(_, source)| source.session.is_some() && !catalog.is_passed_over(source))
+            .collect();
+        typed.sort_by_key(|(sighting, source)| {
+            (std::cmp::Reverse(source.when), &source.key, sighting.signal.rule != "reader")
+        });
+        typed.dedup_by_key(|(_, source)| &source.key);
+        let did = |source: &Source| {
+            catalog.transcripts.prompts.get(&Prompt::id_of(&source.key)).map(|prompt| prompt.said.did.clone())
+        };
+        typed
+            .into_iter()
+            .map(|(sighting, source)| Self {
+                date: day(source.when),
+                quote: sighting.signal.quote.clone(),
+                did: did(source).unwrap_or_default(),
+            })
+            .collect()
+    }
 }
 
 /// A card with all that bears on a verdict.
@@ -128,6 +170,12 @@ pub struct CardDetail {
     pub related: Vec<Related>,
     /// The verdicts on it so far, in words.
     pub verdicts: Vec<String>,
+    /// Each time that the operator said it, newest first.
+    pub occasions: Vec<Occasion>,
+    /// The written rule that says it already, with its place.
+    pub covered_by: Option<String>,
+    /// The written rule or the fact that says otherwise.
+    pub contradicts: Option<String>,
     /// When it was first said.
     pub stated: Option<jiff::Timestamp>,
     /// The guards that its words give, and that its fact does not have.
@@ -142,13 +190,7 @@ impl CardView {
             date: day(card.when),
             title: cards.title(card).to_owned(),
         };
-        let suggestion = card
-            .members
-            .iter()
-            .rev()
-            .find_map(|id| cards.catalog.signals.suggestions.get(id))
-            .cloned()
-            .unwrap_or_default();
+        let suggestion = card.suggestion(cards.catalog).map(|(_, it)| it.clone()).unwrap_or_default();
         let mut view = Self {
             id: card.id,
             kind: card.kind,
@@ -163,11 +205,18 @@ impl CardView {
             wrong: None,
             right: None,
             supersedes: None,
-            sightings: occurrences(card.sources(cards.catalog).map(|(_, source)| source)),
+            sightings: occurrences(
+                card.sources(cards.catalog)
+                    .map(|(_, source)| source)
+                    .filter(|source| !cards.catalog.is_passed_over(source)),
+            ),
             source_gone: false,
             sources: Vec::new(),
             wording: suggestion.wording,
             retire: suggestion.retire,
+            sort: suggestion.sort,
+            guards: suggestion.guards.unwrap_or_default(),
+            is_general: suggestion.is_general,
             newest: card.newest,
             earlier: cards
                 .grouping
@@ -221,10 +270,12 @@ impl CardView {
 
     /// For the map, which lies in the bridge.
     pub(crate) fn without_transcript_text(mut self) -> Self {
-        (self.wording, self.retire) = (None, None);
+        (self.wording, self.retire, self.guards) = (None, None, Vec::new());
         self.earlier.iter_mut().for_each(|earlier| earlier.title.clear());
         self.sources.iter_mut().for_each(|source| source.quote = None);
-        if self.sources.first().is_some_and(|source| source.session.is_some()) && is_said(&self.rule) {
+        if self.sources.first().is_some_and(|source| source.session.is_some()) && is_said(&self.rule)
+            || ["written", "remembered"].contains(&self.rule.as_str())
+        {
             self = Self { title: UNSHOWN.into(), quote: String::new(), wrong: None, right: None, ..self };
         }
         self
@@ -242,19 +293,14 @@ impl CardDetail {
         let lead = card.lead(cards.catalog);
         let operations = cards.ledger.operations_on(card.ruled.iter().copied());
         let view = CardView::of(card, cards);
-        let fact = card.fact(cards.ledger).filter(|_| card.status == Status::Promoted).map(|kept| &kept.fact);
-        let mut suggested_guards =
-            suggest(fact.map_or(&view.quote, |fact| &fact.text), view.wrong.as_deref());
-        if suggested_guards.is_empty() {
-            suggested_guards = suggest(view.wording.as_deref().unwrap_or(""), None);
-            suggested_guards.extend(view.retire.iter().map(|phrase| Guard::short(Shorthand::Retire, phrase)));
-        }
-        suggested_guards.retain(|guard| {
-            card.kind.is_durable() && fact.is_none_or(|fact| fact.guards().all(|own| own != *guard))
-        });
+        let suggested_guards = cards.guards_for(card);
+        let (covered_by, contradicts) = super::related::written_beside(card, cards);
         Self {
             card: view,
             suggested_guards,
+            covered_by,
+            contradicts,
+            occasions: Occasion::all_of(card, cards),
             stated: card.sources(cards.catalog).map(|(_, source)| source.when).min(),
             context: lead.and_then(|lead| lead.signal.context.clone()),
             prompt: lead.and_then(|lead| lead.signal.prompt.clone()),

@@ -7,7 +7,7 @@ use super::occurrences;
 use super::trust::Trust;
 use crate::base::text::file_name;
 use crate::base::time::{DAY, age};
-use crate::catalog::{Catalog, Origin, Sighting, Source};
+use crate::catalog::{Catalog, Origin, Sighting, Source, Suggestion};
 use crate::model::ledger::Ledger;
 
 /// Large enough to outweigh the others together.
@@ -31,6 +31,13 @@ fn stem(path: &str) -> &str {
     file_name(path).trim_end_matches('.').trim_end_matches(".md")
 }
 
+/// A reader's view outweighs the wording's, and a guard that would have been needed outweighs that.
+fn judged(suggestion: &Suggestion) -> f64 {
+    let worth = suggestion.worth.map_or(1.0, |worth| 3.0_f64.powi(i32::from(worth) - 1));
+    let is_guarded = suggestion.guards.as_ref().is_some_and(|guards| !guards.is_empty());
+    worth * if is_guarded { 1.5 + (suggestion.broken as f64).ln_1p() } else { 1.0 }
+}
+
 impl<'a> Appraiser<'a> {
     pub(super) fn new(catalog: &'a Catalog, ledger: &Ledger, now: Timestamp) -> Self {
         let links = catalog.bridge.documents.values().filter_map(|facts| facts.supersedes.as_deref());
@@ -39,7 +46,13 @@ impl<'a> Appraiser<'a> {
     }
 
     /// `lead` words the card, and `when` is the last time that it was said.
-    pub(super) fn worth(&mut self, lead: &'a Sighting, members: &[&'a Sighting], when: Timestamp) -> f64 {
+    pub(super) fn worth(
+        &mut self,
+        lead: &'a Sighting,
+        members: &[&'a Sighting],
+        suggestion: Option<&Suggestion>,
+        when: Timestamp,
+    ) -> f64 {
         let places =
             || members.iter().flat_map(|member| member.sources.iter().map(move |source| (*member, source)));
         let is_typed = |source: &Source| matches!(source.origin, Origin::Session | Origin::Hand);
@@ -58,7 +71,9 @@ impl<'a> Appraiser<'a> {
             }
             () => 1.0,
         };
-        let times = occurrences(places().map(|(_, source)| source));
+        let times = occurrences(
+            places().map(|(_, source)| source).filter(|source| !self.catalog.is_passed_over(source)),
+        );
         let recurrence = if times > 1 { SAID_AGAIN * times as f64 } else { 1.0 };
         let freshness = 0.5 + 0.5 * 0.5_f64.powf((age(when, self.now) / DAY) as f64 / HALF_LIFE_DAYS);
         let wording = if lead.signal.is_rule { IS_A_RULE } else { 1.0 };
@@ -71,5 +86,6 @@ impl<'a> Appraiser<'a> {
             * recurrence
             * freshness
             * wording
+            * suggestion.map_or(1.0, judged)
     }
 }

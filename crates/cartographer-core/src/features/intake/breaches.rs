@@ -107,7 +107,15 @@ impl<'a> BreachFinder<'a> {
         }
     }
 
-    pub(super) fn project_of(self, session: &Session) -> Id {
-        self.ground.project_of(folder_of(session)).key()
+    /// Gives the key of the session's project, which the catalog then knows.
+    pub(super) fn note_project(self, catalog: &mut Catalog, session: &Session) -> Id {
+        let project = self.ground.project_of(folder_of(session));
+        if session.project.is_some() {
+            catalog
+                .transcripts
+                .projects
+                .insert_new(project.key(), crate::model::project::Project::clone(&project));
+        }
+        project.key()
     }
 }

@@ -6,6 +6,7 @@ mod commits;
 mod documents;
 mod relapses;
 mod transcripts;
+mod written;
 
 pub use breaches::BreachFinder;
 pub use by_hand::add_card;
@@ -13,3 +14,5 @@ pub use commits::CommitIntake;
 pub use documents::{Change, DocumentIntake, Draft, Version};
 pub use relapses::{Watch, watch_change, watch_message};
 pub use transcripts::{mark_phase, take_heard};
+pub(crate) use written::WRITTEN;
+pub use written::{WrittenRule, take_written};

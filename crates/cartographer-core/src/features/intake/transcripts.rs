@@ -52,11 +52,12 @@ pub fn take_heard(
         catalog.note(signal.id(&heard.identity), signal, source(), &session.id);
     }
     if let Some(said) = heard.said {
+        let project = breaches.note_project(catalog, session);
         RepeatFinder::new(catalog, rules, watchlist).take_prompt(
             said,
             source(),
             session.agent_name(),
-            breaches.project_of(session),
+            project,
             typed,
         );
     }

@@ -2,27 +2,34 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use strum::VariantArray;
 
-use super::Answer;
+use super::{Answer, Task};
 use crate::base::{Error, Result};
 
-const KEY: &str = "\"signals\"";
+fn keys() -> impl Iterator<Item = &'static str> {
+    Task::VARIANTS.iter().map(|task| task.job().key())
+}
 
 impl Answer {
-    /// The last answer in `output` that has signals, whatever a model has written around it.
+    /// The last answer in `output` that has entries, whatever a model has written around it.
     /// An empty answer takes cards out of the queue, so it counts only if nothing else looks like an answer.
     pub fn find_in(output: &str) -> Result<Self> {
         let unusable = |why| Error::new(why, "answer as the batch's `instructions` say");
-        let keys = output.matches(KEY).count();
+        let seeming: usize = keys().map(|key| output.matches(&format!("\"{key}\"")).count()).sum();
         let mut answers = Vec::new();
-        if keys > 0 {
+        if seeming > 0 {
             objects(output).for_each(|object| collect(object, &mut answers));
         }
-        let is_all_read = answers.len() >= keys;
-        match answers.into_iter().max_by_key(Self::has_signals) {
-            Some(answer) if answer.has_signals() || is_all_read => Ok(answer),
+        let lists = |answer: &Self| {
+            keys().filter_map(|key| Some(answer.lists.get(key)?.as_array()?.len())).collect::<Vec<_>>()
+        };
+        let has_entries = |answer: &Self| lists(answer).iter().any(|length| *length > 0);
+        let is_all_read = answers.iter().flat_map(lists).count() >= seeming;
+        match answers.into_iter().max_by_key(has_entries) {
+            Some(answer) if has_entries(&answer) || is_all_read => Ok(answer),
             Some(_) => Err(unusable("the answer's JSON is broken")),
-            None => Err(unusable("the answer holds no JSON object with `signals`")),
+            None => Err(unusable("the answer holds no JSON object with the list that was asked for")),
         }
     }
 }
@@ -46,7 +53,9 @@ fn objects(text: &str) -> impl Iterator<Item = Value> {
 /// A client may wrap the model's answer in JSON of its own.
 fn collect(value: Value, answers: &mut Vec<Answer>) {
     match value {
-        Value::Object(_) if value["signals"].is_array() => answers.extend(serde_json::from_value(value).ok()),
+        Value::Object(_) if keys().any(|key| value[key].is_array()) => {
+            answers.extend(serde_json::from_value(value).ok())
+        }
         Value::Object(fields) => fields.into_iter().for_each(|(_, field)| collect(field, answers)),
         Value::Array(items) => items.into_iter().for_each(|item| collect(item, answers)),
         _ => {}

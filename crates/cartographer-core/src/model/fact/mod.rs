@@ -267,6 +267,10 @@ impl Fact {
         self.project.as_ref().is_none_or(|name| project.answers_to(name, self.project_id.as_ref()))
     }
 
+    pub(crate) fn scope_to(&mut self, project: &Project) {
+        (self.project, self.project_id) = (Some(project.name().to_owned()), Some(project.id().clone()));
+    }
+
     /// Its text on one line, after its title if that says more.
     pub(crate) fn statement(&self, limit: usize) -> String {
         let text = shorten(&self.text, limit);
@@ -375,6 +379,8 @@ pub struct Wording {
     pub project_id: Option<ProjectId>,
     /// Words and globs that show when it matters.
     pub cues: Vec<String>,
+    /// Start from what a reader has suggested for each card.
+    pub suggested: bool,
     /// The ids of guards to drop.
     pub dropped_guards: Vec<Id>,
     /// Guards to add.
@@ -441,6 +447,7 @@ impl Wording {
         }
         if self.no_quote {
             fact.quote.clear();
+            fact.written = None;
             fact.text.clone_from(&fact.title);
         }
         fact.text = block(&self.text).unwrap_or_else(|| fact.text.clone());

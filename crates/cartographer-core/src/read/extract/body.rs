@@ -241,7 +241,9 @@ impl<'a> Reader<'a> {
     }
 
     fn passing(&self, case: Option<Case<'a>>) -> Option<Case<'a>> {
-        case.filter(|case| case.confidence >= self.rules.threshold)
+        let least =
+            |kind: Kind| if kind.is_durable() { self.rules.document_floor } else { self.rules.threshold };
+        case.filter(|case| case.confidence >= least(case.kind))
     }
 
     fn pass_over(&mut self, block: usize, reason: &str) {

@@ -30,7 +30,7 @@ use crate::read::rules::{LayoutRule, Place, Rules};
 
 pub use evidence::Explanation;
 pub use prompt::{as_rule, stated_rule};
-pub(crate) use prompt::{prompt_signal, read_prompt, remarks};
+pub(crate) use prompt::{is_pasted, prompt_signal, read_prompt, remarks};
 pub(crate) use resume::Resume;
 pub(crate) use wording::contrast;
 

@@ -46,7 +46,12 @@ fn after_quotation(paragraph: &str) -> &str {
     rest
 }
 
-/// What comes before the first line of a log, a trace, a diff or a terminal.
+/// Whether it is a line of a log, a trace, a diff or a terminal.
+pub(crate) fn is_pasted(line: &str) -> bool {
+    before_paste(line).is_empty()
+}
+
+/// What comes before the first such line.
 fn before_paste(paragraph: &str) -> &str {
     static PASTED: LazyLock<Regex> = LazyLock::new(|| {
         pattern(

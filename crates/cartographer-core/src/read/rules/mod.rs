@@ -60,6 +60,8 @@ pub struct Rules {
     terms: BTreeMap<String, Pattern>,
     off: Vec<String>,
     pub(crate) threshold: f64,
+    /// The least confidence of a document's signal. Below the threshold it only waits for a reader.
+    pub(crate) document_floor: f64,
     /// The share of a context window from which its fill is a signal.
     full_percent: f64,
 }
@@ -100,6 +102,7 @@ impl Rules {
             terms,
             off: settings.rules.off.clone(),
             threshold,
+            document_floor: if settings.reader.documents { threshold - READERS_MARGIN } else { threshold },
             full_percent,
         })
     }
@@ -114,6 +117,7 @@ impl Rules {
             terms: BTreeMap::new(),
             off: Vec::new(),
             threshold: 1.0,
+            document_floor: 1.0,
             full_percent: 100.0,
         }
     }
@@ -268,3 +272,6 @@ fn compile(source: &RuleSource, compiler: &mut Compiler<'_>) -> Result<Rule, Str
         must_not_match,
     })
 }
+
+/// How far below the threshold a reader is shown the signals of documents.
+const READERS_MARGIN: f64 = 0.12;

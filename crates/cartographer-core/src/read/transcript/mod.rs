@@ -27,7 +27,7 @@ pub use storage::{Storage, Surroundings, Tables, UsualPlace};
 pub use tally::AgentCoverage;
 pub(crate) use thread::Summary;
 pub use tool::Outcome;
-pub(crate) use tool::{Call, Returned, ToolCall};
+pub(crate) use tool::{Call, ToolCall};
 pub(crate) use wrappers::own_words;
 
 /// A longer line is skipped.

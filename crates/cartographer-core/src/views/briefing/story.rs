@@ -18,7 +18,7 @@ pub const DEFAULT_BUDGET: usize = 9000;
 const SMALLEST_BUDGET: usize = 400;
 /// With many facts, only the first are given whole, and the rest by title.
 const FULL_FACTS: usize = 8;
-const INVITATION: &str = "When the operator says something that later sessions should know, `automap propose --quote \"their exact words\" --wording \"one sentence\"` offers it to them to keep.";
+const INVITATION: &str = "When the operator says something that later sessions should know, `automap propose --quote \"their exact words\" --wording \"one sentence\"` offers it to them to keep. If a breach would show in a command or a path, add a guard such as `--never-run WORDS` or `--never-touch GLOB`.";
 const YIELD: &str =
     "\n## Yield\nThe operator expects this told back in a few lines, and work to wait for their go.\n";
 

@@ -19,7 +19,7 @@ use crate::os::files;
 use crate::os::home::Home;
 
 pub(super) struct Login {
-    preset: Preset,
+    pub(super) preset: Preset,
     pub(super) program: &'static dyn Program,
     /// Those of the client's variables that it is given.
     pub(super) variables: Variables,
@@ -152,20 +152,13 @@ impl Login {
     }
 }
 
-/// What the user is told before they turn on `presets`: what goes where, and under which login.
-pub fn reader_offer(presets: impl IntoIterator<Item = Preset>) -> String {
-    let mut text = "Rules miss much of what you have told agents to keep. Each agent can also read the prompts that you typed to it.\n\
-        That sends its vendor those prompts again, with the end of the reply before each and the titles of the project's\n\
-        facts and cards. Secrets are masked and <private> text is left out. It uses some of your quota."
-        .to_owned();
-    for preset in presets {
-        let login = Login::among(preset, environment());
-        text += &format!(
-            "\n  {}",
-            login.map_or_else(|error| format!("{}.", error.message), |login| login.describe())
-        );
-    }
-    text
+/// Under which login each of `presets` would read, a line each.
+pub fn reader_logins(presets: impl IntoIterator<Item = Preset>) -> Vec<String> {
+    let line = |preset| {
+        Login::among(preset, environment())
+            .map_or_else(|error| format!("{}.", error.message), |login| login.describe())
+    };
+    presets.into_iter().map(line).collect()
 }
 
 /// Has the daemon's presets use the logins of this shell, and names each in a sentence.

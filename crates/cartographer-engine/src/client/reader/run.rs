@@ -23,9 +23,31 @@ pub(super) struct Failure {
     complaint: String,
 }
 
+/// What a run gave.
+pub(super) struct Asked {
+    pub(super) answer: Result<Answer, Failure>,
+    /// Reckoned at four bytes each.
+    pub(super) tokens: u64,
+}
+
 impl Failure {
     pub(super) fn quiet(cause: String) -> Self {
         Self { cause, complaint: String::new() }
+    }
+
+    pub(super) fn is_rate_limit(&self) -> bool {
+        let complaint = self.complaint.to_lowercase().replace('_', " ");
+        [
+            "rate limit",
+            "usage limit",
+            "limit reached",
+            "hit your limit",
+            "quota",
+            "too many requests",
+            "resource exhausted",
+        ]
+        .iter()
+        .any(|words| complaint.contains(words))
     }
 }
 
@@ -62,6 +84,13 @@ impl Workplace {
             Some(login) => {
                 let mut command = login.command();
                 login.program.isolate(&mut command, folder.path(), &login.variables, settings)?;
+                command.args(
+                    settings
+                        .models
+                        .get(&login.preset.to_string())
+                        .into_iter()
+                        .flat_map(|model| ["--model", model]),
+                );
                 (command, login.program.further_signs())
             }
             None => {
@@ -88,12 +117,13 @@ pub(super) struct Run {
 }
 
 impl Run {
-    /// The outer error says that the program could not be started, or was not left to finish.
-    pub(super) fn ask(mut self, batch: &Batch) -> Result<Result<Answer, Failure>> {
+    /// An error says that the program could not be started, or was not left to finish.
+    pub(super) fn ask(mut self, batch: &Batch) -> Result<Asked> {
+        let question = batch.as_text(self.signs);
+        let sent = question.len();
         let program = self.command.get_program().to_string_lossy().into_owned();
-        let Finished { ending, output, errors } =
-            process::run(&mut self.command, Some(batch.as_text(self.signs)), self.limit)
-                .map_err(|error| Error::new(format!("cannot run {program}: {error}"), REMEDY))?;
+        let Finished { ending, output, errors } = process::run(&mut self.command, Some(question), self.limit)
+            .map_err(|error| Error::new(format!("cannot run {program}: {error}"), REMEDY))?;
         let output = String::from_utf8_lossy(&output);
         let answer = match ending {
             Ending::Succeeded => Answer::find_in(&output).map_err(|error| error.message),
@@ -102,7 +132,7 @@ impl Run {
             }
             _ => Err(format!("{program} {ending}")),
         };
-        Ok(match answer {
+        let answer = match answer {
             Ok(mut answer) => {
                 // Only one batch was asked about, and a model may miscopy its name.
                 answer.batch.clone_from(&batch.batch);
@@ -111,7 +141,8 @@ impl Run {
             Err(cause) => {
                 Err(Failure { cause, complaint: last_words(&String::from_utf8_lossy(&errors), &output) })
             }
-        })
+        };
+        Ok(Asked { tokens: if answer.is_ok() { (sent + output.len()) as u64 / 4 } else { 0 }, answer })
     }
 }
 
