@@ -2,14 +2,15 @@
 
 use cartographer_core::base::Result;
 use cartographer_core::features::cards::CardDetail;
+use cartographer_engine::Home;
 use clap::Args;
 
 use crate::commands::{Group, Run};
-use crate::ui::card_text::{byline, particulars};
+use crate::ui::card_text::{byline, occasions, particulars, sources};
 use crate::ui::connect::Context;
 use crate::ui::output::{Exit, indented, say};
 
-fn describe(detail: &CardDetail) {
+fn describe(detail: &CardDetail, home: &Home) {
     let card = &detail.card;
     say!(
         "{}\n{} {}, {}; {}; confidence {:.2} by {}\n",
@@ -17,12 +18,18 @@ fn describe(detail: &CardDetail) {
         card.kind,
         card.id,
         card.status,
-        byline(card),
+        byline(card, home),
         card.confidence,
         card.rule
     );
     say!("{}\n", indented(&card.quote, "  > "));
-    for (label, text) in particulars(detail) {
+    for (label, text) in
+        occasions(detail).into_iter().filter(|_| detail.occasions.len() > 1 || card.sort.is_some())
+    {
+        say!("{label:<11} {text}");
+    }
+    let guards = detail.suggested_guards.iter().map(|guard| ("Could guard", guard.flag()));
+    for (label, text) in particulars(detail).into_iter().chain(guards).chain(sources(card)) {
         say!("{label:<11} {text}");
     }
     for related in &detail.related {
@@ -50,7 +57,7 @@ impl Run for ShowArgs {
         out.report(&details, |details| {
             for (index, detail) in details.iter().enumerate() {
                 crate::ui::output::print(if index > 0 { "\n" } else { "" });
-                describe(detail);
+                describe(detail, client.home());
             }
         });
         Ok(Exit::Success)

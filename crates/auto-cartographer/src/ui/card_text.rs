@@ -1,7 +1,9 @@
 //! A card in words, for `list`, `show` and `review` alike.
 
 use cartographer_core::base::short_commit;
+use cartographer_core::base::text::shorten;
 use cartographer_core::features::cards::{CardDetail, CardView, SourceView};
+use cartographer_engine::Home;
 
 /// How many cards `list` and `review` open with.
 pub(crate) const FIRST_CARDS: usize = 20;
@@ -13,8 +15,9 @@ pub(crate) fn row(card: &CardView, with_status: bool) -> String {
     let earlier =
         if card.earlier.is_empty() { String::new() } else { format!(" (+{} earlier)", card.earlier.len()) };
     let gone = if card.source_gone { " (source gone)" } else { "" };
+    let guard = if card.guards.is_empty() { "" } else { " [guard]" };
     format!(
-        "{}  {:<11} {status}{:.2}  {}  {:<7} {}{repeats}{earlier}{gone}",
+        "{}  {:<11} {status}{:.2}  {}  {:<7} {}{repeats}{guard}{earlier}{gone}",
         card.id.short(),
         card.kind,
         card.confidence,
@@ -36,33 +39,52 @@ pub(crate) fn source_line(source: &SourceView) -> String {
     )
 }
 
-/// Who, where and when.
-pub(crate) fn byline(card: &CardView) -> String {
-    let station = card.station.as_deref().map(|station| format!(" on {station}")).unwrap_or_default();
-    format!("{}{station}, {}", card.crew.as_deref().unwrap_or("unknown crew"), card.date)
+/// Who, where and when, as far as that is known. One person has no use for the station.
+pub(crate) fn byline(card: &CardView, home: &Home) -> String {
+    let station = card.station.as_deref().filter(|_| !home.is_private());
+    match (card.crew.as_deref(), station) {
+        (Some(crew), Some(station)) => format!("{crew} on {station}, {}", card.date),
+        (Some(place), None) | (None, Some(place)) => format!("{place}, {}", card.date),
+        (None, None) => card.date.to_string(),
+    }
+}
+
+/// What the operator said each time, and what the agent had just done.
+pub(crate) fn occasions(detail: &CardDetail) -> Vec<(String, String)> {
+    let mut lines = Vec::new();
+    for occasion in detail.occasions.iter().take(SHOWN_SOURCES) {
+        lines.push((occasion.date.to_string(), format!("\"{}\"", shorten(&occasion.quote, 240))));
+        lines.extend(occasion.did.last().map(|call| (format!("{:>10}", "after"), shorten(call, 100))));
+    }
+    let more = detail.occasions.len().saturating_sub(SHOWN_SOURCES);
+    lines.extend((more > 0).then(|| (format!("{:>10}", "and"), format!("{more} more"))));
+    lines
+}
+
+pub(crate) fn sources(card: &CardView) -> Vec<(&'static str, String)> {
+    let more = card.sources.len().saturating_sub(SHOWN_SOURCES);
+    let shown = card.sources.iter().take(SHOWN_SOURCES).map(source_line);
+    shown.chain((more > 0).then(|| format!("and {more} more"))).map(|line| ("Source", line)).collect()
 }
 
 /// The labelled lines that `show` and `review` both give.
 pub(crate) fn particulars(detail: &CardDetail) -> Vec<(&'static str, String)> {
     let card = &detail.card;
+    // With a final wording and the operator's own words at hand, the raw surroundings add nothing.
+    let raw = |text: &Option<String>| text.clone().filter(|_| card.sort.is_none());
     let optional = [
-        ("Wrong", &card.wrong),
-        ("Right", &card.right),
-        ("Supersedes", &card.supersedes),
-        ("Agent said", &detail.context),
-        ("You typed", &detail.prompt),
-        ("Agent then", &detail.answer),
-        ("It suggests", &card.wording),
-        ("To retire", &card.retire),
+        ("Written in", detail.covered_by.clone()),
+        ("Contradicts", detail.contradicts.clone()),
+        ("Wrong", raw(&card.wrong)),
+        ("Right", raw(&card.right)),
+        ("Supersedes", card.supersedes.clone()),
+        ("Agent said", raw(&detail.context)),
+        ("You typed", raw(&detail.prompt)),
+        ("Agent then", raw(&detail.answer)),
+        ("It suggests", raw(&card.wording)),
+        ("To retire", card.retire.clone()),
     ];
-    let mut lines: Vec<_> =
-        optional.into_iter().filter_map(|(label, text)| Some((label, text.clone()?))).collect();
-    lines.extend(detail.suggested_guards.iter().map(|guard| ("Could guard", guard.flag())));
-    lines.extend(card.sources.iter().take(SHOWN_SOURCES).map(|source| ("Source", source_line(source))));
-    lines.extend(
-        (card.sources.len() > SHOWN_SOURCES)
-            .then(|| ("Source", format!("and {} more", card.sources.len() - SHOWN_SOURCES))),
-    );
+    let mut lines: Vec<_> = optional.into_iter().filter_map(|(label, text)| Some((label, text?))).collect();
     lines.extend(card.newest.map(|newest| ("Newer card", newest.short())));
     lines.extend(
         card.earlier.iter().map(|it| ("Earlier", format!("{}  {}  {}", it.id.short(), it.date, it.title))),

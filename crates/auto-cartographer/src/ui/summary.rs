@@ -60,19 +60,20 @@ pub(crate) fn summarise(map: &FleetMap, home: &Home, out: Output) {
         };
         let contested =
             if queue.contested > 0 { format!(", {} contested", queue.contested) } else { String::new() };
-        say!(
-            "Bridge   {} at {} on {}{upstream}{offline}",
-            bridge.path,
-            bridge.head.as_deref().map_or("no commit", short_commit),
-            bridge.branch.as_deref().unwrap_or("a detached HEAD")
-        );
-        say!(
-            "Station  {}; {}",
-            map.station,
-            coverage.daemon.map_or("the daemon is not running".into(), |pid| format!(
-                "the daemon is running, pid {pid}"
-            ))
-        );
+        let daemon = coverage
+            .daemon
+            .map_or("the daemon is not running".into(), |pid| format!("the daemon is running, pid {pid}"));
+        if home.is_private() {
+            say!("Facts    in {}\nService  {daemon}", bridge.path);
+        } else {
+            say!(
+                "Bridge   {} at {} on {}{upstream}{offline}",
+                bridge.path,
+                bridge.head.as_deref().map_or("no commit", short_commit),
+                bridge.branch.as_deref().unwrap_or("a detached HEAD")
+            );
+            say!("Station  {}; {daemon}", map.station);
+        }
         say!(
             "Read     {} and {}; {} to go",
             count(coverage.documents, "document"),

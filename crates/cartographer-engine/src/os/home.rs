@@ -215,7 +215,7 @@ impl Home {
     }
 
     /// Whether it is the bridge that `setup` makes for one person.
-    pub(crate) fn is_private(&self) -> bool {
+    pub fn is_private(&self) -> bool {
         Options::private_bridge().is_ok_and(|path| path.canonicalize().is_ok_and(|path| path == self.bridge))
     }
 

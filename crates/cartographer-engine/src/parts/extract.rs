@@ -51,7 +51,7 @@ pub fn extract_file(path: &Path, rules: &Rules, settings: &Settings, explain: bo
             let reading = read_document(rules, &path_in_repository(path).unwrap_or(name), &text, "", explain)
                 .map_err(|reason| files::refused(path, reason))?;
             Ok(Extracted {
-                signals: reading.signals,
+                signals: reading.signals.into_iter().filter(|signal| rules.passes(signal)).collect(),
                 byline: reading.byline,
                 explanations: reading.explanations,
                 remarks: Vec::new(),

@@ -1,6 +1,5 @@
 //! What the review screen asks before it promotes a card.
 
-use cartographer_core::base::Result;
 use cartographer_core::features::cards::CardDetail;
 use cartographer_core::features::replay::Trial;
 use cartographer_core::model::fact::Wording;
@@ -29,31 +28,39 @@ pub(super) enum Progress {
 }
 
 impl Questions {
-    pub(super) fn about(detail: &CardDetail, wording: Box<Wording>, home: &Home) -> Result<Progress> {
+    /// A rule that a reader has finished has its scope and its guards on the screen, so nothing is asked.
+    pub(super) fn about(detail: &CardDetail, wording: Box<Wording>, home: &Home) -> Progress {
         let projects = Projects::new(home);
         let project = projects.of_card(&detail.card).filter(|_| detail.fact.is_none());
         let folders = || detail.card.sources.iter().filter_map(|source| source.project.as_deref());
         let is_lost =
             detail.fact.is_none() && folders().all(|folder| projects.said_in(folder.as_ref()).is_none());
         let lost = folders().next().filter(|_| is_lost).map(str::to_owned);
+        if wording.suggested && detail.card.sort.is_some() && lost.is_none() {
+            return Progress::Answered(wording);
+        }
         Self { wording, project, lost, scope: None, trials: None }.go_on(detail, home)
     }
 
-    fn go_on(mut self, detail: &CardDetail, home: &Home) -> Result<Progress> {
+    fn go_on(mut self, detail: &CardDetail, home: &Home) -> Progress {
         if self.project.is_none() && self.lost.is_none() && self.trials.is_none() {
-            let suggested = if self.wording.guards.is_empty() { &detail.suggested_guards[..] } else { &[] };
+            let suggested = if self.wording.guards.is_empty() && !self.wording.suggested {
+                &detail.suggested_guards[..]
+            } else {
+                &[]
+            };
             self.trials = Some(trials(home, suggested, detail.stated, self.scope.as_ref()));
         }
-        Ok(if self.trials.as_ref().is_some_and(Vec::is_empty) {
+        if self.trials.as_ref().is_some_and(Vec::is_empty) {
             Progress::Answered(self.wording)
         } else {
             Progress::Asking(Box::new(self))
-        })
+        }
     }
 
-    pub(super) fn answer(mut self, key: KeyCode, detail: &CardDetail, home: &Home) -> Result<Progress> {
+    pub(super) fn answer(mut self, key: KeyCode, detail: &CardDetail, home: &Home) -> Progress {
         match (key, &mut self.trials) {
-            (KeyCode::Esc | KeyCode::Char('q'), _) => return Ok(Progress::Cancelled),
+            (KeyCode::Esc | KeyCode::Char('q'), _) => return Progress::Cancelled,
             (KeyCode::Enter | KeyCode::Char('a'), None) if self.lost.is_some() => self.lost = None,
             (KeyCode::Enter | KeyCode::Char('p'), None) => {
                 self.scope = self.project.take();

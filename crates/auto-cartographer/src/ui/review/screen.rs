@@ -10,7 +10,8 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, List, ListState, Paragraph, Wrap};
 
 use super::state::{Prompt, Review};
-use crate::ui::card_text::{byline, particulars};
+use crate::ui::card_text::{byline, occasions, particulars, sources};
+use crate::ui::trials::trial_lines;
 
 const KEYS: [(&str, &str); 9] = [
     ("p", "promote"),
@@ -33,18 +34,47 @@ fn queue_row(card: &CardView) -> Line<'_> {
         _ => Color::Yellow,
     };
     let label = if card.status == Status::Staged { card.kind.to_string() } else { card.status.to_string() };
-    Line::from(vec![format!("{label:<12}").fg(colour), card.title.as_str().into()])
+    let times = if card.sightings > 1 { format!("{}×", card.sightings) } else { String::new() };
+    let guard = if card.guards.is_empty() { "" } else { "guard" };
+    Line::from(vec![
+        format!("{label:<11}").fg(colour),
+        format!("{times:>3} {guard:<5} ").yellow(),
+        card.title.as_str().into(),
+    ])
 }
 
-fn card_lines<'a>(detail: &'a CardDetail, preview: Option<&'a str>) -> Vec<Line<'a>> {
+fn labelled<'a>(label: &str, text: String) -> Line<'a> {
+    Line::from(vec![format!("{label} ").dim(), text.into()])
+}
+
+fn card_lines<'a>(detail: &'a CardDetail, review: &'a Review<'_>) -> Vec<Line<'a>> {
     let card = &detail.card;
     let mut lines = vec![Line::from(card.title.as_str().bold())];
+    if review.is_finished() {
+        lines.push(labelled(
+            "Holds:",
+            review.project.as_ref().map_or("everywhere".into(), |project| format!("in {}", project.name())),
+        ));
+    }
+    // The count stands here, and the sample below the operator's own words.
+    lines.extend(review.trials.iter().map(|trial| labelled("Guard:", format!("{}: {trial}", trial.guard))));
+    lines.extend(occasions(detail).into_iter().map(|(label, text)| labelled(&label, text)));
+    let places = sources(card).into_iter().filter(|_| detail.occasions.is_empty());
     lines.extend(
         particulars(detail)
             .into_iter()
-            .map(|(label, text)| Line::from(vec![format!("{label}: ").dim(), text.into()])),
+            .chain(places)
+            .map(|(label, text)| labelled(&format!("{label}:"), text)),
     );
-    if let Some(preview) = preview {
+    let hits: Vec<String> =
+        review.trials.iter().flat_map(|trial| trial_lines(trial).into_iter().skip(1)).collect();
+    lines.extend(
+        (!hits.is_empty())
+            .then(|| Line::from("It would have stopped:".dim()))
+            .into_iter()
+            .chain(hits.into_iter().map(Line::from)),
+    );
+    if let Some(preview) = &review.preview {
         lines.push("A promotion publishes exactly this, and nothing else of the source:".yellow().into());
         lines.extend(preview.lines().filter(|line| !line.is_empty()).map(Line::from));
     } else if let Some(source) = card.sources.first().filter(|_| !detail.excerpt.is_empty()) {
@@ -59,7 +89,7 @@ fn card_lines<'a>(detail: &'a CardDetail, preview: Option<&'a str>) -> Vec<Line<
                 if is_quoted { text.as_str().into() } else { text.as_str().dim() },
             ])
         }));
-    } else {
+    } else if detail.occasions.is_empty() {
         lines.extend(card.quote.lines().map(|line| Line::from(format!("> {line}"))));
     }
     lines
@@ -83,7 +113,7 @@ fn draw_card(frame: &mut Frame<'_>, area: Rect, review: &mut Review<'_>) {
         Layout::horizontal([Constraint::Fill(3), Constraint::Fill(if related.is_some() { 2 } else { 0 })])
             .areas(area);
     let own = if related.is_some() { own } else { area };
-    let mut lines = card_lines(detail, review.preview.as_deref());
+    let mut lines = card_lines(detail, review);
     let grounds = review.questions.iter().flat_map(|questions| questions.shown().0);
     lines.splice(1..1, grounds.map(|line| Line::from(line.yellow())));
     // Wrapping at words takes a little more room than the widths alone say.
@@ -95,7 +125,7 @@ fn draw_card(frame: &mut Frame<'_>, area: Rect, review: &mut Review<'_>) {
     let more = if review.scroll < most { " space: more " } else { "" };
     let block = Block::new()
         .borders(Borders::TOP)
-        .title(format!(" {} · {} · {:.2} ", card.id.short(), byline(card), card.confidence))
+        .title(format!(" {} · {} ", card.id.short(), byline(card, review.client.home())))
         .title(Line::from(more).right_aligned());
     frame.render_widget(
         Paragraph::new(lines).wrap(Wrap { trim: false }).scroll((review.scroll.min(most), 0)).block(block),
@@ -126,16 +156,25 @@ fn status_line(review: &Review<'_>) -> Line<'static> {
     }
     let earlier = review.detail.as_ref().map_or(0, |detail| detail.card.earlier.len());
     let offers = [
-        review
-            .detail
-            .as_ref()
-            .and_then(|detail| detail.card.wording.as_ref())
-            .map(|_| "w: promote as the agent suggests".to_owned()),
+        review.detail.as_ref().and_then(|detail| {
+            match (review.is_finished(), detail.card.guards.is_empty()) {
+                (true, false) => Some("p keeps the guard too; w asks first".to_owned()),
+                (true, true) => Some("w: choose where it holds".to_owned()),
+                (false, _) => {
+                    detail.card.wording.as_ref().map(|_| "w: promote as the agent suggests".to_owned())
+                }
+            }
+        }),
+        Some(review.standing_rules().count())
+            .filter(|rules| *rules > 1)
+            .map(|rules| format!("A: promote all {rules} standing rules")),
         (earlier > 0 && !review.is_split).then(|| format!("settles {earlier} earlier too (o: one by one)")),
         review.wrong_form().map(|wrong| format!("x: promote and retire \"{wrong}\"")).or(review
             .detail
             .as_ref()
-            .filter(|detail| detail.card.kind == Kind::Correction && !review.has_apter_guard())
+            .filter(|detail| {
+                detail.card.kind == Kind::Correction && !review.has_apter_guard() && !review.is_finished()
+            })
             .map(|_| "x: promote and retire a phrase".into())),
         review
             .detail

@@ -2,13 +2,17 @@
 
 use std::collections::HashSet;
 
+use cartographer_core::base::text::count;
 use cartographer_core::base::time::Direction;
 use cartographer_core::base::{Id, Result};
+use cartographer_core::catalog::Sort;
 use cartographer_core::features::cards::{CardDetail, CardView, Filter};
+use cartographer_core::features::replay::Trial;
 use cartographer_core::model::fact::Wording;
 use cartographer_core::model::guard::{Guard, Shorthand};
 use cartographer_core::model::ledger::Intent;
-use cartographer_engine::Client;
+use cartographer_core::model::project::Project;
+use cartographer_engine::{Client, Projects};
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::question::{Progress, Questions};
@@ -16,6 +20,7 @@ use crate::ui::card_text::FIRST_CARDS;
 use crate::ui::editor;
 use crate::ui::filters::when;
 use crate::ui::recording::record;
+use crate::ui::trials::trials;
 
 const SKIP_FOR: &str = "7d";
 const SCROLL_LINES: u16 = 5;
@@ -48,6 +53,9 @@ pub(super) struct Review<'a> {
     pub(super) is_split: bool,
     pub(super) selected: usize,
     pub(super) detail: Option<CardDetail>,
+    /// Where the card would hold, and what its guards would have stopped.
+    pub(super) project: Option<Project>,
+    pub(super) trials: Vec<Trial>,
     /// The file that a promotion would publish, while that is shown.
     pub(super) preview: Option<String>,
     pub(super) scroll: u16,
@@ -73,6 +81,8 @@ impl<'a> Review<'a> {
             cards: Vec::new(),
             selected: 0,
             detail: None,
+            project: None,
+            trials: Vec::new(),
             preview: None,
             scroll: 0,
             input: None,
@@ -114,20 +124,51 @@ impl<'a> Review<'a> {
         self.scroll = 0;
         self.preview = None;
         self.detail = self.current().map(|id| self.client.show(id)).transpose()?;
+        let Some(detail) = &self.detail else { return Ok(()) };
+        let home = self.client.home();
+        self.project = Projects::new(home).of_card(&detail.card).filter(|_| !detail.card.is_general);
+        self.trials = trials(home, &detail.suggested_guards, detail.stated, self.project.as_ref());
         // Words typed into a session have not left this station, so what would is shown at once.
-        let is_private = self.detail.as_ref().is_some_and(|detail| detail.card.is_from_transcript());
-        if is_private { self.toggle_preview() } else { Ok(()) }
+        if detail.card.is_from_transcript() && !home.is_private() { self.toggle_preview() } else { Ok(()) }
     }
 
     fn current(&self) -> Option<String> {
         self.cards.get(self.selected).map(|card| card.id.to_string())
     }
 
+    /// Whether the card's wording, scope and guards have been settled, so that one key keeps them all.
+    pub(super) fn is_finished(&self) -> bool {
+        self.detail.as_ref().is_some_and(|detail| detail.card.sort.is_some())
+    }
+
+    /// The standing rules that a reader has found in documents.
+    pub(super) fn standing_rules(&self) -> impl Iterator<Item = &CardView> {
+        self.queue.iter().filter(|card| {
+            card.sort == Some(Sort::Rule) && card.sources.iter().all(|source| source.commit.is_some())
+        })
+    }
+
+    fn keep_standing_rules(&mut self) -> Result<()> {
+        let ids: Vec<Id> = self.standing_rules().map(|card| card.id).collect();
+        let wording = Box::new(Wording { suggested: true, ..Wording::default() });
+        record(
+            self.client,
+            Intent::Promote { ids: ids.iter().map(Id::to_string).collect(), wording },
+            false,
+        )?;
+        self.message = format!("promoted: {}", count(ids.len(), "standing rule"));
+        self.has_recorded = true;
+        self.queue.retain(|card| !ids.contains(&card.id));
+        self.given.push(ids);
+        self.narrow()
+    }
+
     fn toggle_preview(&mut self) -> Result<()> {
         if self.preview.take().is_none()
             && let Some(id) = self.current()
         {
-            let plan = record(self.client, Intent::Promote { ids: vec![id], wording: Box::default() }, true)?;
+            let wording = Box::new(Wording { suggested: self.is_finished(), ..Wording::default() });
+            let plan = record(self.client, Intent::Promote { ids: vec![id], wording }, true)?;
             self.preview = plan.outcomes.into_iter().find_map(|outcome| outcome.publishes);
         }
         self.scroll = 0;
@@ -167,7 +208,7 @@ impl<'a> Review<'a> {
         let mut wording = Box::<Wording>::default();
         change(&mut wording);
         let Some(detail) = &self.detail else { return Ok(()) };
-        self.go_on(Questions::about(detail, wording, self.client.home())?)
+        self.go_on(Questions::about(detail, wording, self.client.home()))
     }
 
     fn go_on(&mut self, progress: Progress) -> Result<()> {
@@ -238,9 +279,7 @@ impl<'a> Review<'a> {
         }
         self.message.clear();
         if let Some((questions, detail)) = self.questions.take().zip(self.detail.as_ref()) {
-            let answered = questions
-                .answer(key.code, detail, self.client.home())
-                .and_then(|progress| self.go_on(progress));
+            let answered = self.go_on(questions.answer(key.code, detail, self.client.home()));
             answered.err().into_iter().for_each(|error| self.message = format!("{error}; {}", error.remedy));
             return Next::Stay;
         }
@@ -250,6 +289,7 @@ impl<'a> Review<'a> {
             .and_then(|detail| detail.related.first())
             .map(|related| related.id.to_string());
         let suggested = self.detail.as_ref().and_then(|detail| detail.card.wording.clone());
+        let is_finished = self.is_finished();
         let result = match (self.input.take(), key.code) {
             (Some((prompt, text)), code) => self.type_key(prompt, text, code),
             (None, KeyCode::Esc) if !self.words.is_empty() => {
@@ -261,14 +301,18 @@ impl<'a> Review<'a> {
             (None, KeyCode::Char('k') | KeyCode::Up) => self.select(self.selected.saturating_sub(1)),
             (None, KeyCode::Char('g') | KeyCode::Home) => self.select(0),
             (None, KeyCode::Char('G') | KeyCode::End) => self.select(usize::MAX),
-            (None, KeyCode::Char('p')) => self.promote(|_| {}),
-            (None, KeyCode::Char('w')) if suggested.is_some() => self.promote(|wording| {
+            (None, KeyCode::Char('p')) => self.promote(|wording| wording.suggested = is_finished),
+            (None, KeyCode::Char('A')) if self.standing_rules().next().is_some() => {
+                self.keep_standing_rules()
+            }
+            (None, KeyCode::Char('w')) if suggested.is_some() || is_finished => self.promote(|wording| {
                 wording.title.clone_from(&suggested);
                 wording.text = suggested;
             }),
-            (None, KeyCode::Char('S')) if related.is_some() => {
-                self.promote(|wording| wording.supersedes.extend(related))
-            }
+            (None, KeyCode::Char('S')) if related.is_some() => self.promote(|wording| {
+                wording.suggested = is_finished;
+                wording.supersedes.extend(related);
+            }),
             (None, KeyCode::Char('r')) => self.rule(|ids| Intent::Reject { ids }),
             (None, KeyCode::Char('s')) => when(SKIP_FOR, Direction::Future)
                 .and_then(|until| self.rule(|ids| Intent::Skip { ids, topic: None, until, why: None })),

@@ -243,7 +243,7 @@ impl<'a> Reader<'a> {
     fn passing(&self, case: Option<Case<'a>>) -> Option<Case<'a>> {
         let least =
             |kind: Kind| if kind.is_durable() { self.rules.document_floor } else { self.rules.threshold };
-        case.filter(|case| case.confidence >= least(case.kind))
+        case.filter(|case| case.confidence >= least(case.lead.kind))
     }
 
     fn pass_over(&mut self, block: usize, reason: &str) {

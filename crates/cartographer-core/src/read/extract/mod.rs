@@ -213,7 +213,7 @@ fn whole(document: &Document<'_>, rules: &Rules, identity: &Identity<'_>, clue: 
         confidence: case.confidence,
         reasons,
     });
-    findings.signals.extend(passed.then_some(signal));
+    findings.signals.extend((case.confidence >= rules.document_floor).then_some(signal));
     findings
 }
 

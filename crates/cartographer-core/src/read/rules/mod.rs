@@ -19,6 +19,7 @@ use crate::base::kind::{Kind, Phase};
 use crate::base::pack::{PLACES, RuleSource};
 use crate::base::{Explain, Result, Settings};
 use crate::language::tokens::{Sentence, Words, class};
+use crate::model::signal::Signal;
 
 pub(crate) use built_in::LayoutRule;
 pub use examples::{ExampleReport, FailedExample};
@@ -138,6 +139,11 @@ impl Rules {
             };
             rule.on.iter().flat_map(hits).any(|hit| std::ptr::eq(hit.rule, rule))
         })
+    }
+
+    /// Whether the signal makes a card without a reader's word.
+    pub fn passes(&self, signal: &Signal) -> bool {
+        signal.confidence >= self.threshold
     }
 
     pub(crate) fn is_off(&self, id: &str) -> bool {
