@@ -262,7 +262,7 @@ impl Settings {
     }
 
     /// Whether two names are one crew member's, by the roster's aliases.
-    pub(crate) fn is_same_crew(&self, one: &str, other: &str) -> bool {
+    pub fn is_same_crew(&self, one: &str, other: &str) -> bool {
         let is_both = |(name, member): (&String, &Member)| {
             [one, other]
                 .iter()

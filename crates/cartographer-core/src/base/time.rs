@@ -6,7 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::base::{Error, Result};
 
-pub(crate) const MINUTE: i64 = 60;
+/// In seconds.
+pub const MINUTE: i64 = 60;
 /// In seconds.
 pub const HOUR: i64 = 60 * MINUTE;
 /// In seconds.

@@ -109,12 +109,10 @@ pub enum Event {
         /// The crew member.
         crew: String,
     },
-    /// In which of its contexts; `None` arms the nudge again.
+    /// A hook told a session to write its handoff.
     Nudged {
         /// The session's id.
         session: String,
-        /// How many compactions it had had.
-        compactions: Option<u32>,
     },
     /// A hook said that a session has ended.
     Ended {

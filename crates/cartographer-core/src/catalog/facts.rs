@@ -55,10 +55,7 @@ impl FactTables {
             Event::Bound { session, crew } => {
                 self.binding(session).crew.replace(crew.clone()).as_ref() != Some(crew)
             }
-            Event::Nudged { session, compactions } => {
-                self.binding(session).nudged = *compactions;
-                true
-            }
+
             Event::Ended { session, ended } => {
                 self.binding(session).ended = Some(*ended);
                 true
@@ -102,11 +99,6 @@ impl FactTables {
             _ => &[],
         };
         facts.iter().for_each(|fact| self.usage.edit_or_default(*fact).last_used = Some(at));
-    }
-
-    /// Whether the session has been told to write its handoff since its last compaction.
-    pub fn was_nudged(&self, session: &str, compactions: u32) -> bool {
-        self.bindings.get(session).is_some_and(|binding| binding.nudged == Some(compactions))
     }
 
     /// The size of the session's context window, if a hook has stated it.

@@ -262,8 +262,7 @@ pub(crate) struct Usage {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Binding {
     pub(crate) crew: Option<String>,
-    /// How many compactions it had had when it was last nudged.
-    pub(crate) nudged: Option<u32>,
+
     pub(crate) ended: Option<Timestamp>,
     #[serde(default)]
     pub(crate) window: Option<u64>,

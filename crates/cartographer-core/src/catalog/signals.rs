@@ -10,8 +10,8 @@ use crate::language::subject::Subject;
 use crate::model::signal::Signal;
 use crate::read::extract::EXTRACTOR;
 
-/// A line that stands in thousands of documents is no better attested than one in fifty.
-const MAX_SOURCES: usize = 50;
+/// Each new source is compared with those before it, and no count beyond this would tell anybody more.
+const MAX_SOURCES: usize = 2000;
 const LONGEST_CHAIN: usize = 16;
 
 #[derive(Default)]

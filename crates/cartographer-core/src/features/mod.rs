@@ -16,4 +16,5 @@ pub(crate) mod reports;
 pub(crate) mod roster;
 pub mod rotations;
 pub mod snapshot;
+pub mod waiting_points;
 pub(crate) mod work;

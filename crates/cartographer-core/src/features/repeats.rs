@@ -1,7 +1,6 @@
 //! Notices when a prompt makes a point that has been made before.
 
 use crate::base::Id;
-use crate::base::text::clean;
 use crate::catalog::prompts::{Point, Points, Prompt};
 use crate::catalog::{Catalog, Event, Repeat, Source};
 use crate::guards::watchlist::Watchlist;
@@ -9,7 +8,7 @@ use crate::language::subject::Subject;
 use crate::model::signal::Signal;
 use crate::read::extract::{prompt_signal, remarks};
 use crate::read::rules::{LayoutRule, Rules};
-use crate::read::transcript::{Said, own_words};
+use crate::read::transcript::Said;
 
 /// A longer prompt is mostly pasted, and is kept to here.
 const LONGEST_KEPT: usize = 4000;
@@ -25,18 +24,6 @@ impl<'a> RepeatFinder<'a> {
     /// `watchlist` has the facts that a prompt may repeat.
     pub fn new(catalog: &'a mut Catalog, rules: &'a Rules, watchlist: &'a Watchlist) -> Self {
         Self { catalog, rules, watchlist }
-    }
-
-    /// The sighting or fact that a prompt, which is being typed into `session`, says again.
-    pub fn foresee(&mut self, prompt: &str, session: &str) -> Option<Id> {
-        let prompt = clean(&own_words(prompt));
-        let signals = crate::read::extract::read_prompt(self.rules, &prompt, Default::default());
-        let strong = signals
-            .iter()
-            .filter(|signal| signal.confidence >= self.rules.threshold)
-            .map(|signal| signal.title.as_str());
-        let subjects: Vec<Subject> = strong.chain(remarks(self.rules, &prompt)).map(Subject::of).collect();
-        subjects.iter().find_map(|subject| self.earlier(subject, Some(session)))
     }
 
     pub(super) fn take_prompt(

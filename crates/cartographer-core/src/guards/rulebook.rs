@@ -8,6 +8,7 @@ use regex_syntax::hir::literal::{ExtractKind, Extractor};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Id, Settings};
+use crate::language::keywords::Keywords;
 use crate::model::fact::Written;
 use crate::model::guard::{Guard, compile};
 use crate::model::ledger::{Kept, Ledger};
@@ -91,6 +92,9 @@ pub struct ActiveFact {
     pub(crate) pinned: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) cues: Vec<String>,
+    /// What finds it for a prompt.
+    #[serde(skip_serializing_if = "Keywords::is_empty")]
+    pub keywords: Keywords,
     /// Where an instruction file has it too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub written: Option<Written>,
@@ -101,9 +105,11 @@ pub struct ActiveFact {
 impl ActiveFact {
     fn of(kept: &Kept) -> Self {
         let fact = &kept.fact;
+        let text = fact.statement(LONGEST_QUOTED);
         Self {
             id: fact.id,
-            text: fact.statement(LONGEST_QUOTED),
+            keywords: Keywords::of(&text, &fact.cues),
+            text,
             crew: fact.crew.clone(),
             project: fact.project.clone(),
             project_id: fact.project_id.clone(),
@@ -121,6 +127,16 @@ impl ActiveFact {
 
     pub(crate) fn is_scoped(&self) -> bool {
         self.project.is_some()
+    }
+
+    /// The paths and globs that its words and its cues name.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.cues.iter().chain([&self.text]).flat_map(|text| crate::language::keywords::paths_in(text))
+    }
+
+    /// What to try next if it has not stuck.
+    pub fn next_rung(&self) -> String {
+        crate::model::fact::next_rung(self.id, &self.guards().cloned().collect::<Vec<_>>(), &self.cues)
     }
 
     /// Whether it holds in the project, which is only looked up if that matters.
@@ -184,6 +200,14 @@ impl Rulebook {
     /// Leaves out the facts that are kept from agents for a reason that the ledger does not show.
     pub fn withhold(&mut self, facts: &[Id]) {
         self.facts.retain(|fact| !facts.contains(&fact.id));
+    }
+
+    /// Only what bears on a call of a tool: the facts with a guard or a path.
+    pub fn for_tools(&self) -> Self {
+        let facts = self.facts.iter().filter(|fact| !fact.guards.is_empty() || fact.paths().next().is_some());
+        Self {
+            facts: facts.map(|fact| ActiveFact { keywords: Keywords::default(), ..fact.clone() }).collect(),
+        }
     }
 
     /// Every fact.

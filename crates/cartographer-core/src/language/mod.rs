@@ -1,6 +1,7 @@
 //! Words and sentences: how they are split, and how two statements relate.
 
 pub(crate) mod gist;
+pub mod keywords;
 pub(crate) mod label;
 pub mod names;
 pub(crate) mod negation;

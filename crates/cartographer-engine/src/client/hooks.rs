@@ -1,6 +1,8 @@
-//! Answers one hook event in time. The rulebook is enough for that; the service adds what it can meanwhile.
+//! Answers one hook event in time. The service is asked only for a story that is out of date.
 
 use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -11,6 +13,8 @@ use cartographer_core::features::reminders;
 use cartographer_core::language::order::Order;
 use cartographer_core::model::fact::Wording;
 use cartographer_core::model::ledger::Via;
+use cartographer_core::read::rules::Rules;
+use cartographer_core::views::briefing::Occasion;
 
 use super::Client;
 use crate::os::home::Home;
@@ -18,8 +22,8 @@ use crate::os::last_home;
 use crate::os::options::Options;
 use crate::os::socket::is_daemon_running;
 use crate::parts::hook::{
-    Beginning, Briefed, Context, Decision, Guarding, HookCall, HookEvent, HookReply, Letter, Offer, Offers,
-    Reminding, Scene, Spool, is_first_mention,
+    Beginning, Decision, Guarding, HookCall, HookEvent, HookReply, Letter, Offer, Offers, Ready, Reminding,
+    Scene, Spool, is_first_mention, note_session, nudge,
 };
 use crate::parts::verdicts::SavedRulebook;
 
@@ -67,26 +71,39 @@ fn within<T: Send + 'static>(
 }
 
 /// `None` if it is busy, late or broken.
-fn ask_service(home: &Home, mut call: HookCall, context: Context, limit: Duration) -> Option<Briefed> {
+fn ask_service<T: Send + 'static>(
+    home: &Home,
+    limit: Duration,
+    request: impl FnOnce(&mut Client) -> Result<T> + Send + 'static,
+) -> Option<T> {
     let home = home.clone();
-    if let HookEvent::Prompt(prompt) = &mut call.event {
-        *prompt = reminders::typed_part(prompt);
-    }
     let ask = move || {
         // sled writes as it opens, and would take a full disk for damage.
         let takes_writes =
             || tempfile::tempfile_in(&home.state).and_then(|mut file| file.write_all(b".")).is_ok();
-        if !(home.prepare_state().is_ok() && takes_writes() || is_daemon_running(&home)) {
-            return Ok(None);
-        }
-        Client::hurried(home, limit / 3).brief_hook(call, context).map(Some)
+        let can_serve = home.prepare_state().is_ok() && takes_writes() || is_daemon_running(&home);
+        can_serve.then(|| request(&mut Client::hurried(home, limit / 3))).transpose()
     };
     within(limit, "the service", ask).ok()?
 }
 
+/// Without a daemon, a process of its own reads what is new, and goes on after the answer.
+fn catch_up(home: &Home) {
+    let Some(program) = std::env::current_exe().ok().filter(|_| !is_daemon_running(home)) else { return };
+    let mut command = std::process::Command::new(program);
+    command.arg("map").arg("--bridge").arg(&home.bridge).args(["--station", &home.station]);
+    for (flag, path) in [("--config", &home.options.config), ("--state-dir", &home.options.state_dir)] {
+        command.args(path.iter().flat_map(|path| [flag.as_ref(), path.as_os_str()]));
+    }
+    // If it cannot start, the next command reads instead.
+    let _ = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn();
+}
+
 /// The facts in force; or the last that were known, with the reason.
-fn saved(home: &Home, patience: Patience) -> Result<(Arc<SavedRulebook>, Option<Error>)> {
-    let last = SavedRulebook::load(home).map(Arc::new);
+fn saved(home: &Home, call: &HookCall, patience: Patience) -> Result<(Arc<SavedRulebook>, Option<Error>)> {
+    let is_telling = call.occasion().is_some() || call.prompt().is_some();
+    let last = if is_telling { SavedRulebook::load(home) } else { SavedRulebook::load_for_tools(home) }
+        .map(Arc::new);
     let (home, known) = (home.clone(), last.clone().unwrap_or_default());
     let limit = patience.share(if last.is_some() { 0.7 } else { 0.95 });
     match (
@@ -100,26 +117,56 @@ fn saved(home: &Home, patience: Patience) -> Result<(Arc<SavedRulebook>, Option<
 }
 
 /// `service_limit` is `None` if the service is not to be asked.
-fn brief(scene: &Scene<'_>, saved: &SavedRulebook, service_limit: Option<Duration>) -> Result<HookReply> {
-    let (call, reminding, offers) = (scene.call, Reminding { scene }, Offers { scene });
-    let known = if call.occasion().is_some() { reminding.already_known() } else { Vec::new() };
-    // Told first, since a service in this process may take all of its time.
-    let short =
-        call.occasion().map(|occasion| reminding.short_story(&saved.story, occasion, &known)).transpose()?;
-    let context = Context { briefed_at: reminding.briefed_at(), known: known.clone() };
-    let briefed = service_limit
-        .and_then(|limit| ask_service(scene.home, call.clone(), context, limit))
-        .or(short)
-        .unwrap_or_default();
-    if let Some((text, facts)) = briefed.text.as_ref().zip(briefed.facts) {
-        reminding.note_story(text, facts, &known);
+fn story(
+    scene: &Scene<'_>,
+    saved: &SavedRulebook,
+    occasion: Occasion,
+    service_limit: Option<Duration>,
+) -> Result<String> {
+    let (ready, reminding) = (Ready::of(scene.home), Reminding { scene });
+    let crew = scene.crew.clone().unwrap_or_default();
+    let mut draft = ready.draft(&crew, &saved.story.stamp);
+    if let Some(limit) = service_limit.filter(|_| !matches!(draft, Some((_, true)))) {
+        let asked_for = crew.clone();
+        let is_prepared =
+            ask_service(scene.home, limit, move |client| client.prepare_hooks(asked_for)).is_some();
+        draft = is_prepared.then(|| ready.draft(&crew, &saved.story.stamp)).flatten();
+        if !matches!(draft, Some((_, true))) && ready.claim_first_reading() {
+            catch_up(scene.home);
+        }
     }
-    let reminder = call.prompt().and_then(|prompt| reminding.on_prompt(prompt, &briefed.closeness));
-    let notice = match call.event {
-        HookEvent::Start(Beginning::Startup) => offers.at_start(),
-        _ => briefed.offer.and_then(|offer| offers.make(offer)).or(briefed.notice),
+    reminding.brief(
+        &draft.map_or_else(|| saved.story.standing_in(&crew, &reminding.facts()), |(draft, _)| draft),
+        occasion,
+    )
+}
+
+fn answer_prompt(
+    scene: &Scene<'_>,
+    saved: &SavedRulebook,
+    prompt: &str,
+    rules: Option<Rules>,
+    service_limit: Option<Duration>,
+) -> Result<HookReply> {
+    let (reminding, hides_compactions) = (Reminding { scene }, scene.call.limits.hides_compactions);
+    // Nobody writes handoffs into a private bridge.
+    let has_crew = !scene.home.is_private();
+    let text = match (hides_compactions || has_crew).then(|| scene.latest_turn()).flatten() {
+        Some(session) if hides_compactions && session.compacted_at() > reminding.briefed_at() => {
+            Some(story(scene, saved, Occasion::Return, service_limit)?)
+        }
+        session => session.filter(|_| has_crew).and_then(|session| nudge(scene, session)),
     };
-    Ok(HookReply { context: joined(briefed.text, reminder), notice, decision: None })
+    let typed = prompt.to_owned();
+    let has_model = |_: &Duration| cfg!(feature = "semantic") && is_daemon_running(scene.home);
+    let closeness = service_limit
+        .filter(has_model)
+        .and_then(|limit| ask_service(scene.home, limit, move |client| client.closeness(typed)));
+    Ok(HookReply {
+        context: joined(text, reminding.on_prompt(prompt, &closeness.unwrap_or_default())),
+        notice: rules.and_then(|rules| Offers { scene }.on_prompt(prompt, &rules)),
+        decision: None,
+    })
 }
 
 fn joined(first: Option<String>, second: Option<String>) -> Option<String> {
@@ -183,12 +230,19 @@ pub fn answer_hook(
     patience: Patience,
 ) -> Result<HookReply> {
     let (home, bad_home) = last_home::find_for_hook(options, call.folder())?;
-    let (saved, bad_ledger) = saved(&home, patience).map_err(|cause| bad_home.clone().unwrap_or(cause))?;
+    // They compile while the facts are loaded.
+    let settings = call.prompt().map(|_| home.settings.clone());
+    let rules = settings.and_then(|settings| {
+        std::thread::Builder::new().spawn(move || Rules::for_prompts(&settings).ok()).ok()
+    });
+    let (saved, bad_ledger) =
+        saved(&home, call, patience).map_err(|cause| bad_home.clone().unwrap_or(cause))?;
     let scene = Scene::new(&home, call, &saved.rulebook);
     let (guarding, reminding) = (Guarding::new(&scene), Reminding { scene: &scene });
     // Under settings that only stand in, the service would read its sources anew.
     let service_limit = bad_home.is_none().then(|| patience.service.min(patience.share(0.8)));
     scene.note_window();
+    note_session(&scene);
     let mut reply = match &call.event {
         HookEvent::BeforeTool(action) => {
             let reply = guarding.before_tool(action);
@@ -211,12 +265,32 @@ pub fn answer_hook(
             guarding.begin_turn(typed.is_empty() && without_own_output(prompt) != *prompt);
             match Order::of(&typed).filter(|_| scene.is_operators()) {
                 Some(order) => obey(&scene, order, patience),
-                None => brief(&scene, &saved, service_limit)?,
+                None => answer_prompt(
+                    &scene,
+                    &saved,
+                    &typed,
+                    rules.and_then(|rules| rules.join().ok()?),
+                    service_limit,
+                )?,
             }
         }
-        HookEvent::Other => HookReply::default(),
-        _ => brief(&scene, &saved, service_limit)?,
+        event => HookReply {
+            context: call
+                .occasion()
+                .map(|occasion| story(&scene, &saved, occasion, service_limit))
+                .transpose()?,
+            notice: matches!(event, HookEvent::Start(Beginning::Startup))
+                .then(|| Offers { scene: &scene }.at_start())
+                .flatten(),
+            decision: None,
+        },
     };
+    if matches!(call.event, HookEvent::TurnEnd { .. } | HookEvent::End(_) | HookEvent::Start(_))
+        && bad_home.is_none()
+        && Ready::of(&home).claim_catching_up()
+    {
+        catch_up(&home);
+    }
     let trouble = bad_home.or(bad_ledger).or(bad_flags);
     if let Some(trouble) = trouble.filter(|it| is_first_mention(&home.state, &call.session(), &it.message)) {
         let line = line("your guards hold as they were last read, but something needs mending", &trouble);

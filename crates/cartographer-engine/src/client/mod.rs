@@ -35,7 +35,6 @@ use serde::Serialize;
 use crate::os::home::Home;
 use crate::os::progress::Progress;
 use crate::parts::commit::{CommitLock, Proposed};
-use crate::parts::hook::{Briefed, HookCall};
 use crate::parts::memory_folder::{Breach, Compaction};
 use crate::parts::once::fetch_and_deliver;
 use crate::parts::queries::{NewCard, Selection};

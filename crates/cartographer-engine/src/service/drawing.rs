@@ -1,5 +1,6 @@
 //! Redraws the memory folder and the map, and briefs agents from it.
 
+use cartographer_core::base::Result;
 use cartographer_core::features::documents::Documents;
 use cartographer_core::features::rotations::Scorer;
 use cartographer_core::features::snapshot::Snapshot;
@@ -11,6 +12,7 @@ use cartographer_core::views::map::FleetMap;
 use super::parts::Parts;
 use super::stale::Change;
 use crate::os::git::Repo;
+use crate::parts::hook::Ready;
 use crate::parts::map::identities;
 use crate::parts::memory_folder::MemoryFolder;
 use crate::parts::places::Station;
@@ -66,18 +68,36 @@ impl Drawing<'_> {
         map
     }
 
-    pub(super) fn brief<T>(
-        &mut self,
-        crew: &str,
-        project: Option<Project>,
-        tell: impl FnOnce(&Briefing<'_>) -> T,
-    ) -> T {
+    fn look_again(&mut self) {
         if self.parts.stale.memory
             && let Ok(repo) = self.parts.home().repo()
         {
             self.parts.with_memory(&repo, MemoryFolder::inspect_if_steady);
         }
         self.parts.map.refresh_once(&self.parts.configuration.home);
+    }
+
+    pub(super) fn prepare_hooks(&mut self, crew: &str) -> Result<()> {
+        self.look_again();
+        let is_read = self.parts.progress().is_read();
+        self.parts.with_documents(|snapshot, documents| {
+            Ready::of(self.parts.home()).prepare(
+                snapshot,
+                &self.survey(snapshot, documents),
+                documents,
+                Some(crew),
+                is_read,
+            )
+        })
+    }
+
+    pub(super) fn brief<T>(
+        &mut self,
+        crew: &str,
+        project: Option<Project>,
+        tell: impl FnOnce(&Briefing<'_>) -> T,
+    ) -> T {
+        self.look_again();
         self.parts.with_documents(|snapshot, documents| {
             tell(&Briefing::new(snapshot, &self.survey(snapshot, documents), crew, project, documents))
         })
@@ -106,6 +126,10 @@ impl Drawing<'_> {
         }
         crate::parts::hook::Waiting(map.queue.corrections + map.queue.decisions).save(&home);
         let is_all_read = self.parts.progress().is_read();
+        let prepared = self.parts.with_documents(|snapshot, documents| {
+            Ready::of(&home).prepare(snapshot, &map, documents, None, is_all_read)
+        });
+        self.parts.watch_over(AlertKind::Storage, "Hooks cannot be given their files", prepared);
         if let Some(sent) = self.parts.announcer.announce(
             &map,
             is_all_read,

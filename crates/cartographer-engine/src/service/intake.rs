@@ -53,14 +53,6 @@ impl Intake<'_> {
         paths
     }
 
-    /// Takes what hooks have left, and nothing else.
-    pub(super) fn take_spool(&mut self) {
-        let letters = self.read_spool();
-        if !letters.is_empty() && self.parts.save_or_alert() {
-            letters.iter().for_each(|path| drop(files::remove(path)));
-        }
-    }
-
     fn read_history(&mut self, deadline: Instant) -> Result<()> {
         let repo = self.parts.home().repo()?;
         if let Some(reloaded) =
@@ -107,7 +99,7 @@ impl Intake<'_> {
         Ok(())
     }
 
-    pub(super) fn read_transcripts(&mut self, deadline: Instant) -> Result<()> {
+    fn read_transcripts(&mut self, deadline: Instant) -> Result<()> {
         let read = self.parts.transcripts.read(
             &self.parts.configuration,
             self.parts.verdicts.watchlist(),

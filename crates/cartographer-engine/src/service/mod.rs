@@ -4,7 +4,6 @@
 //! apart from its lock.
 
 mod drawing;
-mod hooks;
 mod indexing;
 mod intake;
 mod parts;

@@ -7,7 +7,6 @@ use cartographer_core::features::snapshot::Snapshot;
 use cartographer_core::model::alert::{Alert, AlertKind};
 
 use super::drawing::Drawing;
-use super::hooks::Hooks;
 use super::indexing::Indexing;
 use super::intake::Intake;
 use super::stale::{Change, Stale};
@@ -53,10 +52,6 @@ impl Parts {
 
     pub(super) fn indexing(&mut self) -> Indexing<'_> {
         Indexing { parts: self }
-    }
-
-    pub(super) fn hooks(&mut self) -> Hooks<'_> {
-        Hooks { parts: self }
     }
 
     pub(super) fn reading(&mut self) -> super::reading::Reading<'_> {

@@ -22,7 +22,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::os::progress::Progress;
 use crate::parts::commit::Proposed;
-use crate::parts::hook::{Briefed, HookCall};
 use crate::parts::memory_folder::{Breach, Compaction};
 use crate::parts::queries::{NewCard, Selection};
 use crate::parts::remote::Contact;
@@ -108,8 +107,10 @@ macro_rules! with_requests {
             /// Has the prompts that readers failed on tried as if they were new.
             pub fn retry_prompts() -> ();
 
-            /// Takes a hook's event, and gives the text for the agent's context.
-            pub(crate) fn brief_hook(call: HookCall, context: crate::parts::hook::Context) -> Briefed;
+            /// Brings the files that hooks read up to date, with a story for this crew member.
+            pub(crate) fn prepare_hooks(crew: String) -> ();
+            /// How close a model finds each fact to a prompt, in a daemon that has one.
+            pub fn closeness(prompt: String) -> Vec<(cartographer_core::base::Id, f32)>;
             /// Scores the compactions and handoffs of one crew member, or of all.
             pub fn rotations(crew: Option<String>) -> Rotations;
             /// Makes a move in a cycle, and says where that leaves it.

@@ -1,7 +1,7 @@
 //! Routes each request of the protocol to the parts that answer it.
 
 use cartographer_core::base::text::count;
-use cartographer_core::base::{Error, Result};
+use cartographer_core::base::{Error, Id, Result};
 use cartographer_core::catalog::{Attempt, Event, Use};
 use cartographer_core::features::authors::DocumentView;
 use cartographer_core::features::cards::{CardDetail, CardView, Filter, RepeatView};
@@ -24,7 +24,6 @@ use jiff::Timestamp;
 use super::{Change, STEP, Service};
 use crate::os::progress::Progress;
 use crate::parts::commit::Proposed;
-use crate::parts::hook::{Briefed, HookCall};
 use crate::parts::memory_folder::{Breach, Compaction, MemoryFolder, repair};
 use crate::parts::projects::Projects;
 use crate::parts::queries::{self, NewCard, Selection};
@@ -265,8 +264,19 @@ impl Handler for Service {
         self.parts.drawing().brief(&crew, None, |briefing| briefing.identity(&album))
     }
 
-    fn brief_hook(&mut self, call: HookCall, context: crate::parts::hook::Context) -> Result<Briefed> {
-        self.parts.hooks().brief_hook(&call, &context)
+    fn prepare_hooks(&mut self, crew: String) -> Result<()> {
+        self.parts.intake().advance(STEP);
+        self.parts.drawing().prepare_hooks(&crew)
+    }
+
+    #[cfg_attr(not(feature = "semantic"), expect(unused_variables, reason = "there is no model to ask"))]
+    fn closeness(&mut self, prompt: String) -> Result<Vec<(Id, f32)>> {
+        // Loading the model takes longer than a hook may.
+        #[cfg(feature = "semantic")]
+        if self.parts.is_daemon {
+            return Ok(self.parts.search.closeness(&self.parts.snapshot(), &prompt));
+        }
+        Ok(Vec::new())
     }
 
     fn audit(&mut self) -> Result<Vec<cartographer_core::features::audit::Finding>> {

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::{Finding, Flaw, cite};
 use crate::base::text::pattern;
 use crate::features::cards::Cards;
-use crate::features::reminders::paths_in;
+use crate::language::keywords::paths_in;
 use crate::model::alert::some_of;
 use crate::model::fact::Fact;
 

@@ -86,6 +86,18 @@ pub struct Card {
 }
 
 impl Card {
+    /// The places where somebody said it. Words that have moved to another document were said once.
+    pub(super) fn sayings<'a>(&'a self, catalog: &'a Catalog) -> impl Iterator<Item = &'a Source> {
+        let has_moved = |sighting: &Sighting, source: &Source| {
+            let is_gone = |source: &Source| catalog.places().is_gone(sighting, source);
+            source.blob.is_some() && is_gone(source) && !sighting.sources.iter().all(is_gone)
+        };
+        let said = self.sources(catalog).filter(move |(sighting, source)| {
+            !catalog.is_passed_over(source) && !has_moved(sighting, source)
+        });
+        said.map(|(_, source)| source)
+    }
+
     pub(crate) fn lead<'a>(&self, catalog: &'a Catalog) -> Option<&'a Sighting> {
         catalog.signals.sightings.get(&self.lead?)
     }

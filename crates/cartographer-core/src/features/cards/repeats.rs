@@ -27,11 +27,7 @@ pub struct RepeatView {
 
 /// When it was said, once for each session or document, oldest first.
 fn times_said(card: &Card, cards: Cards<'_>) -> Vec<Timestamp> {
-    let sources = || {
-        card.sources(cards.catalog).map(|(_, source)| source).filter(|source| {
-            !cards.catalog.signals.is_withdrawn(source) && !cards.catalog.is_passed_over(source)
-        })
-    };
+    let sources = || card.sayings(cards.catalog).filter(|source| !cards.catalog.signals.is_withdrawn(source));
     let elsewhere = card
         .fact(cards.ledger)
         .filter(|kept| !card.members.is_empty() && !card.members.contains(&kept.fact.id));

@@ -205,11 +205,7 @@ impl CardView {
             wrong: None,
             right: None,
             supersedes: None,
-            sightings: occurrences(
-                card.sources(cards.catalog)
-                    .map(|(_, source)| source)
-                    .filter(|source| !cards.catalog.is_passed_over(source)),
-            ),
+            sightings: occurrences(card.sayings(cards.catalog)),
             source_gone: false,
             sources: Vec::new(),
             wording: suggestion.wording,

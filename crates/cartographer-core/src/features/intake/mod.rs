@@ -13,6 +13,6 @@ pub use by_hand::add_card;
 pub use commits::CommitIntake;
 pub use documents::{Change, DocumentIntake, Draft, Version};
 pub use relapses::{Watch, watch_change, watch_message};
-pub use transcripts::{mark_phase, take_heard};
+pub use transcripts::{phase_event, take_heard};
 pub(crate) use written::WRITTEN;
 pub use written::{WrittenRule, take_written};

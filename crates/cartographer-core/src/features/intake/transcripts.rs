@@ -104,7 +104,7 @@ fn note_written_rules(catalog: &mut Catalog, session: &Session, steps: &[Step]) 
 }
 
 /// Records a phase boundary that a hook reported.
-pub fn mark_phase(catalog: &mut Catalog, session: &str, phase: Phase, what: &str, now: Timestamp) {
+pub fn phase_event(session: &str, phase: Phase, what: &str, now: Timestamp) -> Event {
     let what = clean_line(what);
     let signal =
         Signal { phase: Some(phase), ..Signal::new(Kind::Phase, &what, &what, Lines(1, 1), 1.0, "hook") };
@@ -114,5 +114,10 @@ pub fn mark_phase(catalog: &mut Catalog, session: &str, phase: Phase, what: &str
         session: Some(session.into()),
         ..Source::new(Origin::Session, "(hook)", Lines(1, 1), now)
     };
-    catalog.note(signal.id(&occasion), signal, source, session);
+    Event::Signal {
+        id: signal.id(&occasion),
+        signal: Box::new(signal),
+        source: Box::new(source),
+        gathers_on: None,
+    }
 }

@@ -301,24 +301,9 @@ impl Fact {
             .then(|| format!("{days} days old: verify before relying on this"))
     }
 
-    /// What to try next if it has not stuck: told when it matters, then checked at the end of the turn, then guarded.
+    /// What to try next if it has not stuck.
     pub fn next_rung(&self) -> String {
-        let id = self.id.short();
-        let guards: Vec<Guard> = self.guards().collect();
-        let is_only_checked =
-            guards.iter().all(|guard| guard.on == crate::model::guard::Target::Done && guard.needs.is_none());
-        match () {
-            () if guards.is_empty() && self.cues.is_empty() => {
-                format!("To have it told when it matters: `automap promote {id} --cue WORD_OR_PATH`")
-            }
-            () if guards.is_empty() => {
-                format!("To have the agent check its work against it: `automap promote {id} --check-at-end`")
-            }
-            () if is_only_checked => format!("To guard it: `automap guards add {id} --help` has the kinds"),
-            () => format!(
-                "Its guards let something through: `automap guards try` shows why, and `automap guards add {id}` adds one"
-            ),
-        }
+        next_rung(self.id, &self.guards().collect::<Vec<_>>(), &self.cues)
     }
 
     pub(crate) fn scope(&self) -> String {
@@ -468,5 +453,24 @@ impl Wording {
         if !self.cues.is_empty() {
             fact.cues = self.cues.iter().map(|cue| shorten(&clean_line(cue), 80)).collect();
         }
+    }
+}
+
+/// The rungs are: told when it matters, then checked at the end of the turn, then guarded.
+pub(crate) fn next_rung(fact: Id, guards: &[Guard], cues: &[String]) -> String {
+    let id = fact.short();
+    let is_only_checked =
+        guards.iter().all(|guard| guard.on == crate::model::guard::Target::Done && guard.needs.is_none());
+    match () {
+        () if guards.is_empty() && cues.is_empty() => {
+            format!("To have it told when it matters: `automap promote {id} --cue WORD_OR_PATH`")
+        }
+        () if guards.is_empty() => {
+            format!("To have the agent check its work against it: `automap promote {id} --check-at-end`")
+        }
+        () if is_only_checked => format!("To guard it: `automap guards add {id} --help` has the kinds"),
+        () => format!(
+            "Its guards let something through: `automap guards try` shows why, and `automap guards add {id}` adds one"
+        ),
     }
 }

@@ -1,6 +1,9 @@
 //! Finds the signals in a document that is not one signal as a whole, block by block.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::approval::Approval;
 use super::evidence::{Case, Clue, Evidence, Explanation};
@@ -11,7 +14,7 @@ use super::parts::Parts;
 use super::table::Columns;
 use super::wording::{self, tidy};
 use crate::base::kind::Kind;
-use crate::base::text::{shorten, speaker};
+use crate::base::text::{pattern, shorten, speaker};
 use crate::language::label::{self, numbering};
 use crate::model::signal::Signal;
 use crate::read::document::blocks::{LEAD_IN, Shape};
@@ -170,6 +173,9 @@ impl<'a> Reader<'a> {
         if evidence.is_empty() {
             return self.pass_over(block, "no rule matched");
         }
+        if is_link(source) {
+            return self.pass_over(block, "a link, which states nothing");
+        }
         if is_placeholder(source) {
             return self.pass_over(block, "a template's placeholder, or struck out");
         }
@@ -289,4 +295,11 @@ fn is_placeholder(source: &str) -> bool {
         || (is_wrapped("~~", "~~") && value.matches("~~").count() == 2)
         || value == "..."
         || value == "…"
+}
+
+/// An entry of an index is the name of another document.
+fn is_link(entry: &str) -> bool {
+    static LINK: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\A[-*+0-9. ]*(?:\[[^\]]+\]\([^)]+\)|\[\[[^\]]+\]\])[. ]*\z"));
+    LINK.is_match(entry.trim())
 }

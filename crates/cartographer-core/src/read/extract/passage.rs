@@ -63,7 +63,12 @@ impl Document<'_> {
                 .map(|block| block..block + 1)
         };
         let opening = || {
-            let first = self.body().find(is_text)?;
+            // A quoted banner at the top, such as "Superseded", stands in many documents and says nothing of this one.
+            let is_own = |block: &usize| {
+                let line = self.text[..self.blocks[*block].bytes.start].rfind('\n').map_or(0, |at| at + 1);
+                !self.text[line..].starts_with('>')
+            };
+            let first = self.body().filter(is_text).find(is_own).or_else(|| self.body().find(is_text))?;
             let is_enough =
                 self.blocks[first].shape == Shape::Paragraph && self.blocks[first].bytes.len() > 60;
             let is_pair = Side::of_block(self.source(first), rules).is_some();

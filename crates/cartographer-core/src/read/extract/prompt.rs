@@ -97,7 +97,32 @@ fn read_paragraph(rules: &Rules, text: &str, lines: Lines) -> Option<Signal> {
             case.sentences.start.min(other.sentences.start)..case.sentences.end.max(other.sentences.end);
     }
     let quote = text[carrying_part(text, &tokens, case.sentences.clone(), rules)?].trim();
-    Some(prompt_signal(case.lead.kind, quote, lines, case.confidence, case.lead.id, rules))
+    let mut signal = prompt_signal(case.lead.kind, quote, lines, case.confidence, case.lead.id, rules);
+    // A short paragraph may open with a request that has nothing to do with the rule.
+    let rule = tokens
+        .sentences
+        .get(case.sentences.start)
+        .filter(|first| case.sentences.start > 0 && first.tokens.len() > 3);
+    let rule = rule.map(|first| text[first.bytes.start..].trim()).filter(|rule| {
+        case.lead.kind == Kind::Decision && quote.ends_with(rule) && rules.opens("task", &rules.tokens(quote))
+    });
+    let rule = without_aside(rule.unwrap_or(quote))?;
+    if rule != quote {
+        signal.title = opening(&rule);
+        signal.gist = Some(rule);
+    }
+    Some(signal)
+}
+
+/// "Add this to AGENTS.md" says that a rule lasts, and is no part of it. `None` if little else is said.
+fn without_aside(text: &str) -> Option<String> {
+    static ASIDE: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)(?:(?:,|\band|\balso|\bplease|\bcan you) +)*\b(?:add|put|write|save|note|record|update|edit)\b[^.:]{0,40}?\b(?:claude|agents|gemini)\.md\b[ :,.?]*(?:(?:to say |so )?that +)?",
+        )
+    });
+    let rest = ASIDE.replace(text, "");
+    (rest == text || rest.split_whitespace().count() > 2).then(|| rest.trim().to_owned())
 }
 
 /// The bytes of the sentences that carry the rule.
@@ -150,14 +175,23 @@ pub(crate) fn remarks<'a>(rules: &Rules, prompt: &'a str) -> Vec<&'a str> {
     };
     let paragraphs = typed_paragraphs(prompt)
         .filter(|_| prompt.len() <= LONGEST_WITH_REMARKS && !prompt.contains(crate::base::text::BEGIN));
-    paragraphs.flat_map(str::lines).flat_map(sentences_of).filter(makes_a_point).collect()
+    // The steps of a list are a brief, which a script may fill in again and again.
+    let is_step = |line: &&str| {
+        line.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['.', ')'])
+    };
+    paragraphs
+        .flat_map(str::lines)
+        .filter(|line| !is_step(line))
+        .flat_map(sentences_of)
+        .filter(makes_a_point)
+        .collect()
 }
 
 /// The words of a prompt that carry a rule, and the rule as it would be kept.
 pub fn stated_rule(rules: &Rules, prompt: &str) -> Option<(String, String)> {
     let signals = read_prompt(rules, &crate::base::text::clean(prompt), Lines::default());
     let signal = signals.into_iter().find(|signal| signal.confidence >= rules.threshold)?;
-    let rule = as_rule(&signal.quote);
+    let rule = as_rule(signal.gist.as_ref().unwrap_or(&signal.quote));
     Some((signal.quote, rule))
 }
 
@@ -168,5 +202,12 @@ pub fn as_rule(quote: &str) -> String {
             r"(?i)^(?:(?:no+|nope|wait|stop|again|ok(?:ay)?|ugh|hey|btw|that['’]s wrong|remember)[,.:!]+ *|(?:also|and|but|please|from now on|going forward),? +)+",
         )
     });
-    super::wording::as_sentence(OPENING.replace(quote.trim(), "").trim())
+    let rule = super::wording::as_sentence(OPENING.replace(quote.trim(), "").trim());
+    let first = rule.split(' ').next().unwrap_or("");
+    // Any other word may be the name of a program.
+    if ["never", "always", "don't", "do", "stop", "use", "ask", "no", "the", "we"].contains(&first) {
+        crate::language::names::title_case(first) + &rule[first.len()..]
+    } else {
+        rule
+    }
 }

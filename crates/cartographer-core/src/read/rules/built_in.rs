@@ -5,13 +5,14 @@ use crate::base::kind::Kind;
 use crate::base::pack::Pack;
 use crate::base::{Error, Explain, Result};
 
-const PACKS: [&str; 11] = [
+const PACKS: [&str; 12] = [
     include_str!("../../../config/rules/terms.toml"),
     include_str!("../../../config/rules/structure.toml"),
     include_str!("../../../config/rules/corrections.toml"),
     include_str!("../../../config/rules/decisions.toml"),
     include_str!("../../../config/rules/sessions.toml"),
     include_str!("../../../config/rules/prompts.toml"),
+    include_str!("../../../config/rules/european.toml"),
     include_str!("../../../config/rules/chinese.toml"),
     include_str!("../../../config/rules/japanese.toml"),
     include_str!("../../../config/rules/korean.toml"),

@@ -16,7 +16,7 @@ use sieve::Sieve;
 use vocabulary::{Vocabulary, Word};
 
 use crate::base::kind::{Kind, Phase};
-use crate::base::pack::{PLACES, RuleSource};
+use crate::base::pack::{PLACES, Pack, RuleSource};
 use crate::base::{Explain, Result, Settings};
 use crate::language::tokens::{Sentence, Words, class};
 use crate::model::signal::Signal;
@@ -70,7 +70,17 @@ pub struct Rules {
 impl Rules {
     /// Compiles the rules that `settings` leave on.
     pub fn new(settings: &Settings) -> Result<Self> {
-        let pack = built_in::merged_with(&settings.rules)?;
+        Self::of(&built_in::merged_with(&settings.rules)?, settings)
+    }
+
+    /// Only those that read a prompt, for a hook.
+    pub fn for_prompts(settings: &Settings) -> Result<Self> {
+        let mut pack = built_in::merged_with(&settings.rules)?;
+        pack.rule.retain(|rule| rule.on.contains(&Place::Prompt));
+        Self::of(&pack, settings)
+    }
+
+    fn of(pack: &Pack, settings: &Settings) -> Result<Self> {
         let mut compiler = Compiler::new(&pack.terms);
         let mut terms = BTreeMap::new();
         for name in pack.terms.keys() {

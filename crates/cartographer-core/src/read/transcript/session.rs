@@ -81,12 +81,13 @@ pub struct Session {
     pub branch: Option<String>,
     /// The URL of its repository's remote, without any login.
     pub remote: Option<String>,
-    pub(crate) model: Option<String>,
+    /// The model that last answered.
+    pub model: Option<String>,
     pub(crate) last_at: Option<Timestamp>,
     /// When the file was last seen to grow, for records whose times are missing or wrong.
     pub grew_at: Option<Timestamp>,
     /// When the present context began: the first record, or the last compaction.
-    pub(crate) context_since: Option<Timestamp>,
+    pub context_since: Option<Timestamp>,
     pub(crate) compactions: u32,
     /// How many lines have been read.
     pub lines: usize,
@@ -130,7 +131,7 @@ impl Session {
     }
 
     /// `window` is its size, if a hook has stated that.
-    pub(crate) fn fill(&self, window: Option<u64>, settings: &Settings) -> Fill {
+    pub fn fill(&self, window: Option<u64>, settings: &Settings) -> Fill {
         let mut gauge = self.gauge.clone();
         gauge.stated_window = window.or(gauge.stated_window);
         gauge.fill(self.model.as_deref(), settings)

@@ -5,12 +5,13 @@ use crate::base::Id;
 /// Room for a section's "left out" line.
 const OMISSION_CHARS: usize = 80;
 
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Section {
-    heading: &'static str,
+    heading: String,
     /// Each with the fact that it surfaces, if any. The most important first.
     lines: Vec<(String, Option<Id>)>,
     /// The command that shows the rest.
-    rest: &'static str,
+    rest: String,
     /// The part of the budget that is its own, before any takes what others have left.
     share: f64,
 }
@@ -32,7 +33,7 @@ impl Section {
         lines: Vec<(String, Option<Id>)>,
     ) -> Self {
         let lines = lines.into_iter().map(|(line, fact)| (format!("- {}\n", line.replace('\n', " ")), fact));
-        Self { heading, lines: lines.collect(), rest, share }
+        Self { heading: heading.into(), lines: lines.collect(), rest: rest.into(), share }
     }
 
     fn render(&self, kept: usize) -> String {

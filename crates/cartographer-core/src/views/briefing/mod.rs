@@ -2,11 +2,11 @@
 
 mod boot;
 mod budget;
+mod draft;
 mod identity;
 mod lace;
 mod position;
 mod sheet;
-mod short;
 mod story;
 mod waking;
 
@@ -20,9 +20,9 @@ use crate::features::snapshot::Snapshot;
 use crate::model::project::Project;
 use crate::views::map::FleetMap;
 
+pub use draft::{Draft, Listener};
 pub use lace::{Check, Knot};
 
-pub use short::ShortStory;
 pub use story::{DEFAULT_BUDGET, Occasion, Story, since as story_since};
 
 /// The story, the checks and the draft handoff of one crew member.
@@ -64,12 +64,20 @@ impl<'a> Briefing<'a> {
 
     /// What a waking agent reads before it works, in at most `budget` characters.
     pub fn story(&self, budget: usize) -> Result<Story> {
-        self.story_on(Occasion::Start, budget, &[])
+        let Position { confirmed, member, project, now, .. } = &self.position;
+        let here: rustc_hash::FxHashSet<_> =
+            confirmed.facts_for(&member.name, project.as_ref()).iter().map(|fact| fact.id).collect();
+        let listener = Listener {
+            occasion: Occasion::Start,
+            needs: &|id| here.contains(&id),
+            is_in_project: project.is_some(),
+        };
+        self.draft().tell(listener, *now, budget)
     }
 
-    /// The story for any occasion, without the facts that are `known` already.
-    pub fn story_on(&self, occasion: Occasion, budget: usize, known: &[crate::base::Id]) -> Result<Story> {
-        waking::story(&self.position, occasion, budget, known)
+    /// The story with the facts of every project.
+    pub fn draft(&self) -> Draft {
+        waking::draft(&self.position)
     }
 
     /// The fifteen checks. `map_stale_after` is that of the map on disk, if there is one.

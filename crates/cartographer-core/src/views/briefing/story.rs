@@ -5,10 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::budget::Section;
 use crate::base::text::{BEGIN, END};
-use crate::base::time::{clock, day};
+use crate::base::time::clock;
 use crate::base::{Error, Id, Result};
-use crate::features::facts::{Confirmed, Skip};
-use crate::model::fact::Fact;
+use crate::features::facts::Confirmed;
 use crate::model::ledger::Kept;
 use crate::model::project::Project;
 use crate::views::briefing::budget::fit;
@@ -16,9 +15,6 @@ use crate::views::briefing::budget::fit;
 /// The most characters in a story, unless another number is asked for.
 pub const DEFAULT_BUDGET: usize = 9000;
 const SMALLEST_BUDGET: usize = 400;
-/// With many facts, only the first are given whole, and the rest by title.
-const FULL_FACTS: usize = 8;
-const INVITATION: &str = "When the operator says something that later sessions should know, `automap propose --quote \"their exact words\" --wording \"one sentence\"` offers it to them to keep. If a breach would show in a command or a path, add a guard such as `--never-run WORDS` or `--never-touch GLOB`.";
 const YIELD: &str =
     "\n## Yield\nThe operator expects this told back in a few lines, and work to wait for their go.\n";
 
@@ -51,68 +47,6 @@ pub struct Story {
     pub stamp: String,
     /// The facts that it puts before the agent.
     pub facts: Vec<Id>,
-}
-
-/// The facts, retired phrases and skip list with which every story opens.
-pub(crate) fn confirmed_sections(
-    confirmed: Confirmed<'_>,
-    crew: &str,
-    project: Option<&Project>,
-    occasion: Occasion,
-    known: &[Id],
-) -> Vec<Section> {
-    let mut facts = confirmed.facts_for(crew, project);
-    facts.retain(|fact| !known.contains(&fact.id));
-    let line = |(rank, fact): (usize, &&Fact)| {
-        let caution = confirmed.bracketed_caution(fact);
-        let is_brief = rank >= FULL_FACTS && facts.len() > 2 * FULL_FACTS && fact.project.is_none();
-        (
-            if is_brief {
-                format!("{}{caution} — fact {}", fact.title, fact.id.short())
-            } else {
-                confirmed.fact_line(fact, crew)
-            },
-            Some(fact.id),
-        )
-    };
-    let retired = facts.iter().flat_map(|fact| fact.retires.iter().map(|phrase| (phrase.as_str(), fact.id)));
-    opening_sections(facts.iter().enumerate().map(line).collect(), retired, confirmed.skip_list(), occasion)
-}
-
-pub(super) fn opening_sections<'a>(
-    mut lines: Vec<(String, Option<Id>)>,
-    retired: impl Iterator<Item = (&'a str, Id)>,
-    skips: Vec<Skip>,
-    occasion: Occasion,
-) -> Vec<Section> {
-    if lines.is_empty() {
-        lines.push(("There is none that you have not been given.".into(), None));
-    }
-    let retired = retired.map(|(phrase, fact)| format!("\"{phrase}\" is retired (fact {})", fact.short()));
-    let skips = skips.into_iter().map(|skip| {
-        format!(
-            "{} (until {}{})",
-            skip.what,
-            day(skip.until),
-            skip.why.map(|why| format!(": {why}")).unwrap_or_default()
-        )
-    });
-    vec![
-        Section::of_facts(
-            "Corrections and decisions that the operator has confirmed",
-            "memory list",
-            0.45,
-            lines,
-        ),
-        Section::new("Retired phrases", "memory list", 0.07, retired),
-        Section::new("Skip list: decided against for now", "memory skips", 0.06, skips),
-        Section::new(
-            "What should last",
-            "propose --help",
-            0.03,
-            (occasion != Occasion::Errand).then(|| INVITATION.to_owned()),
-        ),
-    ]
 }
 
 /// Fits `sections` into `budget`, between the markers and with the ledger's stamp.

@@ -1,54 +1,63 @@
 //! The whole story of one crew member: the confirmed facts, then where they left off and what happened since.
 
 use super::boot;
+use super::draft::{Draft, FactLine};
 use super::position::Position;
-use crate::base::Result;
 use crate::base::text::{count, shorten};
 use crate::base::time::ago;
 use crate::features::portrait::Line;
 use crate::features::rotations::{Ending, Matter, Scorer};
 use crate::features::work::mail_for;
 use crate::model::alert::AlertKind;
+use crate::model::fact::Fact;
 use crate::model::once::State;
 use crate::views::briefing::budget::Section;
-use crate::views::briefing::story::{self, Occasion, Story};
 use crate::views::map::DriftKind;
 
-pub(super) fn story(
-    position: &Position<'_>,
-    occasion: Occasion,
-    budget: usize,
-    known: &[crate::base::Id],
-) -> Result<Story> {
-    let Position { confirmed, member, project, .. } = position;
-    let mut sections = story::confirmed_sections(*confirmed, &member.name, project.as_ref(), occasion, known);
-    if occasion != Occasion::Errand {
-        sections.push(Section::new("Under way", "map", 0.06, under_way(position)));
+pub(super) fn draft(position: &Position<'_>) -> Draft {
+    let Position { confirmed, member, map, .. } = position;
+    let line = |fact: &Fact| FactLine {
+        id: fact.id,
+        whole: confirmed.fact_line(fact, &member.name),
+        brief: fact.project.is_none().then(|| {
+            format!("{}{} — fact {}", fact.title, confirmed.bracketed_caution(fact), fact.id.short())
+        }),
+        is_urgent: fact.pinned || confirmed.own_relapse(fact, &member.name).is_some(),
+        retires: fact.retires.clone(),
+    };
+    let mut draft = Draft {
+        crew: member.name.clone(),
+        stamp: confirmed.memory.ledger.stamp(),
+        facts: confirmed.facts_for(&member.name, None).into_iter().map(line).collect(),
+        skips: confirmed.skip_list(),
+        under_way: under_way(position),
+        doubts: map
+            .audit
+            .iter()
+            .filter(|finding| finding.misleads())
+            .map(|finding| (finding.facts.clone(), finding.message.clone()))
+            .collect(),
+        ..Draft::default()
+    };
+    if position.has_fleet() {
+        draft.questions = questions(position);
+        draft.fleet = vec![
+            Section::new("Scan: where you left off", "map", 0.14, left_off(position)),
+            Section::new(
+                "Translate: what happened since, in the crew's own unconfirmed words",
+                "map",
+                0.12,
+                happened_since(position),
+            ),
+            Section::new(
+                "Observe: where your handoff and the present differ",
+                "lace --crew NAME",
+                0.07,
+                differences(position),
+            ),
+        ];
     }
-    if position.has_fleet() && occasion != Occasion::Errand {
-        sections.extend(fleet_sections(position, occasion));
-    }
-    story::tell(*confirmed, &member.name, &sections, occasion.closing(position.has_fleet()), budget)
-}
-
-fn fleet_sections(position: &Position<'_>, occasion: Occasion) -> [Section; 4] {
-    let questions = if occasion == Occasion::Start { questions(position) } else { Vec::new() };
-    [
-        Section::new("Scan: where you left off", "map", 0.14, left_off(position)),
-        Section::new(
-            "Translate: what happened since, in the crew's own unconfirmed words",
-            "map",
-            0.12,
-            happened_since(position),
-        ),
-        Section::new(
-            "Observe: where your handoff and the present differ",
-            "lace --crew NAME",
-            0.07,
-            differences(position),
-        ),
-        Section::new("Reflect: questions to answer", "lace --crew NAME", 0.09, questions),
-    ]
+    draft
 }
 
 fn left_off(position: &Position<'_>) -> Vec<String> {
@@ -123,7 +132,7 @@ fn dropped_by_handoff(position: &Position<'_>) -> Vec<String> {
 
 /// What to read, to resume, and not to do again.
 fn under_way(position: &Position<'_>) -> Vec<String> {
-    let Position { map, member, now, confirmed, .. } = position;
+    let Position { map, member, now, .. } = position;
     let files: Vec<String> =
         boot::files(position).into_iter().filter(|file| file.exists()).map(|file| file.path).collect();
     let boot =
@@ -135,12 +144,7 @@ fn under_way(position: &Position<'_>) -> Vec<String> {
         .map(|cycle| cycle.summary(*now));
     let actions = map.once.iter().filter(|record| record.state != State::Expired).take(5);
     let actions = actions.map(|record| format!("Not to be repeated: {}.", record.summary(*now)));
-    let facts = std::cell::LazyCell::new(|| confirmed.facts_for(&member.name, position.project.as_ref()));
-    let doubts = map.audit.iter().filter(|finding| {
-        finding.misleads() && finding.facts.iter().all(|id| facts.iter().any(|fact| fact.id == *id))
-    });
-    let doubts = doubts.take(3).map(|finding| format!("Awaits the operator: {}", finding.message));
-    boot.into_iter().chain(cycles).chain(actions).chain(doubts).collect()
+    boot.into_iter().chain(cycles).chain(actions).collect()
 }
 
 fn happened_since(position: &Position<'_>) -> Vec<String> {

@@ -22,3 +22,5 @@ pub use sessions::SessionView;
 
 /// Older commits do not count as activity.
 const RECENT: i64 = 7 * crate::base::time::DAY;
+
+pub use sessions::sheet_due;

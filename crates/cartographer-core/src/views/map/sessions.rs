@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::Activity;
 use super::records::records;
+use crate::base::Settings;
 use crate::base::text::file_name;
 use crate::base::time::{HOUR, age};
 use crate::features::authors::Authors;
@@ -47,7 +48,6 @@ records! {
 impl SessionView {
     /// A session as the map shows it.
     pub fn of(session: &Session, authors: Authors<'_>, now: Timestamp) -> Self {
-        let limits = &authors.settings.sessions;
         let context = session.fill(authors.catalog.facts.window_of(&session.id), authors.settings);
         let has_ended = authors
             .catalog
@@ -57,16 +57,7 @@ impl SessionView {
             .and_then(|binding| binding.ended)
             .is_some_and(|ended| session.last_active().is_none_or(|last| age(ended, last) < 60));
         let is_live = !has_ended && session.last_active().is_some_and(|last| age(last, now) < OVER_AFTER);
-        let hours = session
-            .context_since
-            .zip(session.last_at)
-            .map_or(0, |(since, last)| age(since, last.min(now)) / HOUR);
-        let too_long =
-            (hours >= i64::from(limits.max_hours)).then(|| format!("has spent {hours} hours in one context"));
-        let window = if context.estimated { "a guessed" } else { "its" };
-        let too_full = (context.percent >= limits.threshold)
-            .then(|| format!("is at {:.0}% of {window} context window", context.percent));
-        let is_guess = context.estimated && too_long.is_none();
+        let (sheet_due, is_guess) = sheet_due(session, &context, authors.settings, now);
         Self {
             id: session.id.clone(),
             label: session.label().to_owned(),
@@ -79,9 +70,29 @@ impl SessionView {
             last_active: session.last_active(),
             activity: Activity::since(session.last_active(), authors.settings, now),
             compactions: session.compactions,
-            sheet_due: if context.estimated { too_long.or(too_full) } else { too_full.or(too_long) }
-                .filter(|_| is_live),
+            sheet_due: sheet_due.filter(|_| is_live),
             is_guess,
         }
     }
+}
+
+/// Why the session's handoff is due, if it is, and whether that rests on a guessed window.
+pub fn sheet_due(
+    session: &Session,
+    context: &Fill,
+    settings: &Settings,
+    now: Timestamp,
+) -> (Option<String>, bool) {
+    let limits = &settings.sessions;
+    let hours = session
+        .context_since
+        .zip(session.last_at)
+        .map_or(0, |(since, last)| age(since, last.min(now)) / HOUR);
+    let too_long =
+        (hours >= i64::from(limits.max_hours)).then(|| format!("has spent {hours} hours in one context"));
+    let window = if context.estimated { "a guessed" } else { "its" };
+    let too_full = (context.percent >= limits.threshold)
+        .then(|| format!("is at {:.0}% of {window} context window", context.percent));
+    let is_guess = context.estimated && too_long.is_none();
+    (if context.estimated { too_long.or(too_full) } else { too_full.or(too_long) }, is_guess)
 }

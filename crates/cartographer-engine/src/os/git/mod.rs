@@ -24,7 +24,7 @@ pub(crate) use changes::{Changed, TRAILER};
 pub(crate) use command::Git;
 pub use create::{create_private_repository, create_repository};
 pub(crate) use objects::{Unread, object_id, oid};
-pub(crate) use refs::{FETCHED, Tips, Upstream, namespace};
+pub(crate) use refs::{Tips, Upstream, namespace};
 
 pub(crate) const DAMAGE_REMEDY: &str = "run `git fsck` in the bridge, and fetch or restore what is missing";
 

@@ -159,12 +159,15 @@ impl Repo {
             .collect()
     }
 
-    /// The folders that hold the refs which `glob` matches.
-    pub(crate) fn folders_of(&self, glob: &str) -> BTreeSet<String> {
-        let references = self.git.references_glob(glob).into_iter().flatten().flatten();
-        references
-            .filter_map(|it| Some(String::from_utf8_lossy(it.name_bytes()).rsplit_once('/')?.0.to_owned()))
-            .collect()
+    /// The namespaces of all remotes that were ever fetched from. git would list every ref in them.
+    pub(crate) fn namespaces(&self) -> BTreeSet<String> {
+        let loose = crate::os::files::list(&self.git.commondir().join(FETCHED))
+            .into_iter()
+            .map(|folder| crate::os::files::name(&folder));
+        let packed = std::fs::read_to_string(self.git.commondir().join("packed-refs")).unwrap_or_default();
+        let packed: BTreeSet<&str> =
+            packed.lines().filter_map(|line| line.split_once(FETCHED)?.1.split('/').nth(1)).collect();
+        loose.chain(packed.into_iter().map(str::to_owned)).map(|name| format!("{FETCHED}/{name}")).collect()
     }
 
     /// Only for refs of the product's own.

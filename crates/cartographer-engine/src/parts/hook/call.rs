@@ -3,34 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use cartographer_core::base::text::{clean_line, shorten};
-use cartographer_core::base::{Id, Result, Settings};
+use cartographer_core::base::{Result, Settings};
 use cartographer_core::guards::Action;
 use cartographer_core::views::briefing::{DEFAULT_BUDGET, Occasion, Story};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-/// The service's part of an answer.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Briefed {
-    pub(crate) text: Option<String>,
-    /// If `text` has a story, the facts in it.
-    pub(crate) facts: Option<Vec<Id>>,
-    /// How close a model finds each fact to the prompt.
-    pub(crate) closeness: Vec<(Id, f32)>,
-    /// The rule in the prompt, or the card that it says again.
-    pub(crate) offer: Option<super::Offer>,
-    /// A line about the fact that the prompt says again.
-    pub(crate) notice: Option<String>,
-}
-
-/// What the hooks know of the agent's context.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Context {
-    /// When it was last given its story.
-    pub(crate) briefed_at: Option<Timestamp>,
-    /// The facts that it holds already.
-    pub(crate) known: Vec<Id>,
-}
 
 /// Why a session begins.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
@@ -184,13 +160,13 @@ impl HookCall {
         &self,
         carried: Option<String>,
         tell: impl Fn(usize) -> Result<Story>,
-    ) -> Result<Briefed> {
+    ) -> Result<Story> {
         const MOST_BYTES: usize = 9900;
         let carried = carried.map(|carried| format!("\n{carried}")).unwrap_or_default();
         let mut story = tell(DEFAULT_BUDGET.min(MOST_BYTES - carried.len()))?;
         while self.limits.counts_bytes && story.text.len() + carried.len() > MOST_BYTES {
             story = tell(story.text.chars().count() * (MOST_BYTES - carried.len()) / story.text.len() - 1)?;
         }
-        Ok(Briefed { text: Some(story.text + &carried), facts: Some(story.facts), ..Briefed::default() })
+        Ok(Story { text: story.text + &carried, ..story })
     }
 }

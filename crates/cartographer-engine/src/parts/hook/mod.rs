@@ -1,4 +1,4 @@
-//! Answers an agent's hook. Guards and reminders need only the rulebook; the service has the rest.
+//! Answers an agent's hook. It needs only the rulebook and a few small files.
 
 mod call;
 mod carrying;
@@ -6,6 +6,7 @@ mod guarding;
 mod input;
 mod notes;
 mod offers;
+mod ready;
 mod reminding;
 mod scene;
 mod session;
@@ -13,7 +14,6 @@ mod spare;
 mod spool;
 
 pub use call::{Beginning, Decision, HookCall, HookEvent, HookReply, Limits};
-pub(crate) use call::{Briefed, Context};
 pub(crate) use carrying::work_to_carry;
 pub(crate) use guarding::Guarding;
 pub use guarding::allow_last_refusal;
@@ -21,7 +21,8 @@ pub use input::read_hook_input;
 pub(crate) use notes::is_first_mention;
 pub(crate) use offers::Offers;
 pub use offers::{Offer, Waiting};
+pub(crate) use ready::Ready;
 pub(crate) use reminding::Reminding;
 pub(crate) use scene::Scene;
-pub(crate) use session::{note_phase, note_session, nudge};
+pub(crate) use session::{note_session, nudge};
 pub(crate) use spool::{Letter, Spool};

@@ -28,6 +28,12 @@ pub(super) struct Notes {
     pub(super) crew: Option<String>,
     pub(super) briefed_at: Option<Timestamp>,
     pub(super) window: Option<u64>,
+    /// The crew member that the session log has been told of.
+    pub(super) bound_to: Option<String>,
+    /// The compaction that began the context which has been told to write its handoff.
+    pub(super) nudged_in: Option<Timestamp>,
+    /// How long the transcript was at the last prompt.
+    pub(super) transcript_bytes: u64,
     /// The facts whose words this context has been given.
     pub(super) told: BTreeSet<Id>,
     /// What the session's calls have made it owe, as far as hooks saw them.

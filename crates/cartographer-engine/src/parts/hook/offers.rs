@@ -3,13 +3,16 @@
 use cartographer_core::base::text::{count, shorten};
 use cartographer_core::base::time::{DAY, HOUR, age};
 use cartographer_core::base::{Id, Result};
+use cartographer_core::features::waiting_points::WaitingPoint;
 use cartographer_core::model::guard::Guard;
 use cartographer_core::model::project::Project;
+use cartographer_core::read::rules::Rules;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Scene;
 use super::notes::{FOLDER, is_first};
+use super::ready::Ready;
 use crate::os::home::Home;
 use crate::os::{clock, files};
 
@@ -128,6 +131,45 @@ impl Offers<'_> {
         let is_shown = self.is_watched() && is_first(&home.state, name);
         session.edit(|notes| (notes.offer, notes.has_offered_this_turn) = (Some(offer), is_shown));
         is_shown.then_some(line)
+    }
+
+    /// Offers the rule in the typed `prompt`, or says that it is a fact already.
+    pub(crate) fn on_prompt(&self, prompt: &str, rules: &Rules) -> Option<String> {
+        let (prompt, session) = (cartographer_core::base::text::clean(prompt), self.scene.call.session());
+        let facts = self.scene.facts_in(self.scene.call.folder());
+        let mut points = Ready::of(self.scene.home).points();
+        points.retain(|point| point.session.as_ref() != Some(&session));
+        let statements = facts.iter().map(|fact| (fact.text.as_str(), &fact.keywords));
+        let statements: Vec<_> =
+            statements.chain(points.iter().map(|point| (point.text.as_str(), &point.keywords))).collect();
+        match cartographer_core::features::reminders::said_again(&statements, &prompt, rules) {
+            Some(at) if at < facts.len() => {
+                let fact = facts[at];
+                is_first(&self.scene.home.state, Id::of("said again", &[&session, &fact.id.to_string()]))
+                    .then(|| {
+                        format!(
+                            "automap: you have said this before, and it is fact {}. {}",
+                            fact.id.short(),
+                            fact.next_rung()
+                        )
+                    })
+            }
+            Some(at) => {
+                let WaitingPoint { card, quote, text, guards, .. } = points.swap_remove(at - facts.len());
+                let offer = Offer::of_text(&text);
+                self.make(Offer {
+                    card: Some(card),
+                    quote,
+                    guards: guards.unwrap_or(offer.guards),
+                    is_repeat: true,
+                    ..offer
+                })
+            }
+            None => {
+                let (quote, text) = cartographer_core::read::extract::stated_rule(rules, &prompt)?;
+                self.make(Offer { quote, ..Offer::of_text(&text) })
+            }
+        }
     }
 
     /// Offers what the agent has proposed during the turn.

@@ -6,11 +6,11 @@ use cartographer_core::base::{Id, Result};
 use cartographer_core::catalog::{Event, Use};
 use cartographer_core::features::reminders;
 use cartographer_core::guards::{Action, ActiveFact, Ground};
-use cartographer_core::views::briefing::{Occasion, ShortStory};
+use cartographer_core::views::briefing::{Draft, Listener, Occasion};
 use jiff::Timestamp;
 
 use super::notes::Notebook;
-use super::{Beginning, Briefed, HookEvent, Scene};
+use super::{Beginning, HookEvent, Scene};
 use crate::os::clock;
 use crate::parts::instructions;
 
@@ -28,7 +28,7 @@ impl<'a> Reminding<'a> {
     }
 
     /// The facts that a context holds before its story: from the agent's instruction files, or from before it was resumed.
-    pub(crate) fn already_known(&self) -> Vec<Id> {
+    fn already_known(&self) -> Vec<Id> {
         let Scene { call, projects, .. } = self.scene;
         let loaded = instructions::loaded(projects.around(call.folder()).top(), &call.instruction_files);
         let told = if self.is_resumed() { self.scene.context.read().told } else { BTreeSet::new() };
@@ -41,22 +41,27 @@ impl<'a> Reminding<'a> {
         facts.map(|fact| fact.id).collect()
     }
 
-    /// The facts for an agent that starts, but for those that are `known`.
-    pub(crate) fn short_story(
-        &self,
-        story: &ShortStory,
-        occasion: Occasion,
-        known: &[Id],
-    ) -> Result<Briefed> {
-        let mut facts = self.scene.facts_in(self.scene.call.folder());
-        facts.retain(|fact| !known.contains(&fact.id));
-        self.scene.call.fit(None, |budget| {
-            story.tell(&facts, self.scene.crew.as_deref().unwrap_or(""), occasion, clock::now(), budget)
-        })
+    /// The facts that hold where the agent works.
+    pub(crate) fn facts(&self) -> Vec<&'a ActiveFact> {
+        self.scene.facts_in(self.scene.call.folder())
     }
 
-    /// Starts the context afresh with the story `text`. A fact that it gives only by its title is still to be told.
-    pub(crate) fn note_story(&self, text: &str, facts: Vec<Id>, known: &[Id]) {
+    /// Starts the context afresh with a story, and with the work that it was in the middle of.
+    pub(crate) fn brief(&self, draft: &Draft, occasion: Occasion) -> Result<String> {
+        let known: BTreeSet<Id> = self.already_known().into_iter().collect();
+        let needed: rustc_hash::FxHashSet<Id> =
+            self.facts().iter().map(|fact| fact.id).filter(|id| !known.contains(id)).collect();
+        let listener = Listener { occasion, needs: &|id| needed.contains(&id), is_in_project: true };
+        let story = self
+            .scene
+            .call
+            .fit(super::work_to_carry(self.scene), |budget| draft.tell(listener, clock::now(), budget))?;
+        self.note_story(&story.text, story.facts, &known);
+        Ok(story.text)
+    }
+
+    /// A fact that the story gives only by its title is still to be told.
+    fn note_story(&self, text: &str, facts: Vec<Id>, known: &BTreeSet<Id>) {
         let given = self.scene.rulebook.facts().iter().filter(|fact| facts.contains(&fact.id));
         let whole = given.filter(|fact| text.contains(fact.text.trim_end_matches('.'))).map(|fact| fact.id);
         self.scene.context.edit(|notes| {
@@ -67,8 +72,10 @@ impl<'a> Reminding<'a> {
         });
         Notebook::sweep(self.scene.home);
         let session = self.scene.call.session();
-        if !facts.is_empty() && !session.is_empty() {
-            self.scene.post(vec![Event::Told { session, facts }]);
+        if !facts.is_empty() {
+            let told = (!session.is_empty()).then(|| Event::Told { session, facts: facts.clone() });
+            self.scene
+                .post(told.into_iter().chain([Event::Use { how: Use::Surfaced, facts, by: None }]).collect());
         }
     }
 
@@ -84,10 +91,7 @@ impl<'a> Reminding<'a> {
     }
 
     pub(crate) fn on_prompt(&self, prompt: &str, closeness: &[(Id, f32)]) -> Option<String> {
-        self.remind(
-            reminders::bearing_on(&self.scene.facts_in(self.scene.call.folder()), prompt, closeness),
-            "this prompt",
-        )
+        self.remind(reminders::bearing_on(&self.facts(), prompt, closeness), "this prompt")
     }
 
     /// The untold facts that name a file which `action` writes.

@@ -19,7 +19,7 @@ pub(crate) struct Scene<'a> {
     pub(crate) call: &'a HookCall,
     pub(super) rulebook: &'a Rulebook,
     pub(crate) projects: Projects<'a>,
-    pub(super) crew: Option<String>,
+    pub(crate) crew: Option<String>,
     /// A subagent's edits are its parent's to answer for.
     pub(super) session: Notebook,
     pub(super) context: Notebook,
@@ -60,9 +60,32 @@ impl<'a> Scene<'a> {
     /// Goes through the end of the session's transcript, if it has one.
     pub(super) fn read_transcript(&self, listen: impl FnMut(&Session, &Heard)) -> Option<Session> {
         Some(
-            TranscriptEnd { rules: &Rules::none(), settings: &self.home.settings }
+            TranscriptEnd::long(&Rules::none(), &self.home.settings)
                 .read(self.call.transcript.as_deref()?, listen),
         )
+    }
+
+    /// The session as the part of its transcript since the last prompt shows it.
+    pub(crate) fn latest_turn(&self) -> Option<Session> {
+        let path = self.call.transcript.as_deref()?;
+        let length = path.metadata().ok()?.len();
+        let known = self.session.edit(|notes| std::mem::replace(&mut notes.transcript_bytes, length));
+        Some(
+            TranscriptEnd::long(&Rules::none(), &self.home.settings)
+                .within(length.saturating_sub(known))
+                .read(path, |_, _| {}),
+        )
+    }
+
+    /// Whose another session is, as far as its hooks or the settings tell.
+    pub(super) fn crew_of(&self, session: &Session) -> Option<String> {
+        let by_settings = || {
+            self.home
+                .settings
+                .crew_for(session.model.as_deref(), session.project.as_deref().map(Path::new))
+                .map(str::to_owned)
+        };
+        Notebook::of(self.home, &session.id, None).read().bound_to.or_else(by_settings)
     }
 
     /// Whether the operator has typed the prompt, as far as the client and the transcript tell.

@@ -174,6 +174,7 @@ impl Chain<'_> {
     pub(super) fn keep(&self, link: &Link) -> Result<()> {
         let saved = Saved { commit: object_id(link.commit), record: link.record.clone() };
         let copied = Copies::of(self.home).save(&self.name, &saved);
+        crate::parts::hook::Ready::of(self.home).discard_drafts();
         // Only a writer that was killed can have left this.
         files::remove(&self.home.common_dir.join(format!("{}.lock", self.own_ref())))?;
         let moved = self.repo.git.reference(&self.own_ref(), link.commit, true, "once");

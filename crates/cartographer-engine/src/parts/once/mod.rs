@@ -19,7 +19,7 @@ use copies::Copies;
 use jiff::Timestamp;
 
 use crate::os::clock;
-use crate::os::git::{FETCHED, Repo};
+use crate::os::git::Repo;
 use crate::os::home::Home;
 use crate::parts::remote::{Contact, ONCE, advance_refs, fetch_with};
 
@@ -124,7 +124,8 @@ impl<'a> Once<'a> {
         let repo = home.repo()?;
         let remote = repo.remote();
         let usual_remote = repo.usual_remote().filter(|usual| Some(usual) != remote.as_ref());
-        let mut other_mirrors = repo.folders_of(&format!("{FETCHED}/*/once/*"));
+        let mut other_mirrors: BTreeSet<String> =
+            repo.namespaces().into_iter().map(|namespace| namespace + "/once").collect();
         other_mirrors.extend(usual_remote.as_deref().map(mirror));
         other_mirrors.retain(|folder| Some(folder) != remote.as_deref().map(mirror).as_ref());
         Ok(Self { home, repo, remote, usual_remote, other_mirrors: Vec::from_iter(other_mirrors) })

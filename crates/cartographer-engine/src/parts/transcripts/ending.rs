@@ -11,14 +11,25 @@ use super::{Lines, Machine, Position, RecordReader};
 
 /// How much is looked at while an agent waits.
 const LOOK_BACK_BYTES: u64 = 4 << 20;
+/// Enough to hold an agent's last answer.
+const LEAST_BYTES: u64 = 128 << 10;
 
 #[derive(Clone, Copy)]
 pub(crate) struct TranscriptEnd<'a> {
-    pub(crate) rules: &'a Rules,
-    pub(crate) settings: &'a Settings,
+    rules: &'a Rules,
+    settings: &'a Settings,
+    bytes: u64,
 }
 
-impl TranscriptEnd<'_> {
+impl<'a> TranscriptEnd<'a> {
+    pub(crate) fn long(rules: &'a Rules, settings: &'a Settings) -> Self {
+        Self { rules, settings, bytes: LOOK_BACK_BYTES }
+    }
+
+    pub(crate) fn within(self, bytes: u64) -> Self {
+        Self { bytes: bytes.clamp(LEAST_BYTES, self.bytes), ..self }
+    }
+
     /// The session as the end of its transcript shows it. One that cannot be read is empty, and the agent goes on.
     pub(crate) fn read(self, path: &Path, listen: impl FnMut(&Session, &Heard)) -> Session {
         let mut session = Session::at(path, &Machine::Whole);
@@ -38,7 +49,7 @@ impl TranscriptEnd<'_> {
         mut listen: impl FnMut(&Session, &Heard),
     ) -> io::Result<()> {
         let mut lines = Lines::open(path)?;
-        let offset = lines.length()?.saturating_sub(LOOK_BACK_BYTES);
+        let offset = lines.length()?.saturating_sub(self.bytes);
         lines.go_to(offset)?;
         let position = Position { offset, is_mid_line: offset > 0 };
         let mut reader = RecordReader {

@@ -53,12 +53,6 @@ pub(crate) struct Yield {
     pub(crate) signals: usize,
 }
 
-pub(crate) struct SessionState {
-    pub(crate) session: Session,
-    /// It is of the whole transcript, and not only of its end.
-    pub(crate) is_whole: bool,
-}
-
 pub(crate) struct Transcripts {
     tails: Table<String, Tail>,
     /// The extractor and the settings that the tails were read under.
@@ -180,26 +174,6 @@ impl Transcripts {
         // Live sessions first.
         files.sort_by_key(|(_, (_, modified))| std::cmp::Reverse(*modified));
         self.queue = files.into_iter().map(|(path, _)| path).collect();
-    }
-
-    /// The session at `path`. Of one that is not tailed, or not yet to its end, only the end is read, and nothing is kept.
-    pub(crate) fn session_at(
-        &self,
-        path: &Path,
-        configuration: &Configuration,
-        catalog: &Catalog,
-    ) -> Result<SessionState> {
-        if let Some(session) = catalog
-            .transcripts
-            .sessions
-            .get(&key(path))
-            .filter(|_| self.queue.iter().all(|queued| queued != path))
-        {
-            return Ok(SessionState { session: session.clone(), is_whole: true });
-        }
-        let session = TranscriptEnd { rules: configuration.rules()?, settings: &configuration.home.settings }
-            .read(path, |_, _| {});
-        Ok(SessionState { session, is_whole: false })
     }
 
     pub(crate) fn alerts(&self, sessions: &Table<String, Session>) -> impl Iterator<Item = Alert> {

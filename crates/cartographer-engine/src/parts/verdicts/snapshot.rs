@@ -3,7 +3,7 @@
 use cartographer_core::base::{Id, ObjectId, Result};
 use cartographer_core::guards::Rulebook;
 use cartographer_core::model::ledger::{LEDGER_FOLDER, Ledger};
-use cartographer_core::views::briefing::ShortStory;
+use cartographer_core::views::briefing::Draft;
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,8 @@ use crate::os::home::Home;
 use crate::os::{clock, files};
 
 const FILE: &str = "rulebook.json";
+/// The part of it that a call of a tool needs.
+const FILE_FOR_TOOLS: &str = "guards.json";
 
 /// What a snapshot was made from.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -35,7 +37,7 @@ impl Basis {
         Self {
             edition: Id::of(
                 env!("CARGO_PKG_VERSION"),
-                &["2", &format!("{trees:?} {:?}", outbox.folder_stamps())],
+                &["3", &format!("{trees:?} {:?}", outbox.folder_stamps())],
             ),
             tips: tips.into_iter().flatten().map(object_id).collect(),
             originals: originals.iter().map(|(name, blob)| (name.clone(), object_id(*blob))).collect(),
@@ -50,14 +52,14 @@ pub(crate) struct SavedRulebook {
     /// Facts that only the catalog shows to be contested.
     withheld: Vec<Id>,
     pub(crate) rulebook: Rulebook,
-    pub(crate) story: ShortStory,
+    pub(crate) story: Draft,
 }
 
 impl SavedRulebook {
     pub(super) fn of(ledger: &Ledger, basis: Basis, withheld: Vec<Id>) -> Self {
         let mut rulebook = Rulebook::of(ledger, clock::now());
         rulebook.withhold(&withheld);
-        Self { basis, withheld, rulebook, story: ShortStory::of(ledger, clock::now()) }
+        Self { basis, withheld, rulebook, story: Draft::of_ledger(ledger, clock::now()) }
     }
 
     /// The last one that was saved, however old.
@@ -65,8 +67,19 @@ impl SavedRulebook {
         files::load(&home.state.join(FILE))
     }
 
+    /// The same with only the facts that bear on a call of a tool.
+    pub(crate) fn load_for_tools(home: &Home) -> Option<Self> {
+        files::load(&home.state.join(FILE_FOR_TOOLS)).or_else(|| Self::load(home))
+    }
+
     pub(super) fn save(&self, home: &Home) -> Result<()> {
-        files::cache(&home.state, FILE, self)
+        let for_tools = Self {
+            basis: self.basis.clone(),
+            withheld: self.withheld.clone(),
+            rulebook: self.rulebook.for_tools(),
+            story: Draft::default(),
+        };
+        files::cache(&home.state, FILE_FOR_TOOLS, &for_tools).and(files::cache(&home.state, FILE, self))
     }
 
     /// Makes and saves the next one, if the ledger has changed. A bridge that can be read only in part is an error.
