@@ -23,16 +23,18 @@ fn id_of<'a>(batch: &'a Value, prompt: &str) -> &'a Value {
 #[test]
 fn an_answer_by_hand_is_checked_signal_by_signal_and_outlasts_the_catalog() {
     let again = "ugh, timezones. their figures aren't UTC";
-    let station =
-        station_that_heard(&[&[IN_PASSING, BY_RULES, "ok <private>Marlinspike</private>"], &[again]]);
+    let station = station_that_heard(&[
+        &[IN_PASSING, BY_RULES, "chart it <private>Marlinspike</private>", "yes, commit"],
+        &[again],
+    ]);
     let batch = station.json(&["sift"]);
     assert!(batch == station.json(&["sift"]) && !batch.to_string().contains("Marlinspike"));
-    assert_eq!((items(&batch["prompts"]).len(), items(&batch["known"]).len()), (4, 1));
+    assert_eq!((items(&batch["prompts"]).len(), items(&batch["known"]).len()), (4, 0));
     let wording = "The council's figures are in local time.";
     let signals = json!([
         {"prompt": id_of(&batch, again), "kind": "correction", "quote": "their figures aren't UTC", "same_as": id_of(&batch, IN_PASSING)},
         {"prompt": id_of(&batch, IN_PASSING), "kind": "correction", "quote": "the council counts in local time", "wording": wording},
-        {"prompt": id_of(&batch, "ok"), "kind": "decision", "quote": "delete everything"},
+        {"prompt": id_of(&batch, "chart it"), "kind": "decision", "quote": "delete everything"},
         "nonsense",
     ]);
     let given = json!({"batch": batch["batch"], "signals": signals});

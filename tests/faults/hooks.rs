@@ -182,6 +182,8 @@ fn only_an_abort_while_it_opens_is_blamed_on_the_catalog() {
         let sled = fs::File::open(station.state().join("catalog/db")).unwrap();
         sled.lock().unwrap();
         let _ = fs::remove_file(&mark);
+        // Only a hook without a story at hand opens the catalog.
+        let _ = fs::remove_dir_all(station.state().join("ready"));
         let mut command = station.command("automap");
         command.current_dir(&station.home).arg("--bridge").arg(&station.bridge);
         let mut hook = command.args(["hook", "--within", "100000"]).stdin(Stdio::piped()).spawn().unwrap();

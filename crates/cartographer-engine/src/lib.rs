@@ -12,7 +12,9 @@ mod store;
 pub use client::reader::{
     Bounds, READER_VARIABLE, Reading, StartedBy, reader_logins, save_reader_logins, sift,
 };
-pub use client::{Client, Committed, Patience, Synced, Waiting, answer_hook, keep, report_hook_failure};
+pub use client::{
+    Client, Committed, Patience, Routine, Synced, Waiting, answer_hook, keep, report_hook_failure,
+};
 pub use os::clock::now;
 pub use os::git::{create_private_repository, create_repository};
 pub use os::home::Home;
@@ -39,3 +41,5 @@ pub use parts::transcripts::usual_places;
 pub use parts::verdicts::rulebook;
 pub use service::{Hint, Service};
 pub use store::{LogPosition, SessionLog};
+
+pub use parts::exports::Export;

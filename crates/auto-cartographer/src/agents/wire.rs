@@ -47,6 +47,10 @@ pub(super) fn read_in(folder: Option<PathBuf>, moment: Moment, input: &Value) ->
                 || input["loop_count"].as_u64().is_some_and(|count| count > 0),
         },
         Moment::BeforeCompaction => HookEvent::BeforeCompaction(text(input, &["trigger"])),
+        Moment::Notification => match input["notification_type"].as_str() {
+            Some("permission_prompt" | "ToolPermission") => HookEvent::Permission,
+            _ => HookEvent::Other,
+        },
         Moment::End => HookEvent::End(text(input, &["reason"])),
     };
     HookCall {

@@ -8,7 +8,7 @@ use crate::ui::connect::Context;
 use crate::ui::output::Exit;
 use crate::ui::summary::silence;
 
-/// Dismiss alerts until their cause changes
+/// Dismiss alerts, requests or proposals, until their cause changes
 #[derive(Args)]
 #[command(visible_alias = "dismiss")]
 pub(crate) struct AckArgs {

@@ -39,9 +39,16 @@ impl Run for CycleArgs {
     fn run(self, context: &mut Context) -> Result<Exit> {
         let (client, out) = context.connect()?;
         let wanted = if self.restart { Move::Restart } else { wanted_move(self.done, self.note) };
-        out.report(&client.cycle(self.name, self.crew.crew, wanted)?, |cycle| {
-            print(&marked(&format!("{}\nRemaining: {}", cycle.summary(now()), cycle.remaining.join(", "))));
-        });
+        out.report(
+            &cartographer_engine::Routine::open(client)?.cycle(self.name, self.crew.crew, wanted)?,
+            |cycle| {
+                print(&marked(&format!(
+                    "{}\nRemaining: {}",
+                    cycle.summary(now()),
+                    cycle.remaining.join(", ")
+                )));
+            },
+        );
         Ok(Exit::Success)
     }
 }

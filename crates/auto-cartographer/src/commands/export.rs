@@ -28,6 +28,9 @@ pub(crate) struct ExportArgs {
     /// Also the facts that hold for this crew member alone
     #[arg(long, value_name = "NAME")]
     crew: Option<String>,
+    /// Write the block again whenever the facts change, until you delete it
+    #[arg(long)]
+    keep_current: bool,
 }
 
 impl Run for ExportArgs {
@@ -35,34 +38,19 @@ impl Run for ExportArgs {
 
     fn run(self, context: &mut Context) -> Result<Exit> {
         let (client, out) = context.connect()?;
-        let in_force: Vec<_> =
-            client.facts()?.into_iter().filter(|view| view.in_force).map(|view| view.kept.fact.id).collect();
+        // Only the catalog shows which facts are contested, and drawing leaves that where the export reads.
+        client.map()?;
         let (home, path) = (client.home(), real(&self.file));
         let projects = Projects::new(home);
         let project = self
             .project
             .as_deref()
             .map_or_else(|| projects.around(path.parent().unwrap_or(&path)), |word| projects.meant_by(word));
-        let rulebook = rulebook(home)?;
-        let holds = |rule: &&ActiveFact| {
-            in_force.contains(&rule.id)
-                && rule.holds_in(|| &project)
-                && rule.holds_for(self.crew.as_deref(), &home.settings, now())
-        };
-        let rules: Vec<&ActiveFact> = rulebook.facts().iter().filter(holds).collect();
-        let before = read_settings(&path)?.unwrap_or_default();
-        let after = with_block(&before, &rules)
-            .map_err(|error| Error::new(format!("{}: {error}", path.display()), &error.remedy))?;
-        let has_changed = after != before;
-        if has_changed {
-            let mark = if std::fs::read(&path).is_ok_and(|bytes| bytes.starts_with("\u{feff}".as_bytes())) {
-                "\u{feff}"
-            } else {
-                ""
-            };
-            files::replace(&path, format!("{mark}{after}").as_bytes())?;
+        let export = cartographer_engine::Export { project, crew: self.crew };
+        let (facts, has_changed) = export.write(home, &path)?;
+        if self.keep_current {
+            export.keep_current(home, path.clone())?;
         }
-        let facts: Vec<_> = rules.iter().map(|rule| rule.id).collect();
         out.report(&json!({"path": path.to_string_lossy(), "facts": facts, "changed": has_changed}), |_| {
             say!(
                 "{} {} {}.",

@@ -34,6 +34,7 @@ mod propose;
 mod reject;
 mod repeats;
 mod review;
+mod roster;
 mod rotations;
 mod rules;
 mod scan;
@@ -139,6 +140,7 @@ commands! {
     Sheet(sheet::SheetArgs),
     Identity(identity::IdentityArgs),
     Rotations(rotations::RotationsArgs),
+    Roster(roster::RosterArgs),
     Once(once::OnceArgs),
     Cycle(cycle::CycleArgs),
     Verify(verify::VerifyArgs),

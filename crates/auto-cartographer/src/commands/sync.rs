@@ -26,7 +26,8 @@ impl Run for SyncArgs {
             synced.commit.iter().for_each(|commit| _ = say!("Committed as {}.", short_commit(commit)));
             match &synced.upstream {
                 None => say!("The branch has no upstream, so there is nothing to push to."),
-                Some(upstream) if synced.pushed == 0 => say!("{upstream} has everything."),
+                Some(upstream) if synced.is_behind => say!("{upstream} has your verdicts. The branch here is behind it; `git pull --rebase` catches up."),
+Some(upstream) if synced.pushed == 0 => say!("{upstream} has everything."),
                 Some(upstream) => say!("Pushed {} to {upstream}.", count(synced.pushed, "commit")),
             };
         });

@@ -22,6 +22,7 @@ pub(crate) fn summary(receipt: &Receipt) -> String {
             count(receipt.items, "rule"),
             count(taken, "guard")
         ),
+        Task::Roster => "Read the bylines; `automap roster` has what it proposes.".to_owned(),
         Task::Documents => {
             format!("Found {} in {}.", count(taken, "standing rule"), count(receipt.items, "passage"))
         }

@@ -71,5 +71,8 @@ pub(crate) fn commit(client: &mut Client, out: Output) -> Committed {
         }
         _ => {}
     }
+    if let Err(error) = client.push_verdicts() {
+        remark(&format!("note: kept here, but not delivered yet: {error}\n  fix: {}", error.remedy));
+    }
     committed
 }

@@ -30,7 +30,7 @@ pub(crate) fn summarise(map: &FleetMap, home: &Home, out: Output) {
     let summary = json!({
         "station": map.station, "daemon": {"running": coverage.daemon.is_some(), "pid": coverage.daemon}, "bridge": bridge,
         "state_dir": home.state.to_string_lossy(), "map": home.render_root().join(&map.path).to_string_lossy(),
-        "queue": queue, "facts": map.facts, "alerts": map.alerts, "coverage": coverage,
+        "waiting": map.waiting, "queue": queue, "facts": map.facts, "alerts": map.alerts, "coverage": coverage,
     });
     out.report(&summary, |_| {
         let upstream = bridge
@@ -60,6 +60,19 @@ pub(crate) fn summarise(map: &FleetMap, home: &Home, out: Output) {
         };
         let contested =
             if queue.contested > 0 { format!(", {} contested", queue.contested) } else { String::new() };
+        for wait in map.waiting.iter().take(8) {
+            let deadline =
+                wait.deadline.as_ref().map(|deadline| format!(", by {deadline}")).unwrap_or_default();
+            say!(
+                "Waiting  {}  {}: {}\n{:19}{}{deadline}; {}",
+                wait.id.short(),
+                wait.from,
+                wait.text,
+                "",
+                ago(wait.since, map.drawn),
+                wait.source
+            );
+        }
         let daemon = coverage
             .daemon
             .map_or("the daemon is not running".into(), |pid| format!("the daemon is running, pid {pid}"));

@@ -87,6 +87,8 @@ tables! {
         pub(crate) boot_days: u32,
         pub(crate) stall_minutes: u32,
         pub(crate) identity_days: u32,
+        /// A yield waits for the operator.
+        pub(crate) confirm_lace: bool,
     }
     /// One entry of the roster.
     Member {
@@ -127,6 +129,8 @@ tables! {
         pub fetch: bool,
         /// Push a heartbeat on each tick.
         pub publish: bool,
+        /// Deliver each verdict as it is given.
+        pub push_verdicts: bool,
         /// Further branches to read.
         pub branches: Vec<String>,
         /// The time limit of a fetch or a push.

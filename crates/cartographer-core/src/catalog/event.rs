@@ -114,6 +114,23 @@ pub enum Event {
         /// The session's id.
         session: String,
     },
+    /// A hook said that a session's client asks for a permission.
+    Prompted {
+        /// The session's id.
+        session: String,
+        /// When.
+        prompted: Timestamp,
+    },
+    /// A crew member has got further, here or on another station.
+    Progressed {
+        /// How far.
+        progress: Box<crate::model::progress::Progress>,
+    },
+    /// A reader has proposed who the crew and the stations are.
+    Roster {
+        /// Its names.
+        proposed: Box<super::ProposedRoster>,
+    },
     /// A hook said that a session has ended.
     Ended {
         /// The session's id.
@@ -257,7 +274,10 @@ impl std::fmt::Display for Entry {
             Event::Use { how, facts, .. } => (how.to_string(), ids(facts)),
             Event::Verdict { action, cards, .. } => (action.clone(), ids(cards)),
             Event::Bound { session, crew } => ("session".into(), format!("{session} is {crew}")),
-            Event::Nudged { session, .. } => ("nudged".into(), session.clone()),
+            Event::Prompted { session, .. } => ("permission".into(), session.clone()),
+            Event::Progressed { progress } => ("progress".into(), progress.to_string()),
+            Event::Roster { proposed } => ("roster".into(), proposed.to_string()),
+            Event::Nudged { session } => ("nudged".into(), session.clone()),
             Event::Ended { session, .. } => ("ended".into(), session.clone()),
             Event::Withdrawn { prompt } => ("withdrawn".into(), format!("the prompt {prompt}")),
             Event::Same { id, anchor } => ("same".into(), ids(&[*id, *anchor])),

@@ -56,6 +56,9 @@ impl FactTables {
                 self.binding(session).crew.replace(crew.clone()).as_ref() != Some(crew)
             }
 
+            Event::Prompted { session, prompted } => {
+                self.binding(session).prompted.replace(*prompted) != Some(*prompted)
+            }
             Event::Ended { session, ended } => {
                 self.binding(session).ended = Some(*ended);
                 true

@@ -159,3 +159,5 @@ impl Catalog {
         sightings.map(|sighting| &sighting.signal).filter(|signal| signal.kind.is_durable())
     }
 }
+
+pub use status::ProposedRoster;

@@ -14,7 +14,7 @@ use crate::language::subject::Subject;
 use crate::model::guard::{Guard, Shorthand};
 use crate::model::project::Project;
 use crate::model::signal::{Lines, Signal};
-use crate::read::document::{Byline, Handoff};
+use crate::read::document::{Byline, Declared, Handoff, Request, Theme};
 use crate::read::extract::{EXTRACTOR, Resume, Role};
 
 /// What sort of place a signal was seen in.
@@ -178,6 +178,12 @@ pub struct DocumentFacts {
     pub handoff: Option<Box<Handoff>>,
     pub(crate) proposals: Box<[String]>,
     pub(crate) topics: Box<[Id]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub(crate) requests: Box<[Request]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub(crate) declares: Box<[Declared]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub(crate) themes: Box<[Theme]>,
     pub(crate) resume: Option<Box<Resume>>,
 }
 
@@ -261,6 +267,8 @@ pub(crate) struct Usage {
 /// What the hooks have said about a session.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Binding {
+    /// When its client last asked for a permission.
+    pub(crate) prompted: Option<Timestamp>,
     pub(crate) crew: Option<String>,
 
     pub(crate) ended: Option<Timestamp>,

@@ -63,9 +63,9 @@ impl<'a> Documents<'a> {
         read(&Document::parse(path, &without_own_output(&self.library.text(blob)?)).ok()?)
     }
 
-    /// What a document that is no handoff lists as still to be done.
-    pub(crate) fn loose_ends(self, path: &str, blob: ObjectId) -> Vec<String> {
-        self.parsed(path, blob, |document| Some(Handoff::read(document, self.library.rules()?).open_items))
+    /// What a document that is no handoff lists as still to be done, and as in the way.
+    pub(crate) fn loose_ends(self, path: &str, blob: ObjectId) -> Handoff {
+        self.parsed(path, blob, |document| Some(Handoff::read(document, self.library.rules()?)))
             .unwrap_or_default()
     }
 

@@ -33,6 +33,9 @@ pub struct Portrait {
     pub taken: Timestamp,
     /// What they are for.
     pub role: Vec<Line>,
+    /// The values and preferences that their own files declare.
+    #[serde(default)]
+    pub values: Vec<Line>,
     /// What they are doing.
     pub work: Vec<Line>,
     /// The facts that hold for them above all.
@@ -78,9 +81,10 @@ impl Album {
 }
 
 impl Portrait {
-    fn sections(&self) -> [(&'static str, &[Line]); 4] {
+    fn sections(&self) -> [(&'static str, &[Line]); 5] {
         [
             ("Role", &self.role),
+            ("Values and preferences", &self.values),
             ("Current work", &self.work),
             ("Standing corrections", &self.corrections),
             ("Relations", &self.relations),

@@ -205,3 +205,25 @@ pub fn reminder(rules: &[&ActiveFact], subject: &str) -> Option<String> {
         ))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cues_take_the_place_of_the_word_lists_and_one_alone_is_chance() {
+        let cued = Keywords::of(
+            "Releases are cut by the workflow.",
+            &["version".into(), "bump".into(), "ci/**".into()],
+        );
+        let scores = |prompt| scores_by_words(&[&cued], prompt)[0];
+        assert!(scores("bump the version") > LEAST_SCORE);
+        assert_eq!(
+            [
+                scores("ship it to production"),
+                scores("which version of the chart library draws the tide graph")
+            ],
+            [0.0, 0.0]
+        );
+    }
+}

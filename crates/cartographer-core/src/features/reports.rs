@@ -34,12 +34,20 @@ impl Reports {
         later.sort_by_cached_key(|(_, facts)| {
             (authors.roster.author(&facts.byline) != crew, Reverse(facts.when))
         });
+        let has_brought_the_list = |commit: &crate::catalog::CommitFacts| {
+            commit.at == listed.when
+                && commit
+                    .paths
+                    .iter()
+                    .filter_map(|path| authors.catalog.bridge.documents.get(path))
+                    .any(|facts| facts.blob == listed.blob)
+        };
         let mut commits: Vec<_> = authors
             .catalog
             .bridge
             .commits
             .values()
-            .filter(|commit| !commit.is_own && span.contains(&commit.at))
+            .filter(|commit| !commit.is_own && span.contains(&commit.at) && !has_brought_the_list(commit))
             .collect();
         commits.sort_by_key(|commit| Reverse(commit.at));
         let later = later
@@ -49,7 +57,7 @@ impl Reports {
         let commits = commits
             .into_iter()
             .take(MOST_COMMITS)
-            .map(|it| (format!("commit {}", it.id.short()), Rc::new(Gist::of(&it.subject))));
+            .map(|it| (format!("commit {}", it.id.short()), Rc::new(Gist::of_commit(&it.subject))));
         Self(later.chain(commits).collect())
     }
 

@@ -45,8 +45,8 @@ pub struct Rotation {
     pub crew: Option<String>,
     /// When it was.
     pub at: Timestamp,
-    /// The share that survived, from 0 to 1.
-    pub score: f64,
+    /// The share that survived, from 0 to 1. None if there was nothing to keep.
+    pub score: Option<f64>,
     /// How many things survived.
     pub kept: usize,
     /// Those that did not.
@@ -151,7 +151,10 @@ impl<'a> Scorer<'a> {
     pub fn trends(self) -> Vec<Trend> {
         let mut scores: BTreeMap<Option<String>, Vec<f64>> = BTreeMap::new();
         for rotation in self.rotations(TREND, |_| true).scored {
-            scores.entry(rotation.crew).or_default().push(rotation.score);
+            rotation
+                .score
+                .into_iter()
+                .for_each(|score| scores.entry(rotation.crew.clone()).or_default().push(score));
         }
         let trend = |(crew, mut scores): (_, Vec<f64>)| Trend {
             crew,
@@ -165,6 +168,10 @@ impl<'a> Scorer<'a> {
         let mut all: BTreeMap<_, Series<'a>> = BTreeMap::new();
         for (path, facts) in cards.catalog.bridge.documents.iter() {
             let DocumentFacts { handoff: Some(handoff), blob, when, .. } = facts else { continue };
+            // One that was put away later, and has no date of its own, cannot be placed in the series.
+            if crate::read::document::is_archived(path) && facts.when == facts.at {
+                continue;
+            }
             let crew = cards.authors.roster.author(&facts.byline);
             let folder = path.rsplit_once('/').filter(|_| crew.is_none()).map_or("", |(folder, _)| folder);
             let current = Edition { blob: *blob, when: *when, open_items: handoff.open_items.clone() };
@@ -173,7 +180,8 @@ impl<'a> Scorer<'a> {
         }
         for series in all.values_mut() {
             series.sort_by_key(|(_, edition)| edition.when);
-            series.dedup_by_key(|(_, edition)| edition.blob);
+            let mut seen = rustc_hash::FxHashSet::default();
+            series.retain(|(_, edition)| seen.insert(edition.blob));
         }
         all
     }

@@ -12,11 +12,11 @@ use crate::read::extract::as_rule;
 /// The rest of the queue is hardly worth an interruption.
 const MOST_POINTS: usize = 300;
 
-/// A card that waits.
+/// A card that waits, or a late remark.
 #[derive(Serialize, Deserialize)]
 pub struct WaitingPoint {
-    /// Its id.
-    pub card: Id,
+    /// Its id. A remark gets a card only once it is said again.
+    pub card: Option<Id>,
     /// The operator's words.
     pub quote: String,
     /// The rule as it would be kept.
@@ -42,7 +42,7 @@ impl WaitingPoint {
                 .wording
                 .unwrap_or_else(|| as_rule(lead.signal.gist.as_ref().unwrap_or(&lead.signal.quote)));
             Some(Self {
-                card: card.id,
+                card: Some(card.id),
                 quote: lead.signal.quote.clone(),
                 keywords: Keywords::of(&text, &suggestion.cues),
                 text,
@@ -50,6 +50,32 @@ impl WaitingPoint {
                 session: sessions.all(|other| other == Some(first)).then(|| first.to_owned()),
             })
         };
-        cards.grouping.with_status(Status::Staged).filter_map(point).take(MOST_POINTS).collect()
+        let catalog = snapshot.catalog;
+        let is_unread = |id| catalog.reader.sifted.get(id).is_none();
+        let mut prompts: Vec<_> = catalog
+            .transcripts
+            .prompts
+            .iter()
+            .filter(|(id, it)| !it.remarks.is_empty() && it.sightings.is_empty() && is_unread(*id))
+            .map(|(_, it)| it)
+            .collect();
+        prompts.sort_by_key(|prompt| std::cmp::Reverse(prompt.source.at));
+        let remarks = prompts.into_iter().flat_map(|prompt| {
+            prompt.remarks.iter().map(|(remark, _)| Self {
+                card: None,
+                quote: remark.clone(),
+                text: as_rule(remark),
+                guards: None,
+                keywords: Keywords::of(remark, &[]),
+                session: prompt.source.session.as_deref().map(str::to_owned),
+            })
+        });
+        cards
+            .grouping
+            .with_status(Status::Staged)
+            .filter_map(point)
+            .take(MOST_POINTS)
+            .chain(remarks.take(MOST_POINTS))
+            .collect()
     }
 }

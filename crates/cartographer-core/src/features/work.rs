@@ -19,7 +19,14 @@ pub(crate) struct Work<'a> {
 
 impl<'a> Work<'a> {
     pub(crate) fn handoff(&self) -> Option<(&'a str, &'a DocumentFacts)> {
-        self.documents.iter().find(|(_, facts)| facts.handoff.is_some()).copied()
+        self.documents
+            .iter()
+            .find(|(path, facts)| facts.handoff.is_some() && !crate::read::document::is_archived(path))
+            .copied()
+    }
+
+    pub(crate) fn last_worked(&self) -> Option<Timestamp> {
+        self.last_wrote().max(self.commits.first().map(|commit| commit.at))
     }
 
     pub(crate) fn last_wrote(&self) -> Option<Timestamp> {
@@ -52,10 +59,10 @@ pub(crate) fn mail_for<'a>(
     roster: &Roster,
     name: &str,
     station: Option<&str>,
-    since: Option<Timestamp>,
+    since: Timestamp,
 ) -> Vec<(&'a str, &'a DocumentFacts)> {
     let is_new = |facts: &DocumentFacts| {
-        since.is_none_or(|since| facts.when >= since)
+        facts.when >= since
             && roster.is_for(&facts.byline, name, station)
             && roster.author(&facts.byline) != Some(name)
     };
@@ -69,4 +76,9 @@ pub(crate) fn mail_for<'a>(
     mail.sort_by_key(|(path, facts)| Reverse((facts.when, *path)));
     mail.dedup_by_key(|(_, facts)| &facts.blob);
     mail
+}
+
+/// From when on things are news to somebody who has left no trace.
+pub(crate) fn a_week_before(now: Timestamp) -> Timestamp {
+    Timestamp::from_second(now.as_second() - 7 * crate::base::time::DAY).unwrap_or(now)
 }

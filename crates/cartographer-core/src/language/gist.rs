@@ -130,6 +130,20 @@ impl Gist {
         )
     }
 
+    /// A commit's subject says what was done, even as an order, unless it speaks of a plan or a part.
+    pub(crate) fn of_commit(subject: &str) -> Self {
+        static ONLY_BEGUN: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i-u)\b(?:wip|plan|planning|draft|start|begin|revert|handoff|notes?|propos\w+|investigat\w+|prepar\w+)\b",
+            )
+        });
+        let mut gist = Self::of(subject);
+        gist.0.iter_mut().for_each(|sentence| {
+            sentence.is_report |= !UNFINISHED.is_match(subject) && !ONLY_BEGUN.is_match(subject)
+        });
+        gist
+    }
+
     /// "Ran yarn" does not hold "Never run yarn".
     pub(crate) fn holds(&self, claim: &Claim) -> bool {
         [(1, IN_ONE_SENTENCE), (2, IN_TWO_SENTENCES)].into_iter().any(|(length, least)| {

@@ -21,6 +21,8 @@ pub enum AlertKind {
     Bridge,
     /// A hook failed or ran out of time, and let the agent go on.
     Hook,
+    /// Somebody is waiting on the operator.
+    Waiting,
     /// A session should write its handoff.
     Context,
     /// A retired phrase is in use.

@@ -27,7 +27,7 @@ pub enum Move {
 }
 
 /// A phase that is done.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     /// Which.
     pub phase: String,
@@ -45,9 +45,12 @@ pub struct Advance {
     /// None for a restart.
     step: Option<Step>,
     ends_round: bool,
+    #[serde(default)]
+    made: Timestamp,
 }
 
-fn round_id(cycle: &str, crew: &str) -> Id {
+/// Names one crew member's round in one cycle.
+pub fn round_id(cycle: &str, crew: &str) -> Id {
     Id::of("round", &[cycle, &crew.to_lowercase()])
 }
 
@@ -70,10 +73,11 @@ impl std::fmt::Display for Advance {
 }
 
 /// One crew member's progress in one cycle.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Round {
-    cycle: String,
-    crew: String,
+    pub(super) cycle: String,
+    pub(super) crew: String,
+    pub(super) changed: Timestamp,
     steps: Vec<Step>,
     last_round: Vec<Step>,
 }
@@ -81,6 +85,7 @@ pub struct Round {
 impl Round {
     pub(crate) fn take(&mut self, advance: &Advance) {
         (self.cycle, self.crew) = (advance.cycle.clone(), advance.crew.clone());
+        self.changed = advance.step.as_ref().map_or(advance.made, |step| step.at);
         match &advance.step {
             Some(step) => self.steps.push(step.clone()),
             None => self.steps.clear(),
@@ -167,7 +172,7 @@ impl CycleView {
             }
         };
         let ends_round = step.is_some() && self.remaining.len() == 1;
-        Ok(Some(Advance { cycle: self.cycle.clone(), crew: self.crew.clone(), step, ends_round }))
+        Ok(Some(Advance { cycle: self.cycle.clone(), crew: self.crew.clone(), step, ends_round, made: now }))
     }
 
     fn refusal(&self, phase: &str) -> Error {

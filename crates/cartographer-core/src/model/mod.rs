@@ -6,5 +6,6 @@ pub mod fact;
 pub mod guard;
 pub mod ledger;
 pub mod once;
+pub mod progress;
 pub mod project;
 pub mod signal;

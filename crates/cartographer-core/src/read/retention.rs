@@ -59,11 +59,9 @@ impl Retention {
         }
     }
 
-    /// With nothing to keep, nothing was lost.
-    pub(crate) fn score(&self) -> f64 {
-        match self.kept + self.lost.len() {
-            0 => 1.0,
-            all => (100.0 * self.kept as f64 / all as f64).round() / 100.0,
-        }
+    /// With nothing to keep there is no score.
+    pub(crate) fn score(&self) -> Option<f64> {
+        let all = self.kept + self.lost.len();
+        (all > 0).then(|| (100.0 * self.kept as f64 / all as f64).round() / 100.0)
     }
 }

@@ -4,6 +4,7 @@
 //! service while git runs, since a hook may run `automap` itself.
 
 mod connection;
+mod crew;
 mod hooks;
 mod keeping;
 mod push;
@@ -44,11 +45,14 @@ use crate::parts::verdicts::{CommitPromise, Verdicts};
 use crate::service::protocol::{Request, with_requests};
 
 pub use connection::Waiting;
+pub use crew::Routine;
 pub use hooks::{Patience, answer_hook, report_hook_failure};
 pub use keeping::keep;
 
 /// How long to wait for another of this station's commands to finish its commit.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(30);
+
+const MOST_RACES: usize = 4;
 
 /// How committing the outbox went.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -70,6 +74,8 @@ pub struct Synced {
     pub upstream: Option<String>,
     /// How many commits were pushed to it.
     pub pushed: usize,
+    /// The verdicts went on top of the upstream, and the branch here is as it was.
+    pub is_behind: bool,
 }
 
 /// One command's way to the service.
@@ -197,6 +203,38 @@ impl Client {
         Verdicts::read(&self.home().repo()?, self.home()).damage().map_or(Ok(synced), Err)
     }
 
+    /// Puts this station's verdicts on top of the upstream, whatever the branch here has. `false` if it has them all.
+    fn deliver(&mut self) -> Result<bool> {
+        let home = self.home().clone();
+        let repo = home.repo()?;
+        let mut tries = 0;
+        loop {
+            let verdicts = self.unpushed()?;
+            self.connection.release_without_drawing();
+            let Some((upstream, tip)) =
+                repo.upstream().zip(home.tips(&repo).upstream).filter(|_| verdicts.verdicts > 0)
+            else {
+                return Ok(false);
+            };
+            let pushed = remote::push(&home, &upstream, verdicts.commit_onto(&home, &repo, tip)?);
+            let contact = fetch(&home);
+            tries += 1;
+            // Another station may have pushed meanwhile.
+            if pushed.is_ok() || tries == MOST_RACES || home.tips(&repo).upstream == Some(tip) {
+                let noted = self.pushed(pushed.as_ref().err().map(|refusal| refusal.message.clone()));
+                return pushed.and(noted).and_then(|()| self.contacted(contact)).map(|()| true);
+            }
+        }
+    }
+
+    /// Gets this station's verdicts upstream if the settings say so, by a plain push where that carries nothing else.
+    pub fn push_verdicts(&mut self) -> Result<()> {
+        if !self.home().settings.sync.push_verdicts {
+            return Ok(());
+        }
+        self.commit_and_push(false).map(drop).or_else(|_| self.deliver().map(drop))
+    }
+
     fn commit_and_push(&mut self, carry_others: bool) -> Result<Synced> {
         let home = self.home().clone();
         home.prepare_state()?;
@@ -221,7 +259,15 @@ impl Client {
                 "run `automap sync` again when it is back",
             ));
         }
-        let ahead = push::commits_to_push(&repo, &tips, &upstream, head, carry_others)?;
+        if repo.state(&tips).behind > 0 {
+            return Ok(Synced {
+                commit,
+                upstream: Some(upstream.to_string()),
+                pushed: self.deliver()?.into(),
+                is_behind: true,
+            });
+        }
+        let ahead = push::commits_to_push(&repo, &tips, head, carry_others)?;
         if ahead > 0 {
             let pushed = remote::push(&home, &upstream, head);
             let noted = self.pushed(pushed.as_ref().err().map(|refusal| refusal.message.clone()));
@@ -229,6 +275,6 @@ impl Client {
             self.connection.release_without_drawing();
             self.contacted(fetch(&home))?;
         }
-        Ok(Synced { commit, upstream: Some(upstream.to_string()), pushed: ahead })
+        Ok(Synced { commit, upstream: Some(upstream.to_string()), pushed: ahead, is_behind: false })
     }
 }

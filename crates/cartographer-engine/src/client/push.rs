@@ -8,20 +8,7 @@ use git2::Oid;
 use crate::os::git::{Repo, Tips, Upstream};
 
 /// How many commits a push of `head` would carry. `carry_others` allows those that are not the product's own.
-pub(super) fn commits_to_push(
-    repo: &Repo,
-    tips: &Tips,
-    upstream: &Upstream,
-    head: Oid,
-    carry_others: bool,
-) -> Result<usize> {
-    let behind = repo.state(tips).behind;
-    if behind > 0 {
-        return Err(Error::new(
-            format!("the branch is {} behind {upstream}", count(behind, "commit")),
-            "run `git pull --rebase`, then `automap sync` again",
-        ));
-    }
+pub(super) fn commits_to_push(repo: &Repo, tips: &Tips, head: Oid, carry_others: bool) -> Result<usize> {
     let ahead = repo.commits([head], tips.upstream)?;
     let describe = |id: &Oid| {
         repo.commit(*id)

@@ -244,6 +244,11 @@ impl Home {
         files::is_named_as_text(path) && self.is_in_folders(path)
     }
 
+    /// Whether `path` declares the team. Such a file is read for that alone, even outside `folders`.
+    pub(crate) fn is_team_file(&self, path: &str) -> bool {
+        cartographer_core::read::document::may_declare(path) && !self.settings.exclude.is_match(path)
+    }
+
     /// Whether a retired phrase in `path` is a relapse. That goes for scripts too.
     pub(crate) fn is_watched(&self, path: &str) -> bool {
         let is_own = [LEDGER_FOLDER, MEMORY_FOLDER].iter().any(|folder| files::is_under(path, folder));

@@ -31,10 +31,13 @@ impl Announcer {
         command: &[String],
         catalog: &mut Catalog,
     ) -> Option<Result<()>> {
-        let alerts = || map.alerts.iter().chain(&map.silenced);
+        let all: Vec<_> = map.all_alerts().collect();
+        let alerts = || all.iter();
         let mut news = Vec::new();
-        // A quiet relapse may yet be stopped by its hook, and is news only once it has not been.
-        for alert in alerts().filter(|alert| !(alert.quiet && alert.kind == AlertKind::Relapse)) {
+        // A relapse may yet be stopped by its hook, and a question be answered at once, so each is news only later.
+        for alert in alerts()
+            .filter(|alert| !(alert.quiet && matches!(alert.kind, AlertKind::Relapse | AlertKind::Waiting)))
+        {
             if catalog.record(Event::Alert {
                 id: alert.id,
                 kind: alert.kind.to_string(),

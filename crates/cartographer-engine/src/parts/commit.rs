@@ -4,12 +4,12 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use cartographer_core::base::text::file_name;
-use cartographer_core::base::{Error, Result};
+use cartographer_core::base::text::{count, file_name};
+use cartographer_core::base::{Error, Explain, Result};
 use cartographer_core::model::ledger::{LEDGER_FOLDER, LedgerFile};
 use serde::{Deserialize, Serialize};
 
-use crate::os::git::{Git, Repo};
+use crate::os::git::{Git, Repo, TRAILER};
 use crate::os::home::Home;
 use crate::os::{files, process};
 
@@ -24,6 +24,55 @@ pub(crate) struct Proposed {
     pub(crate) files: Vec<(String, Option<String>)>,
     pub(crate) message: String,
     pub(crate) verdicts: usize,
+}
+
+impl Proposed {
+    /// A commit of these operations and nothing else.
+    pub(crate) fn of_verdicts(verdicts: &[&LedgerFile]) -> Self {
+        let subject = match verdicts {
+            [] => "redraw permanent memory".to_owned(),
+            [only] => only.operation().map(|operation| operation.summary()).unwrap_or_default(),
+            several => format!("record {}", count(several.len(), "verdict")),
+        };
+        Self {
+            files: verdicts.iter().map(|file| (file.path(), Some(file.content.clone()))).collect(),
+            message: Self::message(&subject, verdicts),
+            verdicts: verdicts.len(),
+        }
+    }
+
+    pub(crate) fn message(subject: &str, verdicts: &[&LedgerFile]) -> String {
+        let trailers: Vec<String> = verdicts.iter().map(|file| format!("{TRAILER} {}", file.id())).collect();
+        format!(
+            "automap: {subject}\n\n{}",
+            if trailers.is_empty() { format!("{TRAILER} none") } else { trailers.join("\n") }
+        )
+    }
+
+    /// Commits it on top of `parent`, without the work tree, the index or a branch.
+    pub(crate) fn commit_onto(&self, home: &Home, repo: &Repo, parent: git2::Oid) -> Result<git2::Oid> {
+        const REMEDY: &str = "the verdicts are safe here; run `git pull --rebase`, then `automap sync` again";
+        let tree = || -> Result<_, git2::Error> {
+            let mut update = git2::build::TreeUpdateBuilder::new();
+            for (path, content) in &self.files {
+                update.upsert(
+                    path.as_str(),
+                    repo.git.blob(content.as_deref().unwrap_or("").as_bytes())?,
+                    git2::FileMode::Blob,
+                );
+            }
+            update.create_updated(&repo.git, &repo.git.find_commit(parent)?.tree()?)
+        };
+        let tree = tree().explain("cannot put the verdicts on top of the upstream", REMEDY)?.to_string();
+        let signing = if is_signed(repo) { "--gpg-sign" } else { "--no-gpg-sign" };
+        let made = Git::new(&home.bridge, COMMIT_LIMIT)
+            .args(["commit-tree", signing, "-p", &parent.to_string(), "-m", &self.message, &tree])
+            .run();
+        let id = made.and_then(|id| {
+            git2::Oid::from_str(String::from_utf8_lossy(&id).trim()).map_err(|cause| cause.to_string())
+        });
+        id.explain("cannot commit the verdicts on top of the upstream", REMEDY)
+    }
 }
 
 /// What a path held before, written down so that a later run can put it back.

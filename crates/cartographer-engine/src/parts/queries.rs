@@ -132,11 +132,13 @@ pub(crate) fn documents(snapshot: &Snapshot<'_>) -> Vec<DocumentView> {
 
 pub(crate) fn alerts_named(map: &FleetMap, ids: &[String]) -> Result<Vec<Alert>> {
     let find = |id: &String| {
-        let named: Vec<&Alert> =
-            map.alerts.iter().chain(&map.silenced).filter(|alert| alert.is_named(id)).collect();
-        match named[..] {
+        let named: Vec<Alert> = map.all_alerts().filter(|alert| alert.is_named(id)).collect();
+        match &named[..] {
             [alert] => Ok(alert.clone()),
-            [] => Err(Error::new(format!("no alert has the id `{id}`"), "`automap alerts` shows the ids")),
+            [] => Err(Error::new(
+                format!("no alert has the id `{id}`"),
+                "`automap status` and `automap alerts` show the ids",
+            )),
             _ => Err(Error::new(format!("several alerts begin with `{id}`"), "give more of the id")),
         }
     };

@@ -32,7 +32,7 @@ pub enum Contact {
 }
 
 impl Contact {
-    fn of(result: Result<Vec<u8>, String>) -> Self {
+    pub(super) fn of(result: Result<Vec<u8>, String>) -> Self {
         /// What git, curl and ssh say when the network, the host or the remote's disk is away.
         const AWAY: [&str; 17] = [
             "could not resolve",
@@ -97,7 +97,9 @@ pub(crate) fn fetch_with(home: &Home, refspec: Option<String>) -> Contact {
         upstream.iter().map(|upstream| &upstream.branch).chain(&home.settings.sync.branches).collect();
     loop {
         let heads = branches.iter().map(|branch| format!("+refs/heads/{branch}:{own}/heads/{branch}"));
-        let others = [format!("+{STATIONS}/*:{own}/stations/*")].into_iter().chain(refspec.clone());
+        let others = [format!("+{STATIONS}/*:{own}/stations/*"), super::relay::refspec(&remote)]
+            .into_iter()
+            .chain(refspec.clone());
         let fetched = fetch_refs(home, &remote, heads.chain(others));
         // A branch that the remote does not have, yet or any more, fails the whole fetch.
         let is_absent = |branch: &&String| {
@@ -143,6 +145,11 @@ const PUSH_OWN_REF: [&str; 6] =
 pub(crate) fn advance_refs(home: &Home, remote: &str, moves: &[(Oid, String)]) -> Result<(), String> {
     let refspecs = moves.iter().map(|(commit, name)| format!("{commit}:{name}"));
     git(home).args(PUSH_OWN_REF).args([remote]).args(refspecs).run().map(drop)
+}
+
+/// Sets a ref of the product's own, whatever it had.
+pub(super) fn replace_ref(home: &Home, remote: &str, commit: Oid, name: &str) -> Result<Vec<u8>, String> {
+    git(home).args(PUSH_OWN_REF).args([remote, &format!("+{commit}:{name}")]).run()
 }
 
 /// Replaces this station's heartbeat on the remote.
@@ -202,9 +209,11 @@ pub(crate) fn push(home: &Home, upstream: &Upstream, commit: Oid) -> Result<()> 
         ])
         .run();
     pushed.map(drop).map_err(|cause| {
-            Error::new(
-                format!("cannot push to {upstream}: {cause}"),
-                "the verdicts are safe here; run `git pull --rebase` or mend what the remote objects to, then `automap sync` again",) })
+        Error::new(
+            format!("cannot push to {upstream}: {cause}"),
+            "the verdicts are safe here; mend what the remote objects to, then `automap sync` again",
+        )
+    })
 }
 
 #[cfg(test)]

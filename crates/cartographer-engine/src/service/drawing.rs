@@ -36,6 +36,8 @@ impl Drawing<'_> {
             self.parts.watch_over(AlertKind::Render, "The memory folder is not up to date", drawn);
             let saved = self.parts.verdicts.save_snapshot(&self.parts.snapshot(), self.parts.home());
             self.parts.watch_over(AlertKind::Storage, "Hooks have to read the whole ledger", saved);
+            let exported = crate::parts::exports::refresh(self.parts.home());
+            self.parts.watch_over(AlertKind::Render, "An export is not up to date", exported);
         }
     }
 

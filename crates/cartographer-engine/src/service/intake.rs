@@ -24,6 +24,7 @@ impl Intake<'_> {
         if self.parts.watch_over(AlertKind::Bridge, "The bridge cannot be read", history).is_none() {
             self.parts.history.abandon_walk();
         }
+        self.follow_crew();
         let letters = self.read_spool();
         let transcripts = self.read_transcripts(deadline);
         self.parts.watch_over(AlertKind::Transcript, "Transcripts cannot be read", transcripts);
@@ -31,6 +32,20 @@ impl Intake<'_> {
             letters.iter().for_each(|path| drop(files::remove(path)));
         }
         self.parts.progress()
+    }
+
+    /// Takes the progress that crew members have made on other stations.
+    pub(super) fn follow_crew(&mut self) {
+        for progress in self.parts.home().repo().iter().flat_map(crate::parts::relay::fetched) {
+            if self
+                .parts
+                .store
+                .catalog
+                .record(cartographer_core::catalog::Event::Progressed { progress: Box::new(progress) })
+            {
+                self.parts.note(Change::Status);
+            }
+        }
     }
 
     /// Takes what hooks have left, and gives its files.

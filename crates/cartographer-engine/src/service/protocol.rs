@@ -79,7 +79,13 @@ macro_rules! with_requests {
             /// A crew member's briefing, or with `since` what has changed since the one with that stamp.
             pub fn story(crew: String, project: Option<String>, budget: usize, since: Option<String>) -> Story;
             /// A crew member's fifteen checks.
-            pub fn lace(crew: String) -> Vec<Check>;
+            pub(crate) fn checks(crew: String) -> Vec<Check>;
+            /// Takes answers to those, and gives the yield that they make.
+            pub(crate) fn answer_checks(crew: String, given: cartographer_core::views::briefing::Answers) -> cartographer_core::model::progress::Progress;
+            /// What a reader has proposed.
+            pub fn proposed_roster() -> Option<cartographer_core::catalog::ProposedRoster>;
+            /// This station's verdicts that the upstream lacks, each with its path.
+            pub(crate) fn unpushed() -> Proposed;
             /// The stem of a file name for a draft handoff, and its text.
             pub fn sheet(crew: String) -> (String, String);
             /// What has been said in more than one session or document, most often first.
@@ -114,7 +120,7 @@ macro_rules! with_requests {
             /// Scores the compactions and handoffs of one crew member, or of all.
             pub fn rotations(crew: Option<String>) -> Rotations;
             /// Makes a move in a cycle, and says where that leaves it.
-            pub fn cycle(name: String, crew: String, wanted: Move) -> CycleView;
+            pub(crate) fn step(name: String, crew: String, wanted: Move) -> (CycleView, Option<cartographer_core::model::progress::Progress>);
             /// Who a crew member is now.
             pub fn identity(crew: String) -> Identity;
             /// What the operator might want to change in memory.
@@ -163,7 +169,7 @@ impl Request {
     pub(crate) fn is_repeatable(&self) -> bool {
         !matches!(
             self,
-            Self::record { intent: Intent::Undo { .. }, .. } | Self::cycle { wanted: Move::Done { .. }, .. }
+            Self::record { intent: Intent::Undo { .. }, .. } | Self::step { wanted: Move::Done { .. }, .. }
         )
     }
 }

@@ -14,6 +14,7 @@ use cartographer_core::features::rotations::{Rotations, Scorer};
 use cartographer_core::model::alert::Alert;
 use cartographer_core::model::cycle::{CycleView, Move};
 use cartographer_core::model::ledger::{Intent, Plan, Via};
+use cartographer_core::model::progress::Progress as Progressed;
 use cartographer_core::model::project::Project;
 use cartographer_core::views::briefing::{Check, Story, story_since};
 use cartographer_core::views::imported::Imported;
@@ -228,7 +229,31 @@ impl Handler for Service {
         Ok(story)
     }
 
-    fn lace(&mut self, crew: String) -> Result<Vec<Check>> {
+    fn proposed_roster(&mut self) -> Result<Option<cartographer_core::catalog::ProposedRoster>> {
+        Ok(self.parts.store.catalog.status.roster.values().next().cloned())
+    }
+
+    fn unpushed(&mut self) -> Result<Proposed> {
+        let repo = self.parts.home().repo()?;
+        self.parts.follow_ledger(&repo, &self.parts.home().tips(&repo));
+        Ok(Proposed::of_verdicts(&self.parts.verdicts.unpushed().collect::<Vec<_>>()))
+    }
+
+    fn answer_checks(
+        &mut self,
+        crew: String,
+        given: cartographer_core::views::briefing::Answers,
+    ) -> Result<Progressed> {
+        self.parts.intake().follow_crew();
+        let progress =
+            Progressed::Yield(self.parts.drawing().brief(&crew, None, |briefing| briefing.answered(&given))?);
+        self.parts.store.catalog.record(Event::Progressed { progress: Box::new(progress.clone()) });
+        self.parts.note(Change::Status);
+        self.parts.save().map(|()| progress)
+    }
+
+    fn checks(&mut self, crew: String) -> Result<Vec<Check>> {
+        self.parts.intake().follow_crew();
         if let Ok(repo) = self.parts.home().repo() {
             self.parts.with_memory(&repo, MemoryFolder::inspect_if_steady);
         }
@@ -246,7 +271,8 @@ impl Handler for Service {
             .with_documents(|snapshot, documents| Scorer::new(snapshot, documents).of_crew(crew.as_deref())))
     }
 
-    fn cycle(&mut self, name: String, crew: String, wanted: Move) -> Result<CycleView> {
+    fn step(&mut self, name: String, crew: String, wanted: Move) -> Result<(CycleView, Option<Progressed>)> {
+        self.parts.intake().follow_crew();
         let advance = queries::cycle(&self.parts.snapshot(), &name, &crew)?
             .advance(&wanted, crate::os::clock::now())?;
         if let Some(advance) = advance {
@@ -254,7 +280,14 @@ impl Handler for Service {
             self.parts.note(Change::Status);
             self.parts.save()?;
         }
-        queries::cycle(&self.parts.snapshot(), &name, &crew)
+        let view = queries::cycle(&self.parts.snapshot(), &name, &crew)?;
+        let progress = self
+            .parts
+            .store
+            .catalog
+            .status
+            .progress(cartographer_core::model::cycle::round_id(&view.cycle, &view.crew));
+        Ok((view, progress))
     }
 
     fn identity(&mut self, crew: String) -> Result<Identity> {

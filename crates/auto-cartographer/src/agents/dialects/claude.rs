@@ -30,6 +30,7 @@ impl Dialect for ClaudeCode {
             ("PreToolUse", Moment::BeforeTool),
             ("Stop", Moment::TurnEnd),
             ("PreCompact", Moment::BeforeCompaction),
+            ("Notification", Moment::Notification),
             ("SessionEnd", Moment::End),
         ]
     }

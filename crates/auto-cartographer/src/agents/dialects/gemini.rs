@@ -32,6 +32,7 @@ impl Dialect for GeminiCli {
             ("BeforeTool", Moment::BeforeTool),
             ("AfterTool", Moment::AfterTool),
             ("AfterAgent", Moment::TurnEnd),
+            ("Notification", Moment::Notification),
             ("SessionEnd", Moment::End),
         ]
     }

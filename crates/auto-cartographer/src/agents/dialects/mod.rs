@@ -38,6 +38,7 @@ pub(crate) enum Moment {
     AfterTool,
     TurnEnd,
     BeforeCompaction,
+    Notification,
     End,
 }
 

@@ -7,8 +7,8 @@ use cartographer_core::base::{Error, Explain, Result};
 use cartographer_core::catalog::Use;
 use cartographer_core::features::reader::{Answer, Finding, Wanted};
 use cartographer_core::features::rotations::Rotation;
-use cartographer_core::views::briefing::DEFAULT_BUDGET;
-use cartographer_engine::{Checker, Client, Home, NewCard, Once, Options, Query};
+use cartographer_core::views::briefing::{Answers, DEFAULT_BUDGET};
+use cartographer_engine::{Checker, Client, Home, NewCard, Once, Options, Query, Routine};
 use clap::Args;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -29,20 +29,58 @@ use crate::ui::output::Exit;
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case")]
 enum Call {
     Propose(Finding),
-    Sift { answer: Option<Value> },
+    Sift {
+        answer: Option<Value>,
+    },
     Map {},
-    Story { crew: String, budget: Option<usize>, since: Option<String> },
-    Lace { crew: String },
-    Search { query: String, limit: Option<usize> },
-    ReadMemory { id: String },
-    MarkUseful { id: String },
-    Check { text: Option<String>, paths: Option<Vec<String>> },
-    Sheet { crew: String },
-    ProposeCard { text: String, kind: Option<Kind>, title: Option<String>, crew: Option<String> },
-    Identity { crew: String },
-    Rotations { crew: Option<String> },
-    Once { key: String },
-    Cycle { name: String, crew: String, done: Option<String>, note: Option<String> },
+    Story {
+        crew: String,
+        budget: Option<usize>,
+        since: Option<String>,
+    },
+    Lace {
+        crew: String,
+        answers: Option<std::collections::BTreeMap<String, String>>,
+        synthesis: Option<String>,
+    },
+    Search {
+        query: String,
+        limit: Option<usize>,
+    },
+    ReadMemory {
+        id: String,
+    },
+    MarkUseful {
+        id: String,
+    },
+    Check {
+        text: Option<String>,
+        paths: Option<Vec<String>>,
+    },
+    Sheet {
+        crew: String,
+    },
+    ProposeCard {
+        text: String,
+        kind: Option<Kind>,
+        title: Option<String>,
+        crew: Option<String>,
+    },
+    Identity {
+        crew: String,
+    },
+    Rotations {
+        crew: Option<String>,
+    },
+    Once {
+        key: String,
+    },
+    Cycle {
+        name: String,
+        crew: String,
+        done: Option<String>,
+        note: Option<String>,
+    },
     MemoryAudit {},
 }
 
@@ -81,7 +119,11 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
                 )?
                 .text
         }
-        Call::Lace { crew } => json!(client.lace(crew)?).to_string(),
+        Call::Lace { crew, answers, synthesis } => {
+            let given =
+                Answers { answers: answers.into_iter().flatten().collect(), synthesis, confirms: false };
+            json!(Routine::open(client)?.lace(crew, given)?).to_string()
+        }
         Call::Search { query: words, limit } => {
             let mut query = Query::default();
             query.words = words;
@@ -116,7 +158,7 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
         }
         Call::Once { key } => once::answer(&key, &Once::open(client.home())?.look(&key)?).to_string(),
         Call::Cycle { name, crew, done, note } => {
-            json!(client.cycle(name, crew, wanted_move(done, note))?).to_string()
+            json!(Routine::open(client)?.cycle(name, crew, wanted_move(done, note))?).to_string()
         }
         Call::MemoryAudit {} => json!(client.audit()?).to_string(),
         Call::ProposeCard { text, kind, title, crew } => {

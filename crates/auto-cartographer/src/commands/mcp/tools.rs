@@ -43,7 +43,11 @@ const TOOLS: [(&str, &str, &[Parameter]); 16] = [
     (
         "lace",
         "Fifteen checks of your past, present and future. Those in state `question` are yours to answer.",
-        &[CREW],
+        &[
+            CREW,
+            ("answers?", "object", "Your answers, by the check's name"),
+            ("synthesis?", "string", "Your story told back in a few lines, for the operator to confirm"),
+        ],
     ),
     (
         "search",
@@ -104,7 +108,7 @@ const TOOLS: [(&str, &str, &[Parameter]); 16] = [
 ];
 
 /// The others only read, which some clients allow without asking.
-const WRITERS: [&str; 5] = ["propose", "sift", "mark_useful", "propose_card", "cycle"];
+const WRITERS: [&str; 6] = ["lace", "propose", "sift", "mark_useful", "propose_card", "cycle"];
 
 fn tool((name, description, parameters): &(&'static str, &'static str, &[Parameter])) -> Tool {
     let property = |(name, sort, about): &Parameter| {

@@ -78,7 +78,7 @@ pub fn clean_line(text: &str) -> String {
 }
 
 /// Parses JSON that another station wrote, with every string [`masked`].
-pub(crate) fn clean_json<T: serde::de::DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+pub fn clean_json<T: serde::de::DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     fn scrub(value: &mut serde_json::Value) {
         match value {
             serde_json::Value::String(text) => *text = masked(text),

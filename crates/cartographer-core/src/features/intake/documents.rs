@@ -6,7 +6,7 @@ use crate::base::{Id, ObjectId};
 use crate::catalog::{Catalog, CommitFacts, DocumentFacts, Event, Origin, Sighting, Source};
 use crate::language::normalise;
 use crate::model::signal::{Lines, Signal};
-use crate::read::document::{MAX_DOCUMENT_BYTES, Refusal};
+use crate::read::document::{MAX_DOCUMENT_BYTES, MOST_THEMES, Refusal, is_archived};
 use crate::read::extract::{Reading, Role, read_document};
 use crate::read::rules::Rules;
 
@@ -70,6 +70,16 @@ impl Draft {
     /// Reads a document. `subject` is that of the commit that brought it.
     pub fn read(rules: &Rules, path: &str, bytes: &[u8], subject: &str) -> Self {
         Self(try_decode(bytes).map(|text| Ok((read_document(rules, path, &text, subject, false)?, text))))
+    }
+}
+
+impl Draft {
+    /// Reads only whom a document declares.
+    pub fn of_team_file(rules: &Rules, path: &str, bytes: &[u8]) -> Self {
+        let declarations = |(reading, text): (Reading, String)| {
+            (Reading { title: reading.title, declares: reading.declares, ..Reading::default() }, text)
+        };
+        Self(Self::read(rules, path, bytes, "").0.map(|read| read.map(declarations)))
     }
 }
 
@@ -139,7 +149,7 @@ impl<'a> DocumentIntake<'a> {
         before: Option<DocumentFacts>,
         is_tail: bool,
     ) {
-        let is_archive = change.commit.paths.len() >= ARCHIVE_DOCUMENTS
+        let is_archive = (change.commit.paths.len() >= ARCHIVE_DOCUMENTS || is_archived(change.path))
             && change.old.is_none_or(|old| old.blob == change.new.blob);
         let own_date = reading.byline.date.and_then(noon).filter(|date| {
             is_archive && crate::base::time::age(*date, change.commit.at) > crate::base::time::DAY
@@ -156,6 +166,9 @@ impl<'a> DocumentIntake<'a> {
             handoff: reading.handoff.map(Box::new),
             proposals: reading.proposals.into(),
             topics: reading.topics.into(),
+            requests: reading.requests.into(),
+            declares: reading.declares.into(),
+            themes: reading.themes.into(),
             resume: reading.resume.map(Box::new),
             ..bare_facts(change.commit, change.new.blob)
         };
@@ -268,6 +281,10 @@ impl DocumentFacts {
         }
         add(&mut self.sightings, tail.sightings);
         add(&mut self.proposals, tail.proposals);
+        add(&mut self.requests, tail.requests);
+        add(&mut self.declares, tail.declares);
+        self.themes =
+            tail.themes.into_iter().chain(std::mem::take(&mut self.themes)).take(MOST_THEMES).collect();
         if self.cites.len() < 40 {
             add(&mut self.cites, tail.cites);
         }

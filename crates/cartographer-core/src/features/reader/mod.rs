@@ -8,6 +8,7 @@ mod guard;
 mod notice;
 mod queue;
 mod review;
+mod roster;
 mod search;
 mod shown;
 mod vetting;
@@ -58,6 +59,8 @@ pub enum Task {
     Review,
     /// Sort the cards of the bridge's documents.
     Documents,
+    /// Propose who the crew and the stations are.
+    Roster,
 }
 
 impl Task {
@@ -68,6 +71,7 @@ impl Task {
             Self::Guard => &guard::WriteGuards,
             Self::Review => &review::Review,
             Self::Documents => &documents::SortDocuments,
+            Self::Roster => &roster::ProposeRoster,
         }
     }
 }

@@ -13,6 +13,7 @@ use crate::read::document::Byline;
 const TINY_BRIDGE: usize = 10;
 /// A name that only a heuristic found must have this share of the commonest one's uses.
 const LEAST_SHARE: usize = 25;
+const LEAST_STATION_SHARE: usize = 8;
 const MODELS: [&str; 8] = ["opus", "sonnet", "haiku", "claude", "gpt", "codex", "gemini", "bot"];
 
 /// In how many documents and commits a name has each part.
@@ -105,10 +106,12 @@ impl Census {
     }
 
     pub(super) fn stations(&self, people: &Names) -> Names {
-        let bar = self.bar(|uses| uses.station);
+        // A word in capitals is as often a shift, a project or an emphasis, so it has to be among the commonest.
+        let bar = (2 * self.least - 1)
+            .max(self.uses.values().map(|uses| uses.station).max().unwrap_or(0) / LEAST_STATION_SHARE);
         let is_station = |(name, uses): &(&String, &Uses)| {
-            let is_attested =
-                uses.declared_station >= self.least || uses.station >= bar && uses.station > uses.plain_word;
+            let is_attested = uses.declared_station >= self.least
+                || uses.station >= bar && uses.station > 4 * uses.plain_word;
             is_attested
                 && uses.station > uses.author
                 && !people.contains_key(*name)

@@ -1,4 +1,4 @@
-//! Who the crew and the stations are: from the settings, else from the documents.
+//! Who the crew and the stations are: from the settings, else from the team's own files, else from the bylines.
 
 mod census;
 
@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::base::Settings;
 use crate::catalog::Catalog;
-use crate::read::document::{Byline, EVERYONE};
+use crate::read::document::{Byline, Declaration, EVERYONE};
 
 /// Names by their lower-case spellings.
 type Names = FxHashMap<String, String>;
@@ -17,8 +17,27 @@ pub(crate) struct Roster {
     people: Names,
     stations: Names,
     pub(crate) operator: Option<String>,
-    /// The settings list the crew, so no other name is one.
+    /// The team's own files name some of them.
+    pub(crate) is_declared: bool,
+    /// The settings or a roster list the crew, so no other name is one.
     is_closed: bool,
+}
+
+/// The members whom the team's files name, and whether those list the whole team.
+fn declared(catalog: &Catalog) -> (Vec<&String>, bool) {
+    let files = catalog.bridge.documents.iter().filter(|(_, facts)| !facts.declares.is_empty());
+    let files: Vec<_> = files
+        .filter_map(|(path, facts)| {
+            Some((Declaration::at(path)?, path.matches('/').count(), &facts.declares))
+        })
+        .collect();
+    // A roster deeper down is that of a part, or of another team.
+    let top =
+        files.iter().filter(|(sort, ..)| *sort == Declaration::Roster).map(|(_, depth, _)| *depth).min();
+    let counted = files
+        .into_iter()
+        .filter(|(sort, depth, _)| top.is_none_or(|top| (*sort, *depth) == (Declaration::Roster, top)));
+    (counted.flat_map(|(.., members)| members.iter().map(|member| &member.name)).collect(), top.is_some())
 }
 
 fn lookup<'a>(names: &'a Names, word: &str) -> Option<&'a str> {
@@ -42,6 +61,18 @@ impl Roster {
             roster.people.extend(
                 member.aliases.iter().chain([name]).map(|alias| (alias.to_lowercase(), name.clone())),
             );
+        }
+        if !roster.is_closed {
+            let (members, is_whole) = declared(catalog);
+            roster.is_closed = is_whole;
+            roster.is_declared = !members.is_empty();
+            // A byline has the first name alone.
+            roster.people.extend(
+                members
+                    .iter()
+                    .filter_map(|name| Some((name.split_once(' ')?.0.to_lowercase(), (*name).clone()))),
+            );
+            roster.people.extend(members.into_iter().map(spelled));
         }
         roster.people.extend(roster.operator.iter().map(spelled));
         if !roster.is_closed || settings.stations.is_empty() {

@@ -116,7 +116,14 @@ impl Byline {
         } else {
             senders.iter().copied().rfind(|word| is_person(word))
         };
-        if senders.is_empty() {
+        let folder_owner = super::declared::folder_owner(document.path);
+        // In the name of any other file, a word such as "network" is its subject.
+        let is_dated = dates::find(&parts.join("_")).is_some() || dates::find(&parts.join("-")).is_some();
+        let is_someones = is_dated
+            || ["wake", "mail", "status", "inbox", "handoff", "sheet", "board", "log"]
+                .iter()
+                .any(|word| document.path.to_lowercase().contains(word));
+        if senders.is_empty() && is_someones {
             hints.extend(
                 parts
                     .iter()
@@ -149,13 +156,14 @@ impl Byline {
                     .find_map(|(_, value)| dates::find(value))
             }),
             to: normalise_recipients(if listed.is_empty() { addressees } else { listed }),
-            owner: owner.map(title_case),
+            owner: folder_owner.or(owner).map(title_case),
             hints: join_hints(hints),
             authority: header
                 .all(&["authority", "operator", "requested by", "approved by"])
                 .find_map(leading_name)
                 .map(title_case),
-            is_agent: crew.is_some() && marked == crew,
+            is_agent: crew.is_some()
+                && (marked == crew || header.first(&["agent"]).and_then(leading_name) == crew),
             is_station_declared: declared_station.is_some(),
             initials: crew.and_then(|crew| header.all(&AUTHOR_KEYS).find_map(|value| initials(value, crew))),
         }

@@ -33,6 +33,10 @@ pub struct Handoff {
     pub(crate) wake_line: Option<String>,
     pub(crate) open_items: Vec<String>,
     pub(crate) risks: Vec<String>,
+    pub(crate) next_action: Option<String>,
+    pub(crate) read_first: Vec<String>,
+    /// What the next session must leave alone.
+    pub(crate) cautions: Vec<String>,
     /// The commit that it says the bridge was at.
     pub commit: Option<String>,
     /// The handoffs that it was written over, the oldest first.
@@ -88,12 +92,25 @@ impl Handoff {
             let is_afterword = block.shape == Shape::Paragraph
                 && block.heading.is_some_and(|heading| (heading..index).any(is_listed));
             let is_done = source.contains("~~") || rules.says("done_mark", source);
-            if labelled("wake_heading") {
+            if rules.says("caution", source) && block.shape != Shape::Code {
+                handoff.cautions.push(entry());
+            }
+            if labelled("next_action") && !is_done {
+                handoff.next_action.get_or_insert_with(after_label);
+            } else if labelled("read_first") {
+                handoff.read_first.push(after_label());
+            } else if is_under(index, "read_first") && !is_afterword {
+                handoff.read_first.push(entry());
+            } else if labelled("wake_heading") {
                 handoff.wake_line = Some(after_label());
             } else if is_under(index, "wake_heading") {
                 handoff.wake_line.get_or_insert_with(entry);
             } else if is_done || block.shape == Shape::Code || (is_afterword && !labelled("open_heading")) {
                 continue;
+            } else if handoff.next_action.is_none() && is_under(index, "next_action") {
+                handoff.next_action = Some(entry());
+            } else if labelled("risk_heading") {
+                handoff.risks.push(after_label());
             } else if labelled("open_heading") {
                 handoff.open_items.push(after_label());
             } else if is_under(index, "risk_heading") {
@@ -104,7 +121,22 @@ impl Handoff {
                 handoff.open_items.push(entry());
             }
         }
-        for list in [&mut handoff.open_items, &mut handoff.risks] {
+        let stated = |term| {
+            document
+                .header
+                .fields
+                .iter()
+                .find(|(key, value)| !value.is_empty() && rules.says(term, key))
+                .map(|(_, value)| value.clone())
+        };
+        handoff.next_action = stated("next_action")
+            .or(handoff.next_action)
+            .filter(|action| !rules.says("nothing", action))
+            .map(|action| shorten(&action, 400));
+        handoff.read_first.extend(stated("read_first").filter(|_| handoff.read_first.is_empty()));
+        for list in
+            [&mut handoff.open_items, &mut handoff.risks, &mut handoff.read_first, &mut handoff.cautions]
+        {
             *list = list
                 .iter()
                 .filter(|item| !rules.says("nothing", item))

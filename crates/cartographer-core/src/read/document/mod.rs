@@ -4,9 +4,12 @@ mod address;
 pub(crate) mod blocks;
 mod byline;
 pub(crate) mod dates;
+mod declared;
 mod handoff;
 mod header;
 mod people;
+mod requests;
+mod themes;
 
 use std::ops::Range;
 
@@ -18,9 +21,20 @@ use crate::model::signal::Lines;
 
 pub(crate) use address::EVERYONE;
 pub use byline::Byline;
+pub(crate) use declared::{Declaration, Declared};
 pub use handoff::Handoff;
 pub(crate) use handoff::{Edition, WAKE_LINE_PLACEHOLDER, cited_files};
 pub(crate) use header::field;
+pub(crate) use requests::Request;
+pub(crate) use themes::{MOST_THEMES, Theme};
+
+/// What has been put away is nobody's present work, whenever it was committed.
+pub(crate) fn is_archived(path: &str) -> bool {
+    path.rsplit('/').skip(1).any(|folder| {
+        ["archive", "archives", "archived", "old", "done", "processed"]
+            .contains(&folder.trim_matches(['_', '.']).to_lowercase().as_str())
+    })
+}
 
 /// A larger document is skipped.
 pub const MAX_DOCUMENT_BYTES: usize = 8 << 20;
@@ -118,4 +132,9 @@ pub fn passages(text: &str) -> Vec<String> {
         blocks.map(|block| crate::base::text::plain(&document.source(block).replace('|', " "))).collect();
     let words: Vec<&str> = prose.iter().flat_map(|block| block.split_whitespace()).collect();
     words.chunks(WORDS).map(|run| run.join(" ")).collect()
+}
+
+/// Whether a file at `path` may be a roster, or an agent's own definition.
+pub fn may_declare(path: &str) -> bool {
+    Declaration::at(path).is_some()
 }

@@ -26,7 +26,7 @@ static MARKED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) [◆◈◇♦◊⬡⬢⬣⟐✦✧★☆▲△▼■□◉◎⊕⊙∴]\ ?(?:[A-Z]+[0-9]+\ ?)?([A-Za-z][A-Za-zÀ-ɏ]+)(?:[^0-9A-Za-z]|$)
         | ^[☀-➿🌀-🫿]+\x{fe0f}?\ ?([A-Z][a-zÀ-ɏ]+)(?:\ [|(]|$)
-        | ([A-Za-z][A-Za-zÀ-ɏ]+)\ \(?[^A-Za-z0-9\n|,]{0,2}(?i-u:opus|sonnet|haiku|claude|gpt|codex|gemini)(?-u:\b)",
+        | (?-u:\b)([A-Z][A-Za-zÀ-ɏ]+)\ \(?[^A-Za-z0-9\n|,`]{0,2}(?i-u:opus|sonnet|haiku|claude|gpt|codex|gemini)(?-u:\b)",
     )
 });
 
@@ -87,6 +87,18 @@ pub(super) fn marked_name(text: &str) -> Option<&str> {
 /// The name in `Heron, on DESK`, `DESK Heron` or `tides/heron`.
 pub(super) fn leading_name<'a>(value: &'a str) -> Option<&'a str> {
     let value = if value.contains(' ') { value } else { value.rsplit('/').next()? };
+    // A shift, a weekday or a branch may follow the name.
+    let value = value.split(['—', '–', ',', '|', '·']).find(|part| tokens(part).any(is_name))?.trim();
+    // `label-app` and `label-cli` are two names.
+    let slug = value.split(' ').next().filter(|word| {
+        word.contains('-')
+            && word.split('-').all(|part| {
+                !part.is_empty() && part.chars().skip(1).all(|c| c.is_lowercase() || c.is_ascii_digit())
+            })
+    });
+    if let Some(slug) = slug.filter(|slug| slug.split('-').next().is_some_and(is_name)) {
+        return Some(slug);
+    }
     // `DESKHeron` is a station and a name.
     let parts = |word: &'a str| {
         if word.chars().take(2).all(char::is_uppercase) { names::split_case(word) } else { vec![word] }

@@ -22,6 +22,7 @@ pub(super) struct Identity<'a> {
     pub(super) is_handoff: bool,
     pub(super) is_log: bool,
     pub(super) is_retrospective: bool,
+    pub(super) is_reflection: bool,
 }
 
 impl<'a> Identity<'a> {
@@ -91,7 +92,9 @@ impl<'a> Identity<'a> {
             && !is_about_handoffs
             && doubts.iter().all(|rule| rule.weight < 1.0);
         let is_log = labels().chain(&folders).any(|label| rules.has("log_name", label));
-        let mut identity = Self { single, register, doubts, approval, is_handoff, is_log, is_retrospective };
+        let is_reflection = labels().chain(&folders).any(|label| rules.has("reflection_name", label));
+        let mut identity =
+            Self { is_reflection, single, register, doubts, approval, is_handoff, is_log, is_retrospective };
         identity.doubts.dedup_by_key(|rule| rule.id.as_str());
         identity
     }

@@ -25,7 +25,9 @@ use crate::base::kind::{Kind, Phase};
 use crate::base::text::{is_render, shorten, without_own_output};
 use crate::language::{label, names, normalise};
 use crate::model::signal::Signal;
-use crate::read::document::{Byline, Document, Handoff, Refusal, cited_files, dates};
+use crate::read::document::{
+    Byline, Declared, Document, Handoff, Refusal, Request, Theme, cited_files, dates,
+};
 use crate::read::rules::{LayoutRule, Place, Rules};
 
 pub use evidence::Explanation;
@@ -35,7 +37,7 @@ pub(crate) use resume::Resume;
 pub(crate) use wording::contrast;
 
 /// Raised whenever the same text would be read differently.
-pub const EXTRACTOR: u32 = 3;
+pub const EXTRACTOR: u32 = 4;
 
 /// What sort of document something is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,6 +81,9 @@ pub struct Reading {
     /// Names the session that the document comes from, in a way that survives a rename.
     pub(crate) occasion: String,
     pub(crate) resume: Option<Resume>,
+    pub(crate) requests: Vec<Request>,
+    pub(crate) declares: Vec<Declared>,
+    pub(crate) themes: Vec<Theme>,
 }
 
 /// Reads decoded text. `subject` is that of the commit that brought it, if there is one.
@@ -136,7 +141,14 @@ pub fn read_document(
         () if !byline.to.is_empty() => Role::Mail,
         () => Role::Other,
     };
+    let is_status = path.split(['/', '.', '_', '-']).any(|word| word.eq_ignore_ascii_case("status"));
+    let is_template = identity.doubts.iter().any(|rule| rule.weight >= 1.0);
+    let may_ask = !is_template && (is_status || matches!(role, Role::Handoff | Role::Mail));
+    let is_journal = !is_template && (identity.is_log || identity.is_reflection || identity.is_retrospective);
     Ok(Reading {
+        requests: if may_ask { Request::all_in(&document, rules) } else { Vec::new() },
+        declares: Declared::all_in(&document, rules),
+        themes: if is_journal { Theme::all_in(&document, identity.is_reflection) } else { Vec::new() },
         title: shorten(&document.title(), 120),
         role,
         signals: findings.signals,

@@ -62,4 +62,15 @@ mod tests {
             "{report:#?}"
         );
     }
+
+    #[test]
+    fn every_pattern_for_prompts_has_an_example_of_its_own() {
+        let pack = super::super::built_in::merged_with(&Default::default()).unwrap();
+        let for_prompts = pack.rule.iter().filter(|rule| rule.id.starts_with("prompt."));
+        let short: Vec<_> = for_prompts
+            .filter(|rule| rule.must_match.len() < rule.patterns.len())
+            .map(|rule| &rule.id)
+            .collect();
+        assert!(short.is_empty(), "{short:?}");
+    }
 }

@@ -22,6 +22,10 @@ use crate::model::signal::{Lines, Signal};
 use crate::read::extract::read_message;
 use crate::read::rules::Rules;
 
+/// Tools that return only once the operator has answered.
+const ASKING_TOOLS: [&str; 5] =
+    ["askuserquestion", "exitplanmode", "requestuserinput", "askuser", "question"];
+
 /// What a line gave.
 #[derive(Debug, Default)]
 pub struct Heard {
@@ -102,6 +106,8 @@ pub struct Session {
     pub(crate) last_prompt: String,
     /// The agent's last deed was to speak.
     has_replied: bool,
+    /// Its last deed was to ask the operator something.
+    pub(crate) is_asking: bool,
     pub(super) tally: Tally,
     pub(crate) thread: Thread,
     gauge: Gauge,
@@ -278,6 +284,18 @@ impl Session {
         settings: &Settings,
     ) {
         let lines = Lines(self.lines, self.lines);
+        self.is_asking = match &happening {
+            Happening::Replied(reply) if !reply.trim().is_empty() => reply
+                .trim_end_matches(|c: char| c.is_whitespace() || "*_)".contains(c))
+                .ends_with(['?', '？']),
+            Happening::Called(call) => {
+                ASKING_TOOLS.contains(&call.name.to_lowercase().replace('_', "").as_str())
+            }
+            Happening::Typed(_) | Happening::Returned(_) | Happening::Interrupted | Happening::Cleared => {
+                false
+            }
+            _ => self.is_asking,
+        };
         match happening {
             Happening::Typed(prompt) if prompt.contains(READER_MARK) => self.driver = Driver::Script,
             Happening::Typed(prompt) if self.driver == Driver::Human => {

@@ -32,7 +32,7 @@ pub(super) struct FactLine {
 
 /// All that one crew member may be told, wherever they work.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Draft {
+pub struct StoryDraft {
     /// Whom it is for.
     pub crew: String,
     /// Names the state of the ledger.
@@ -59,7 +59,7 @@ pub struct Listener<'a> {
     pub is_in_project: bool,
 }
 
-impl Draft {
+impl StoryDraft {
     /// What the ledger alone gives, but for the facts.
     pub fn of_ledger(ledger: &Ledger, now: Timestamp) -> Self {
         Self { stamp: ledger.stamp(), skips: Skip::all_in(ledger, now, |_| None), ..Self::default() }
@@ -114,7 +114,7 @@ impl Draft {
             Section::of_facts(
                 "Corrections and decisions that the operator has confirmed",
                 "memory list",
-                0.45,
+                0.39,
                 lines,
             ),
             Section::new("Retired phrases", "memory list", 0.07, retired),

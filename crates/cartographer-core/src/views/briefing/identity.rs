@@ -7,6 +7,7 @@ use crate::base::kind::Kind;
 use crate::base::settings::BRIDGE_SETTINGS_FILE;
 use crate::base::text::{clean_line, count, file_name, plain, shorten};
 use crate::features::portrait::{Line, Portrait};
+use crate::read::document::{Declaration, Declared};
 
 const MOST_LINES: usize = 5;
 const DOCUMENTS_READ: usize = 10;
@@ -16,10 +17,32 @@ pub(super) fn portrait(position: &Position<'_>) -> Portrait {
         crew: position.member.name.clone(),
         taken: position.now,
         role: role(position),
+        values: declarations(position)
+            .flat_map(|(path, member)| member.about.iter().map(move |line| Line::new(line, path)))
+            .take(2 * MOST_LINES)
+            .collect(),
         work: work(position),
         corrections: corrections(position),
         relations: relations(position),
     }
+}
+
+/// What the team's files say of them, the roster first.
+fn declarations<'a>(position: &Position<'a>) -> impl Iterator<Item = (&'a str, &'a Declared)> {
+    let cards = position.confirmed.cards;
+    let all = cards
+        .catalog
+        .bridge
+        .documents
+        .iter()
+        .flat_map(|(path, facts)| facts.declares.iter().map(move |member| (path.as_str(), member)));
+    let mut own: Vec<_> = all
+        .filter(|(_, member)| {
+            cards.authors.roster.canonical(&member.name).eq_ignore_ascii_case(&position.member.name)
+        })
+        .collect();
+    own.sort_by_key(|(path, _)| Declaration::at(path));
+    own.into_iter()
 }
 
 fn role(position: &Position<'_>) -> Vec<Line> {
@@ -57,21 +80,12 @@ fn role(position: &Position<'_>) -> Vec<Line> {
     let lanes = lanes.map(|member| {
         Line::new(clean_line(&format!("Lanes: {}", member.lanes.join(", "))), BRIDGE_SETTINGS_FILE)
     });
-    let mut folders: BTreeMap<&str, usize> = BTreeMap::new();
-    for (path, _) in &position.own.documents {
-        path.split_once('/').into_iter().for_each(|(folder, _)| *folders.entry(folder).or_default() += 1);
-    }
-    let habit = folders.into_iter().max_by_key(|(_, documents)| *documents);
-    let habit = habit.map(|(folder, documents)| {
-        Line::new(
-            format!("Writes mostly in {folder}/"),
-            format!("inferred from {} there", count(documents, "document")),
-        )
-    });
+    let declared =
+        || declarations(position).find_map(|(path, member)| Some(Line::new(member.role.as_ref()?, path)));
     let station = position.own.documents.iter().find_map(|(path, facts)| {
         Some(Line::new(format!("Works on {}", cards.authors.roster.station(&facts.byline)?), *path))
     });
-    [set.or_else(stated), lanes.or(habit), station].into_iter().flatten().collect()
+    [set.or_else(declared).or_else(stated), lanes, station].into_iter().flatten().collect()
 }
 
 fn work(position: &Position<'_>) -> Vec<Line> {

@@ -6,10 +6,12 @@ use strum::Display;
 
 use super::boot;
 use super::position::Position;
-use crate::base::text::count;
-use crate::base::time::ago;
+use crate::base::text::{clean_line, count, shorten};
+use crate::base::time::{DAY, age, ago};
+use crate::base::{Error, Result};
 use crate::features::cards::Status;
 use crate::model::alert::{AlertKind, some_of};
+use crate::model::progress::Yield;
 use crate::views::map::DriftKind;
 
 /// How a check came out.
@@ -23,7 +25,70 @@ pub enum Knot {
     Loose,
     /// Only the agent can answer.
     Question,
+    /// Only the operator can end it.
+    Waiting,
 }
+
+/// What is said of the checks.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Answers {
+    /// Each with the name of its check.
+    pub answers: Vec<(String, String)>,
+    /// The agent's story, told back.
+    pub synthesis: Option<String>,
+    /// The operator confirms that.
+    pub confirms: bool,
+}
+
+/// Answers are of one session, which a handoff ends.
+fn is_current(told: &Yield, position: &Position<'_>) -> bool {
+    position.closed() <= Some(told.at)
+        && (age(told.at, position.now) < DAY || told.is_waiting(position.confirmed.cards.authors.settings))
+}
+
+/// The crew member's yield, with `given` taken in.
+pub(super) fn answered(position: &Position<'_>, given: &Answers) -> Result<Yield> {
+    let crew = &position.member.name;
+    let known = position.confirmed.cards.catalog.status.yields.get(&Yield::id_of(crew));
+    if given.confirms {
+        let none = || {
+            Error::new(
+                format!("{crew} has yielded nothing"),
+                "an agent does that with `automap lace --yield TEXT`",
+            )
+        };
+        return Ok(Yield {
+            confirmed: Some(position.now),
+            ..known.filter(|told| !told.synthesis.is_empty()).ok_or_else(none)?.clone()
+        });
+    }
+    let tidy = |text: &str| shorten(&clean_line(text), LONGEST_ANSWER);
+    let mut told = known
+        .filter(|told| is_current(told, position) && told.confirmed.is_none())
+        .cloned()
+        .unwrap_or_default();
+    let names: Vec<String> = checks(position, None).into_iter().map(|check| check.check).collect();
+    for (name, answer) in &given.answers {
+        let unknown = || {
+            Error::usage(
+                format!("no check is called `{}`", tidy(name)),
+                format!("the checks are: {}", names.join(", ")),
+            )
+        };
+        told.answers.insert(
+            names.iter().find(|known| known.eq_ignore_ascii_case(name.trim())).ok_or_else(unknown)?.clone(),
+            tidy(answer),
+        );
+    }
+    Ok(Yield {
+        crew: crew.clone(),
+        synthesis: given.synthesis.as_deref().map_or(told.synthesis, tidy),
+        at: position.now,
+        ..told
+    })
+}
+
+const LONGEST_ANSWER: usize = 1000;
 
 /// One of the fifteen checks that an agent goes through before it works.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,6 +128,26 @@ pub(super) fn checks(position: &Position<'_>, map_stale_after: Option<Timestamp>
     };
     let mut checks: Vec<Check> =
         laces.into_iter().flat_map(|(lace, checks)| checks.map(|finding| check(lace, finding))).collect();
+    let told = position
+        .confirmed
+        .cards
+        .catalog
+        .status
+        .yields
+        .get(&Yield::id_of(&position.member.name))
+        .filter(|told| is_current(told, position));
+    for check in checks.iter_mut().filter(|check| check.state == Knot::Question) {
+        if let Some(answer) = told.and_then(|told| told.answers.get(&check.check)) {
+            (check.state, check.detail) = (Knot::Tied, format!("answered: {answer}"));
+        }
+    }
+    if let Some(told) = told.filter(|told| !told.synthesis.is_empty()) {
+        let finding = match told.is_waiting(position.confirmed.cards.authors.settings) {
+            true => (Knot::Waiting, format!("the operator has yet to confirm: {}", told.synthesis)),
+            false => (Knot::Tied, format!("complete: {}", told.synthesis)),
+        };
+        checks.push(check("yield", ("synthesis", finding)));
+    }
     let files = boot::files(position);
     if !files.is_empty() {
         let (problems, evidence) = boot::problems(&files, position);

@@ -20,8 +20,8 @@ use crate::features::snapshot::Snapshot;
 use crate::model::project::Project;
 use crate::views::map::FleetMap;
 
-pub use draft::{Draft, Listener};
-pub use lace::{Check, Knot};
+pub use draft::{Listener, StoryDraft};
+pub use lace::{Answers, Check, Knot};
 
 pub use story::{DEFAULT_BUDGET, Occasion, Story, since as story_since};
 
@@ -76,13 +76,18 @@ impl<'a> Briefing<'a> {
     }
 
     /// The story with the facts of every project.
-    pub fn draft(&self) -> Draft {
+    pub fn draft(&self) -> StoryDraft {
         waking::draft(&self.position)
     }
 
     /// The fifteen checks. `map_stale_after` is that of the map on disk, if there is one.
     pub fn lace(&self, map_stale_after: Option<Timestamp>) -> Vec<Check> {
         lace::checks(&self.position, map_stale_after)
+    }
+
+    /// Their yield, with `given` taken in.
+    pub fn answered(&self, given: &Answers) -> Result<crate::model::progress::Yield> {
+        lace::answered(&self.position, given)
     }
 
     /// The stem of a file name for a draft handoff, and its text.

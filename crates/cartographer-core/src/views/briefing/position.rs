@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use crate::base::ObjectId;
 use crate::base::kind::Kind;
 use crate::base::text::{clean_line, shorten};
+use crate::base::time::{DAY, age};
 use crate::catalog::{CommitFacts, DocumentFacts, Origin};
 use crate::features::cards::{Card, CardView, Status};
 use crate::features::documents::Documents;
@@ -13,7 +14,7 @@ use crate::features::portrait::Line;
 use crate::features::reports::Reports;
 use crate::features::work::{Work, WorkByAuthor};
 use crate::model::project::Project;
-use crate::read::document::Edition;
+use crate::read::document::{Edition, Handoff};
 use crate::read::extract::Role;
 use crate::views::map::{FleetMap, Member};
 
@@ -92,25 +93,46 @@ impl<'a> Position<'a> {
         traces.into_iter().map(|(_, line)| line).collect()
     }
 
-    /// Without a handoff: what their latest document with such a list leaves to be done.
+    /// Without a handoff: what their last day's latest document with such a list leaves to be done, or has in the way.
     pub(super) fn loose_ends(&self) -> Vec<Line> {
-        let latest = self.own.documents.iter().take(TRACES).filter(|_| self.handoff.is_none());
-        let mut lists = latest.map(|(path, facts)| {
-            (
-                *path,
-                Edition {
-                    blob: facts.blob,
-                    when: facts.when,
-                    open_items: self.documents.loose_ends(path, facts.blob),
-                },
-            )
-        });
-        let Some((path, listed)) = lists.find(|(_, listed)| !listed.open_items.is_empty()) else {
+        let is_latest =
+            |facts: &DocumentFacts| self.own.last_worked().is_some_and(|last| age(facts.when, last) < DAY);
+        let latest = self
+            .own
+            .documents
+            .iter()
+            .take(TRACES)
+            .filter(|(_, facts)| self.handoff.is_none() && is_latest(facts));
+        let mut lists =
+            latest.map(|(path, facts)| (*path, facts, self.documents.loose_ends(path, facts.blob)));
+        let Some((path, facts, left)) = lists.find(|(.., left)| {
+            !left.open_items.is_empty() || !left.risks.is_empty() || left.next_action.is_some()
+        }) else {
             return Vec::new();
+        };
+        let listed = Edition {
+            blob: facts.blob,
+            when: facts.when,
+            open_items: left.next_action.into_iter().chain(left.open_items).collect(),
         };
         let (open, _) =
             Reports::settle(&listed, &self.member.name, self.confirmed.cards.authors, self.documents);
-        open.into_iter().map(|item| Line::new(format!("Open: {item}"), path)).collect()
+        let risks = left.risks.into_iter().take(TRACES).map(|risk| format!("In the way: {risk}"));
+        risks
+            .chain(open.into_iter().map(|item| format!("Open: {item}")))
+            .map(|text| Line::new(text, path))
+            .collect()
+    }
+
+    /// When they last knew how things stood.
+    pub(super) fn last_present(&self) -> Timestamp {
+        self.closed()
+            .or(self.own.last_worked())
+            .unwrap_or_else(|| crate::features::work::a_week_before(self.now))
+    }
+
+    pub(super) fn left(&self) -> Option<&'a Handoff> {
+        self.handoff.and_then(|(_, facts)| facts.handoff.as_deref())
     }
 
     /// Whether the bridge or the settings name any crew. One person with one agent has none.
@@ -123,9 +145,13 @@ impl<'a> Position<'a> {
     }
 
     pub(super) fn is_since_close(&self, at: Timestamp, commit: Option<ObjectId>) -> bool {
-        self.handoff.is_none_or(|(_, facts)| {
-            at > facts.when || (at == facts.when && commit.is_some_and(|commit| commit != facts.commit))
-        })
+        match self.handoff {
+            Some((_, facts)) => {
+                at > facts.when || (at == facts.when && commit.is_some_and(|commit| commit != facts.commit))
+            }
+            // Their last session is taken to be the day up to their latest work.
+            None => age(at, self.last_present()) < DAY,
+        }
     }
 
     pub(super) fn commits_since_close(&self, name: &str) -> Vec<&'a CommitFacts> {
@@ -144,9 +170,12 @@ impl<'a> Position<'a> {
             let documents: Vec<_> = work
                 .documents
                 .iter()
-                .filter(|(_, facts)| self.is_since_close(facts.when, Some(facts.commit)))
+                .filter(|(_, facts)| {
+                    self.is_since_close(facts.when, Some(facts.commit)) && facts.when >= self.last_present()
+                })
                 .collect();
-            let commits = self.commits_since_close(name);
+            let mut commits = self.commits_since_close(name);
+            commits.retain(|commit| commit.at >= self.last_present());
             let in_documents = documents.iter().map(|(path, facts)| match facts.role {
                 // Its title is a claim that the operator may have turned down or retired.
                 Role::Ruling | Role::Proposal => (*path).to_owned(),
@@ -245,6 +274,6 @@ impl<'a> Position<'a> {
     }
 
     pub(super) fn risks(&self) -> &[String] {
-        self.handoff.and_then(|(_, facts)| facts.handoff.as_deref()).map_or(&[], |handoff| &handoff.risks)
+        self.left().map_or(&[], |handoff| &handoff.risks)
     }
 }

@@ -7,7 +7,8 @@ use crate::base::time::{clock, day};
 use crate::features::cards::{Card, Status};
 use crate::read::document::WAKE_LINE_PLACEHOLDER;
 
-const MOST_LINES: usize = 40;
+const MOST_LINES: usize = 20;
+const MOST_UNCONFIRMED: usize = 3;
 
 fn section(heading: &str, lines: &[String]) -> String {
     let mut listed: String =
@@ -44,17 +45,31 @@ pub(super) fn draft(position: &Position<'_>) -> (String, String) {
             promoted.is_some_and(|kept| position.is_since_close(kept.promoted, None))
                 || (position.is_since_close(card.when, None) && position.is_own(card))
         };
-        all.grouping
+        let (kept, unconfirmed): (Vec<&Card>, Vec<&Card>) = all
+            .grouping
             .cards
             .iter()
             .filter(|card| card.kind == kind)
             .filter(is_new)
+            .partition(|card| card.status == Status::Promoted);
+        kept.into_iter()
+            .chain(unconfirmed.into_iter().take(MOST_UNCONFIRMED))
             .map(|card| position.cite_card(card))
             .collect::<Vec<_>>()
     };
     let since = position
         .handoff
         .map_or("No earlier handoff is known.".into(), |(path, _)| format!("Since {}.", literal(path)));
+    let inferred =
+        position.loose_ends().into_iter().map(|line| line.text.trim_start_matches("Open: ").to_owned());
+    let open: Vec<String> = position
+        .member
+        .next_action
+        .iter()
+        .chain(&position.member.open_items)
+        .cloned()
+        .chain(inferred)
+        .collect();
     let text = [
         format!("# SHEET — {name} — {}\n\n", day(position.now)),
         format!(
@@ -64,7 +79,7 @@ pub(super) fn draft(position: &Position<'_>) -> (String, String) {
         ),
         format!("**Bridge HEAD:** {}\n", position.map.bridge.head.as_deref().unwrap_or("none")),
         format!("\n## WAKE LINE\n\n{WAKE_LINE_PLACEHOLDER}\n"),
-        section("Open items", &position.member.open_items),
+        section("Open items", &open),
         format!("\n<!-- {BEGIN} -->\n"),
         format!("\n## Covers\n\n{since}\n"),
         section("Commits", &commits),

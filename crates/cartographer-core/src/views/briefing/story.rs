@@ -15,8 +15,7 @@ use crate::views::briefing::budget::fit;
 /// The most characters in a story, unless another number is asked for.
 pub const DEFAULT_BUDGET: usize = 9000;
 const SMALLEST_BUDGET: usize = 400;
-const YIELD: &str =
-    "\n## Yield\nThe operator expects this told back in a few lines, and work to wait for their go.\n";
+const YIELD: &str = "\n## Yield\nThe operator expects this told back in a few lines, and work to wait for their go. `automap lace --yield TEXT` records it.\n";
 
 /// Why a story is told.
 #[derive(Clone, Copy, Debug, PartialEq)]

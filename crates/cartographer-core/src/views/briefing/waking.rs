@@ -1,7 +1,7 @@
 //! The whole story of one crew member: the confirmed facts, then where they left off and what happened since.
 
 use super::boot;
-use super::draft::{Draft, FactLine};
+use super::draft::{FactLine, StoryDraft};
 use super::position::Position;
 use crate::base::text::{count, shorten};
 use crate::base::time::ago;
@@ -12,9 +12,9 @@ use crate::model::alert::AlertKind;
 use crate::model::fact::Fact;
 use crate::model::once::State;
 use crate::views::briefing::budget::Section;
-use crate::views::map::DriftKind;
+use crate::views::map::{DriftKind, WaitKind};
 
-pub(super) fn draft(position: &Position<'_>) -> Draft {
+pub(super) fn draft(position: &Position<'_>) -> StoryDraft {
     let Position { confirmed, member, map, .. } = position;
     let line = |fact: &Fact| FactLine {
         id: fact.id,
@@ -25,7 +25,7 @@ pub(super) fn draft(position: &Position<'_>) -> Draft {
         is_urgent: fact.pinned || confirmed.own_relapse(fact, &member.name).is_some(),
         retires: fact.retires.clone(),
     };
-    let mut draft = Draft {
+    let mut draft = StoryDraft {
         crew: member.name.clone(),
         stamp: confirmed.memory.ledger.stamp(),
         facts: confirmed.facts_for(&member.name, None).into_iter().map(line).collect(),
@@ -37,12 +37,12 @@ pub(super) fn draft(position: &Position<'_>) -> Draft {
             .filter(|finding| finding.misleads())
             .map(|finding| (finding.facts.clone(), finding.message.clone()))
             .collect(),
-        ..Draft::default()
+        ..StoryDraft::default()
     };
     if position.has_fleet() {
         draft.questions = questions(position);
         draft.fleet = vec![
-            Section::new("Scan: where you left off", "map", 0.14, left_off(position)),
+            Section::new("Scan: where you left off", "map", 0.2, left_off(position)),
             Section::new(
                 "Translate: what happened since, in the crew's own unconfirmed words",
                 "map",
@@ -70,8 +70,7 @@ fn left_off(position: &Position<'_>) -> Vec<String> {
             "Which crew member you are is unknown, so your handoff is too. AUTOMAP_CREW names one.".into()
         }
         None if !position.traces(None).is_empty() => {
-            let last = position.own.last_wrote().max(position.own.commits.first().map(|commit| commit.at));
-            let when = ago(last.unwrap_or_default(), position.now);
+            let when = ago(position.last_present(), position.now);
             format!(
                 "You left no handoff, so your last session ({when}) is inferred from your latest documents, mail and commits."
             )
@@ -89,6 +88,17 @@ fn left_off(position: &Position<'_>) -> Vec<String> {
     lines.extend(position.handoff.map(|_| {
         format!("Wake line: {}", member.wake_line.as_deref().unwrap_or("unknown; the handoff has none."))
     }));
+    if let Some(left) = position.left() {
+        lines.extend(member.next_action.iter().map(|action| format!("Next action: {action}")));
+        lines.extend(left.cautions.iter().take(3).map(|caution| format!("Take care: {caution}")));
+        lines.extend(
+            (!left.read_first.is_empty())
+                .then(|| format!("Read first: {}", crate::model::alert::some_of(&left.read_first, 6))),
+        );
+    }
+    let waiting =
+        position.map.waiting.iter().filter(|wait| wait.from == member.name && wait.kind == WaitKind::Request);
+    lines.extend(waiting.take(3).map(|wait| format!("The operator has yet to answer: {}", wait.text)));
     lines.push(format!(
         "Last correction you got: {}",
         position.last_correction().map_or("none on record.".into(), |card| position.cite_card(card))
@@ -154,7 +164,7 @@ fn happened_since(position: &Position<'_>) -> Vec<String> {
         cards.authors.roster,
         &position.member.name,
         position.member.station.as_deref(),
-        position.closed(),
+        position.last_present(),
     );
     let letter = |(path, facts): &(&str, &crate::catalog::DocumentFacts)| {
         format!(

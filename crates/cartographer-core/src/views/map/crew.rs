@@ -43,6 +43,8 @@ records! {
         handoff: Option<String>,
         /// Its one line for the next session.
         wake_line: Option<String>,
+        /// What it says to do first, unless that has been done.
+        next_action: Option<String>,
         /// What it leaves unfinished.
         open_items: Vec<String>,
         /// Paths of the mail that came since they last wrote, newest first.
@@ -132,9 +134,11 @@ fn member(
     Member {
         name: name.to_owned(),
         station: station.map(str::to_owned),
-        phase: phase.map_or(live.map(|_| Phase::Telling), |(at, _, phase)| {
-            Some(if has_moved_on(*at) { Phase::Telling } else { *phase })
-        }),
+        phase: phase
+            .filter(|(at, ..)| !has_moved_on(*at))
+            .map(|(.., phase)| *phase)
+            .or((activity != Activity::Silent && (live.is_some() || phase.is_some()))
+                .then_some(Phase::Telling)),
         last_seen,
         activity,
         context: live.map(|session| session.context).filter(|fill| fill.used > 0),
@@ -144,11 +148,18 @@ fn member(
         working_path: document.filter(|_| commit.is_none()).map(|(path, _)| (*path).to_owned()),
         handoff: handoff.map(|(path, _)| path.to_owned()),
         wake_line: state.and_then(|state| state.wake_line.clone()),
+        next_action: state.and_then(|state| state.next_action.clone()),
         open_items: state.map(|state| state.open_items.clone()).unwrap_or_default(),
-        new_mail: mail_for(authors.catalog, roster, name, station, work.last_wrote())
-            .into_iter()
-            .map(|(path, _)| path.to_owned())
-            .collect(),
+        new_mail: mail_for(
+            authors.catalog,
+            roster,
+            name,
+            station,
+            work.last_worked().unwrap_or_else(|| crate::features::work::a_week_before(now)),
+        )
+        .into_iter()
+        .map(|(path, _)| path.to_owned())
+        .collect(),
         drift: drift(work, activity, conditions, now),
         loop_capture: loop_capture(&work.commits, now),
         finished_in: Vec::new(),
@@ -187,8 +198,15 @@ pub(super) fn settle_items(
         let listed = Edition {
             blob: facts.blob,
             when: facts.when,
-            open_items: std::mem::take(&mut member.open_items),
+            open_items: member
+                .next_action
+                .iter()
+                .cloned()
+                .chain(std::mem::take(&mut member.open_items))
+                .collect(),
         };
         (member.open_items, member.finished_in) = Reports::settle(&listed, &member.name, authors, documents);
+        member.next_action.take_if(|action| !member.open_items.contains(action));
+        member.open_items.retain(|item| Some(item) != member.next_action.as_ref());
     }
 }

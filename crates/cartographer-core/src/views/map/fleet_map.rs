@@ -27,6 +27,12 @@ records! {
         path: String,
         /// The station that made it.
         station: String,
+        /// Who is waiting on the operator, the most pressing first.
+        waiting: Vec<super::Wait>,
+        /// Those that have been dismissed.
+        dismissed: Vec<super::Wait>,
+        /// What keeps coming back in the journals.
+        recurring: Vec<super::recurring::Topic>,
         /// Ranked, and without those that are silenced.
         alerts: Vec<Alert>,
         /// How often something was said again in each of the last eight weeks, the latest last.
@@ -117,7 +123,10 @@ records! {
         fact: Id,
         title: String,
         path: String,
+        quote: String,
+        source: String,
         guards: Vec<Guard>,
+        guards_in_words: Vec<String>,
         #[serde(flatten)]
         record: TrackRecord,
     }
@@ -168,6 +177,13 @@ impl FleetMap {
         let here = self.stations.iter_mut().filter(|station| station.is_here);
         here.for_each(|station| station.uncommitted_files = paths.as_ref().map_or(0, Vec::len));
         self.bridge.uncommitted = paths;
+    }
+
+    /// All that can be notified of and dismissed, whether it has been or not.
+    pub fn all_alerts(&self) -> impl Iterator<Item = Alert> {
+        let waiting = self.waiting.iter().map(|wait| wait.alert(self.drawn));
+        let dismissed = self.dismissed.iter().map(|wait| Alert { silenced: true, ..wait.alert(self.drawn) });
+        self.alerts.iter().chain(&self.silenced).cloned().chain(waiting).chain(dismissed)
     }
 
     /// What this station tells the others about itself.

@@ -7,11 +7,13 @@ mod crew;
 mod drift;
 mod fleet_map;
 mod records;
+mod recurring;
 mod render;
 mod repeat_alerts;
 mod sessions;
 mod stations;
 mod survey;
+mod waiting;
 
 pub use activity::Activity;
 pub use conditions::{BridgeState, Conditions, Coverage, HandoffCheck, Heartbeat, IndexCoverage, Remote};
@@ -24,3 +26,5 @@ pub use sessions::SessionView;
 const RECENT: i64 = 7 * crate::base::time::DAY;
 
 pub use sessions::sheet_due;
+
+pub use waiting::{Wait, WaitKind};

@@ -53,6 +53,12 @@ impl FleetMap {
         environment.add_filter("position", move |at: Option<String>| {
             time(at).map_or(-1, |at| 100 - 100 * age(at, now) / span)
         });
+        // Only the page's own script may run, whatever a document holds.
+        environment.add_global(
+            "nonce",
+            crate::base::Id::of("nonce", &[&now.as_nanosecond().to_string(), &self.bridge.path]).to_string(),
+        );
+        environment.add_global("script", Value::from_safe_string(include_str!("map.js").to_owned()));
         environment.add_global("mark", Value::from_safe_string(format!("{RENDER_MARK} map -->")));
         environment.add_global(
             "timeline_start",

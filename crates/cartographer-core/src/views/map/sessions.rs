@@ -42,7 +42,21 @@ records! {
         sheet_due: Option<String>,
         /// That rests on a guessed window.
         is_guess: bool,
+        /// What it waits for the operator at, and since when.
+        stands_at: Option<(Pause, Timestamp)>,
     }
+}
+
+/// Where a session cannot go on by itself.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum Pause {
+    /// The agent has asked something.
+    #[strum(to_string = "a question")]
+    Question,
+    /// The client asks whether a call may run.
+    #[strum(to_string = "a permission prompt")]
+    Permission,
 }
 
 impl SessionView {
@@ -57,8 +71,21 @@ impl SessionView {
             .and_then(|binding| binding.ended)
             .is_some_and(|ended| session.last_active().is_none_or(|last| age(ended, last) < 60));
         let is_live = !has_ended && session.last_active().is_some_and(|last| age(last, now) < OVER_AFTER);
+        let prompted = authors
+            .catalog
+            .facts
+            .bindings
+            .get(&session.id)
+            .and_then(|binding| binding.prompted)
+            .filter(|at| session.last_at <= Some(*at));
+        let asked = session
+            .last_at
+            .filter(|_| session.is_asking && session.is_human())
+            .map(|at| (Pause::Question, at));
+        let stands_at = asked.or(prompted.map(|at| (Pause::Permission, at))).filter(|_| is_live);
         let (sheet_due, is_guess) = sheet_due(session, &context, authors.settings, now);
         Self {
+            stands_at,
             id: session.id.clone(),
             label: session.label().to_owned(),
             station: authors.station.to_owned(),

@@ -11,7 +11,7 @@ use super::fleet_map::{Correspondence, FactRecord, Moment, Proposal, RelapseCoun
 use super::stations::stations;
 use super::{Activity, Conditions, FleetMap, Queue, RECENT, SessionView};
 use crate::base::Id;
-use crate::base::text::file_name;
+use crate::base::text::{file_name, shorten};
 use crate::base::time::age;
 use crate::features::cards::{Cards, Status, UNSHOWN, is_said};
 use crate::features::documents::Documents;
@@ -80,6 +80,19 @@ impl Survey<'_> {
         };
         (map.silenced, map.alerts) =
             alerts(&map, &conditions.faults, self.cards).into_iter().partition(|alert| alert.silenced);
+        let is_dismissed = |wait: &super::Wait| {
+            authors
+                .catalog
+                .status
+                .alerts
+                .get(&wait.id)
+                .and_then(|open| open.silent_until)
+                .is_some_and(|until| map.drawn < until)
+        };
+        (map.dismissed, map.waiting) = super::waiting::waiting(&map, authors, self.work, self.documents)
+            .into_iter()
+            .partition(is_dismissed);
+        map.recurring = super::recurring::recurring(authors.catalog, self.memory);
         map.stations = stations(authors.roster, &map, &conditions.heartbeats);
         map
     }
@@ -228,6 +241,9 @@ impl Survey<'_> {
             fact: fact.id,
             title: fact.title.clone(),
             path: fact.path(),
+            quote: shorten(if fact.quote.is_empty() { &fact.text } else { &fact.quote }, 400),
+            source: fact.source.to_string(),
+            guards_in_words: fact.guards().map(|guard| guard.to_string()).collect(),
             guards: fact.guards().collect(),
             record: self.memory.track_record(fact.id),
         };

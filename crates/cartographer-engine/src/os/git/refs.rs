@@ -170,6 +170,25 @@ impl Repo {
         loose.chain(packed.into_iter().map(str::to_owned)).map(|name| format!("{FETCHED}/{name}")).collect()
     }
 
+    /// A commit without files, whose message is `record`.
+    pub(crate) fn note(&self, parent: Option<Oid>, record: &impl serde::Serialize) -> Result<Oid, String> {
+        let git = &self.git;
+        let write = || -> Result<Oid, Box<dyn std::error::Error>> {
+            let tree = git.find_tree(git.treebuilder(None)?.write()?)?;
+            let author = git2::Signature::now("automap", "automap@localhost")?;
+            let parent = parent.map(|parent| git.find_commit(parent)).transpose()?;
+            Ok(git.commit(
+                None,
+                &author,
+                &author,
+                &serde_json::to_string(record)?,
+                &tree,
+                &Vec::from_iter(&parent),
+            )?)
+        };
+        write().map_err(|cause| cause.to_string())
+    }
+
     /// Only for refs of the product's own.
     pub(crate) fn delete_ref(&self, name: &str) {
         let _ = self.git.find_reference(name).and_then(|mut reference| reference.delete());

@@ -6,7 +6,9 @@ use std::time::Instant;
 
 use cartographer_core::base::{ObjectId, Result};
 use cartographer_core::catalog::{Catalog, CommitFacts};
-use cartographer_core::features::intake::{self, Change, CommitIntake, DocumentIntake, Version, Watch};
+use cartographer_core::features::intake::{
+    self, Change, CommitIntake, DocumentIntake, Draft, Version, Watch,
+};
 use cartographer_core::guards::watchlist::{Retired, Watchlist};
 use cartographer_core::model::fact::MEMORY_FOLDER;
 use cartographer_core::model::ledger::LEDGER_FOLDER;
@@ -245,6 +247,8 @@ impl<'a> Intake<'a> {
         );
         change.moved_from = moved.map(|moved| moved.path.as_str());
         if is_read {
+            let declarations = || Draft::of_team_file(self.rules, &changed.path, &bytes);
+            let draft = draft.or_else(|| (!self.home.is_document(&changed.path)).then(declarations));
             DocumentIntake::new(self.catalog).take_document(self.rules, change, draft);
         }
         if let Some(watch) = watch {
@@ -268,7 +272,7 @@ impl<'a> Intake<'a> {
     fn is_source(&self, path: &str) -> bool {
         let is_own = is_under(path, LEDGER_FOLDER) && path.ends_with(".json")
             || is_under(path, MEMORY_FOLDER) && !self.audit.is_users_own(path);
-        self.home.is_document(path) && !is_own
+        (self.home.is_document(path) || self.home.is_team_file(path)) && !is_own
     }
 
     fn note_missing(&mut self, object: Oid, commit: ObjectId) {

@@ -49,6 +49,8 @@ pub enum HookEvent {
     },
     /// The context is about to be compacted, for this reason.
     BeforeCompaction(Option<String>),
+    /// The client asks the operator whether a call may run.
+    Permission,
     /// The session ends, for this reason.
     End(Option<String>),
     /// Nothing that matters here.

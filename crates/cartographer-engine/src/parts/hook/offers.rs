@@ -158,7 +158,7 @@ impl Offers<'_> {
                 let WaitingPoint { card, quote, text, guards, .. } = points.swap_remove(at - facts.len());
                 let offer = Offer::of_text(&text);
                 self.make(Offer {
-                    card: Some(card),
+                    card,
                     quote,
                     guards: guards.unwrap_or(offer.guards),
                     is_repeat: true,

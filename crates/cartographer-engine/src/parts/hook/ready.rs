@@ -9,13 +9,14 @@ use cartographer_core::features::documents::Documents;
 use cartographer_core::features::snapshot::Snapshot;
 use cartographer_core::features::waiting_points::WaitingPoint;
 use cartographer_core::read::transcript::Session;
-use cartographer_core::views::briefing::{Briefing, Draft};
+use cartographer_core::views::briefing::{Briefing, StoryDraft};
 use cartographer_core::views::map::FleetMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::os::home::Home;
 use crate::os::{clock, files};
-use crate::{Home, Projects};
+use crate::parts::projects::Projects;
 
 const FOLDER: &str = "ready";
 const POINTS: &str = "points.json";
@@ -46,7 +47,7 @@ struct SavedDraft {
     /// Of the bridge's tips and the settings. `None` while the sources are being read.
     basis: Option<Id>,
     made: Timestamp,
-    draft: Draft,
+    draft: StoryDraft,
 }
 
 pub(crate) struct Ready<'a> {
@@ -117,7 +118,7 @@ impl<'a> Ready<'a> {
     }
 
     /// The story for `crew`, if it is of the ledger with this stamp, and whether all else in it is current too.
-    pub(crate) fn draft(&self, crew: &str, stamp: &str) -> Option<(Draft, bool)> {
+    pub(crate) fn draft(&self, crew: &str, stamp: &str) -> Option<(StoryDraft, bool)> {
         let saved: SavedDraft = files::load(&self.folder.join(draft_file(crew)))?;
         let is_current = saved.basis.is_some()
             && saved.basis == self.basis()

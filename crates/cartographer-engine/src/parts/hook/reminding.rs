@@ -6,7 +6,7 @@ use cartographer_core::base::{Id, Result};
 use cartographer_core::catalog::{Event, Use};
 use cartographer_core::features::reminders;
 use cartographer_core::guards::{Action, ActiveFact, Ground};
-use cartographer_core::views::briefing::{Draft, Listener, Occasion};
+use cartographer_core::views::briefing::{Listener, Occasion, StoryDraft};
 use jiff::Timestamp;
 
 use super::notes::Notebook;
@@ -47,7 +47,7 @@ impl<'a> Reminding<'a> {
     }
 
     /// Starts the context afresh with a story, and with the work that it was in the middle of.
-    pub(crate) fn brief(&self, draft: &Draft, occasion: Occasion) -> Result<String> {
+    pub(crate) fn brief(&self, draft: &StoryDraft, occasion: Occasion) -> Result<String> {
         let known: BTreeSet<Id> = self.already_known().into_iter().collect();
         let needed: rustc_hash::FxHashSet<Id> =
             self.facts().iter().map(|fact| fact.id).filter(|id| !known.contains(id)).collect();

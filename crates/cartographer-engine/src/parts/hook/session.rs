@@ -43,6 +43,7 @@ pub(crate) fn note_session(scene: &Scene<'_>) {
     }
     match call.event {
         HookEvent::Start(Beginning::Compact) => scene.session.edit(|notes| notes.nudged_in = None),
+        HookEvent::Permission => events.push(Event::Prompted { session, prompted: now }),
         HookEvent::End(_) => events.push(Event::Ended { session, ended: now }),
         _ => {}
     }

@@ -57,17 +57,11 @@ pub(super) fn propose(
     wanted.retain(|path, content| !repo.is_committed(path, content.as_deref()));
     record.mended.retain(|path| wanted.contains_key(path));
 
-    let subject = match (&verdicts[..], record.mended.is_empty()) {
-        (_, false) => "put memory right".to_owned(),
-        ([], true) => "redraw permanent memory".to_owned(),
-        ([only], true) => only.operation().map(|operation| operation.summary()).unwrap_or_default(),
-        (several, true) => format!("record {}", count(several.len(), "verdict")),
+    let message = if record.mended.is_empty() {
+        Proposed::of_verdicts(&verdicts).message
+    } else {
+        Proposed::message("put memory right", &verdicts)
     };
-    let trailers: Vec<String> = verdicts.iter().map(|file| format!("{TRAILER} {}", file.id())).collect();
-    let message = format!(
-        "automap: {subject}\n\n{}",
-        if trailers.is_empty() { format!("{TRAILER} none") } else { trailers.join("\n") }
-    );
     // The hot index last, so that it never links to a page that is not there yet.
     let mut files: Vec<_> = wanted.into_iter().collect();
     files.sort_by_key(|(path, content)| {

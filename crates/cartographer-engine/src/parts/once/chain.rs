@@ -153,21 +153,10 @@ impl Chain<'_> {
     }
 
     pub(super) fn append(&self, parent: Option<Oid>, record: Record) -> Result<Link> {
-        let git = &self.repo.git;
-        let write = || -> Result<Oid, Box<dyn std::error::Error>> {
-            let tree = git.find_tree(git.treebuilder(None)?.write()?)?;
-            let author = git2::Signature::now("automap", "automap@localhost")?;
-            let parent = parent.map(|parent| git.find_commit(parent)).transpose()?;
-            Ok(git.commit(
-                None,
-                &author,
-                &author,
-                &serde_json::to_string(&record)?,
-                &tree,
-                &Vec::from_iter(&parent),
-            )?)
-        };
-        Ok(Link { commit: write().explain("cannot record the key", files::DISK_REMEDY)?, record })
+        Ok(Link {
+            commit: self.repo.note(parent, &record).explain("cannot record the key", files::DISK_REMEDY)?,
+            record,
+        })
     }
 
     /// Needs the lock.

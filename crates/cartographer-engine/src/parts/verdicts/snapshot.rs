@@ -3,7 +3,7 @@
 use cartographer_core::base::{Id, ObjectId, Result};
 use cartographer_core::guards::Rulebook;
 use cartographer_core::model::ledger::{LEDGER_FOLDER, Ledger};
-use cartographer_core::views::briefing::Draft;
+use cartographer_core::views::briefing::StoryDraft;
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
@@ -52,14 +52,14 @@ pub(crate) struct SavedRulebook {
     /// Facts that only the catalog shows to be contested.
     withheld: Vec<Id>,
     pub(crate) rulebook: Rulebook,
-    pub(crate) story: Draft,
+    pub(crate) story: StoryDraft,
 }
 
 impl SavedRulebook {
     pub(super) fn of(ledger: &Ledger, basis: Basis, withheld: Vec<Id>) -> Self {
         let mut rulebook = Rulebook::of(ledger, clock::now());
         rulebook.withhold(&withheld);
-        Self { basis, withheld, rulebook, story: Draft::of_ledger(ledger, clock::now()) }
+        Self { basis, withheld, rulebook, story: StoryDraft::of_ledger(ledger, clock::now()) }
     }
 
     /// The last one that was saved, however old.
@@ -77,7 +77,7 @@ impl SavedRulebook {
             basis: self.basis.clone(),
             withheld: self.withheld.clone(),
             rulebook: self.rulebook.for_tools(),
-            story: Draft::default(),
+            story: StoryDraft::default(),
         };
         files::cache(&home.state, FILE_FOR_TOOLS, &for_tools).and(files::cache(&home.state, FILE, self))
     }
