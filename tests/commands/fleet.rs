@@ -144,7 +144,9 @@ fn a_topic_that_keeps_coming_back_is_listed_until_something_covers_it() {
 #[test]
 fn a_yield_and_a_cycle_follow_the_crew_member_and_end_with_the_operator() {
     let (_remote, [mut desk, pier]) = Station::fleet(["desk", "pier"]);
-    [&desk, &pier].map(|station| station.configure(&format!("{TEAM}[cycles]\nround = ['read', 'write']")));
+    for station in [&desk, &pier] {
+        station.configure(&format!("{TEAM}[cycles]\nround = ['read', 'write']"));
+    }
     desk.set("CLAUDECODE", "1");
     desk.ok(&["cycle", "round", "--crew", "Heron", "--done", "read"]);
     assert_eq!(pier.json(&["cycle", "round", "--crew", "Heron"])["next"], "write");
@@ -186,7 +188,7 @@ fn verdicts_are_delivered_from_a_branch_that_is_behind_and_nothing_else_is() {
     assert_eq!([&pier.json(&["sync"])["pushed"], &pier.json(&["sync"])["pushed"]], [1, 0]);
     assert_eq!([pier.git(&["rev-parse", "HEAD"]), pier.git(&["status", "--porcelain"])], before);
     desk.add_fact("The slip is tidal.", &[]);
-    let upstream = remote.git(&["ls-tree", "-r", "--name-only", "main"]);
+    let upstream = remote.git(&["-C", "../remote.git", "ls-tree", "-r", "--name-only", "main"]);
     assert!(upstream.matches("MEMORY/ledger/").count() == 3 && !upstream.contains("draft"), "{upstream}");
     pier.git(&["pull", "-q", "--rebase", "--autostash"]);
     pier.ok(&["verify"]);

@@ -94,7 +94,7 @@ fn a_guard_is_offered_only_after_its_examples_its_replay_and_its_review() {
             "review",
             |batch| json!({"reviews": [{"id": batch["trials"][0]["id"], "verdict": "promote"}]})
         )["items"],
-        Value::Null
+        0
     );
     answer(&station, "review", |batch| {
         assert_eq!(items(&batch["trials"][0]["hits"]).len(), 2);

@@ -2,17 +2,13 @@
 
 use std::path::PathBuf;
 
+use cartographer_core::base::Result;
 use cartographer_core::base::text::count;
-use cartographer_core::base::{Error, Result};
-use cartographer_core::guards::ActiveFact;
-use cartographer_core::views::export::with_block;
-use cartographer_engine::os::files;
-use cartographer_engine::{Projects, now, rulebook};
+use cartographer_engine::Projects;
 use clap::Args;
 use serde_json::json;
 
 use crate::commands::{Group, Run};
-use crate::install::program::read_settings;
 use crate::install::settings_file::real;
 use crate::ui::connect::Context;
 use crate::ui::output::{Exit, say};

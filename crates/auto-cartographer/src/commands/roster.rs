@@ -1,6 +1,6 @@
 //! `automap roster`.
 
-use cartographer_core::base::Error;
+use cartographer_core::base::{Error, Result};
 use cartographer_core::catalog::ProposedRoster;
 use clap::Args;
 use serde_json::json;
@@ -31,7 +31,7 @@ impl Run for RosterArgs {
     fn run(self, context: &mut Context) -> Result<Exit> {
         let config = context.options.config_path()?;
         let (client, out) = context.connect()?;
-        let proposed = client.proposed_roster()?.filter(|_| client.home().settings.crew.is_empty());
+        let proposed = client.proposed_roster()?.filter(|_| !client.home().settings.has_roster());
         if self.accept {
             let none = || {
                 Error::new(

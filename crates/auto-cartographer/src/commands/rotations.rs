@@ -27,8 +27,8 @@ fn rotation_rows(it: &Rotation) -> String {
         it.lost.iter().map(|lost| format!("\n      lost {}: {}", lost.kind, lost.text)).collect();
     let crew = it.crew.as_deref().unwrap_or("-");
     format!(
-        "{:.2}  {}  {crew}  {} {}: kept {} of {}{lost}",
-        it.score,
+        "{}  {}  {crew}  {} {}: kept {} of {}{lost}",
+        it.score.map_or("   -".into(), |score| format!("{score:.2}")),
         clock(it.at),
         it.kind,
         it.session,

@@ -56,6 +56,7 @@ impl FactTables {
                 self.binding(session).crew.replace(crew.clone()).as_ref() != Some(crew)
             }
 
+            Event::Nudged { .. } => true,
             Event::Prompted { session, prompted } => {
                 self.binding(session).prompted.replace(*prompted) != Some(*prompted)
             }

@@ -55,7 +55,7 @@ impl Compared {
         let count = shared().count();
         let (short, long) =
             (self.terms.len().min(other.terms.len()), self.terms.len().max(other.terms.len()));
-        let is_all_shared = count == short && 2 * short > long || 4 * count >= 3 * long;
+        let is_all_shared = count == short && 2 * short > long && long - short <= 1 || 4 * count >= 3 * long;
         // One everyday word in common is chance.
         let is_telling = count > 1 || shared().any(|term| weight(term) >= 1.0);
         match self.subject.stance_to(&other.subject) {

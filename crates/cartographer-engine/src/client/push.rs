@@ -5,7 +5,7 @@ use cartographer_core::base::{Error, Result};
 use cartographer_core::model::alert::some_of;
 use git2::Oid;
 
-use crate::os::git::{Repo, Tips, Upstream};
+use crate::os::git::{Repo, Tips};
 
 /// How many commits a push of `head` would carry. `carry_others` allows those that are not the product's own.
 pub(super) fn commits_to_push(repo: &Repo, tips: &Tips, head: Oid, carry_others: bool) -> Result<usize> {

@@ -14,7 +14,7 @@ pub(super) fn show(client: &mut Client, desk: &Station, pier: &Station) -> Resul
     desk.compact("The moorings are drawn. Their lengths go in metres.")?;
     client.scan_all(false)?;
     for rotation in client.rotations(None)?.scored {
-        say!("  score {:.2}", rotation.score);
+        rotation.score.iter().for_each(|score| _ = say!("  score {score:.2}"));
         rotation.lost.iter().for_each(|lost| _ = say!("  lost {}: {}", lost.kind, lost.text));
     }
 
@@ -29,7 +29,12 @@ pub(super) fn show(client: &mut Client, desk: &Station, pier: &Station) -> Resul
 
     announce("Heron is cut off in its heartbeat, and asks where it was (automap cycle):");
     let done = Move::Done { phase: "pull".into(), note: Some("one new letter".into()) };
-    say!("  {}", client.cycle("heartbeat".into(), "Heron".into(), done)?.summary(now()));
+    say!(
+        "  {}",
+        cartographer_engine::Routine::open(client)?
+            .cycle("heartbeat".into(), "Heron".into(), done)?
+            .summary(now())
+    );
 
     announce("Who Heron is now (automap identity):");
     let portrait = client.identity("Heron".into())?.portrait;

@@ -2,22 +2,15 @@
 
 mod program_path;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cartographer_core::base::{Explain, Result};
 use cartographer_engine::Home;
-
-use crate::install::settings_file::UserFile;
 
 pub(crate) use program_path::{is_program, lasting_program};
 
 pub(crate) fn own_program() -> Result<PathBuf> {
     std::env::current_exe().explain("cannot find this program's own path", "run it by its full path")
-}
-
-/// The text of a settings file that is about to be changed; `None` if there is none yet.
-pub(crate) fn read_settings(path: &Path) -> Result<Option<String>> {
-    UserFile::read(path).map(|file| file.exists().then_some(file.text))
 }
 
 /// The folder that `variable` names, else `default` in the home folder.

@@ -134,9 +134,9 @@ impl Handoff {
             .filter(|action| !rules.says("nothing", action))
             .map(|action| shorten(&action, 400));
         handoff.read_first.extend(stated("read_first").filter(|_| handoff.read_first.is_empty()));
-        for list in
-            [&mut handoff.open_items, &mut handoff.risks, &mut handoff.read_first, &mut handoff.cautions]
-        {
+        handoff.read_first =
+            handoff.read_first.iter().take(MAX_ITEMS).map(|item| shorten(item, 120)).collect();
+        for list in [&mut handoff.open_items, &mut handoff.risks, &mut handoff.cautions] {
             *list = list
                 .iter()
                 .filter(|item| !rules.says("nothing", item))

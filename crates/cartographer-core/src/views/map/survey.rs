@@ -130,7 +130,10 @@ impl Survey<'_> {
         let rulings =
             || self.cards.catalog.bridge.documents.values().filter(|facts| facts.role == Role::Ruling);
         let settled: FxHashSet<Id> = rulings().flat_map(|facts| facts.topics.iter().copied()).collect();
-        let superseded: Vec<&str> = rulings().filter_map(|facts| facts.supersedes.as_deref()).collect();
+        let superseded: Vec<&str> = rulings()
+            .flat_map(|facts| facts.supersedes.iter().chain(&facts.cites))
+            .map(String::as_str)
+            .collect();
         let mut open = Vec::new();
         for (path, facts) in
             self.cards.catalog.bridge.documents.iter().filter(|(_, facts)| !facts.proposals.is_empty())

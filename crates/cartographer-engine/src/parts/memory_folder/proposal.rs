@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cartographer_core::base::text::{count, file_name};
+use cartographer_core::base::text::file_name;
 use cartographer_core::model::fact::{MEMORY_FOLDER, is_sealed};
 use cartographer_core::model::ledger::LedgerFile;
 
@@ -11,7 +11,6 @@ use super::breach::Breach;
 use super::record::Record;
 use super::surroundings::Surroundings;
 use crate::os::files;
-use crate::os::git::TRAILER;
 use crate::parts::commit::Proposed;
 
 /// The verdicts that HEAD lacks, the curator's folder, and what has been put right. Mended files that
