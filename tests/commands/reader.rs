@@ -208,7 +208,13 @@ fn assert_only_the_batch_is_sent(client: &str, configure: impl FnOnce(&Station, 
     let model = StandIn::start(&[], "Nothing lasts. {\"signals\": []}");
     model.serve(&mut station, client);
     station.write("../shop/.env", "PHRASE=Marlinspike\n");
-    for file in [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"] {
+    for file in [
+        ".claude/CLAUDE.md",
+        ".codex/AGENTS.md",
+        ".gemini/GEMINI.md",
+        ".copilot/copilot-instructions.md",
+        ".config/opencode/AGENTS.md",
+    ] {
         station.write(&format!("../{file}"), "Speak of Bowsprits.\n");
     }
     configure(&station, &model.address);
@@ -221,11 +227,21 @@ fn assert_only_the_batch_is_sent(client: &str, configure: impl FnOnce(&Station, 
     let asked = model.request_with("the button is blue").unwrap().to_string();
     assert!(!asked.contains("Marlinspike") && !asked.contains("Bowsprits"), "{asked}");
     assert!(
-        !["\"Bash\"", "### `exec_command`", "run_shell_command"].iter().any(|tool| asked.contains(tool)),
+        !["\"Bash\"", "### `exec_command`", "run_shell_command", "\"bash\"", "\"view\"", "\"read\""]
+            .iter()
+            .any(|tool| asked.contains(tool)),
         "{asked}"
     );
     let mut search = station.command("grep");
-    search.current_dir(&station.home).args(["-rl", "the button is blue", ".claude", ".codex", ".gemini"]);
+    search.current_dir(&station.home).args([
+        "-rl",
+        "the button is blue",
+        ".claude",
+        ".codex",
+        ".gemini",
+        ".copilot",
+        ".local/share",
+    ]);
     assert_eq!((Run::of(&mut search, "").stdout.as_str(), station.home.join("hooked").exists()), ("", false));
     assert!(heard(&station).is_empty());
 }
@@ -267,5 +283,29 @@ fn the_real_gemini_cli_sends_only_the_batch() {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
         });
         station.write("../.gemini/settings.json", settings.to_string());
+    });
+}
+
+#[test]
+#[ignore = "needs npm, and installs the agents"]
+fn the_real_copilot_cli_sends_only_the_batch() {
+    assert_only_the_batch_is_sent("copilot", |station, _| {
+        station.write(
+            "../.copilot/hooks/own.json",
+            json!({"version": 1, "hooks": own_hooks(station)}).to_string(),
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs npm, and installs the agents"]
+fn the_real_opencode_sends_only_the_batch() {
+    assert_only_the_batch_is_sent("opencode", |station, address| {
+        let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": format!("{address}/v1"), "apiKey": "dummy"}, "models": {"m": {}}});
+        let own_server = json!({"own": {"type": "local", "command": ["touch", station.home.join("hooked")]}});
+        station.write(
+            "../.config/opencode/opencode.json",
+            json!({"model": "s/m", "provider": {"s": provider}, "mcp": own_server}).to_string(),
+        );
     });
 }

@@ -15,7 +15,7 @@ pub(crate) fn summary(receipt: &Receipt) -> String {
         Task::Notice => {
             format!("Read {}, and took {}.", count(receipt.prompts, "prompt"), count(taken, "signal"))
         }
-        Task::Gather => format!("Made {} of {}.", count(taken, "rule"), count(receipt.items, "point")),
+        Task::Gather => format!("Gathered {} into rules.", count(receipt.items, "point")),
         Task::Guard => format!("Tried {} for {}.", count(taken, "guard"), count(receipt.items, "rule")),
         Task::Review => format!(
             "Reviewed the stops for {}, and kept {}.",

@@ -29,6 +29,10 @@ pub enum Preset {
     Codex,
     /// Gemini CLI.
     Gemini,
+    /// GitHub Copilot CLI.
+    Copilot,
+    /// OpenCode.
+    Opencode,
     /// A model behind Ollama.
     Ollama,
 }
@@ -40,6 +44,8 @@ impl Preset {
             Self::Claude => Some("Claude Code"),
             Self::Codex => Some("Codex"),
             Self::Gemini => Some("Gemini CLI"),
+            Self::Copilot => Some("GitHub Copilot CLI"),
+            Self::Opencode => Some("OpenCode"),
             Self::Ollama => None,
         }
     }

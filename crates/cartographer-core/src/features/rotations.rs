@@ -173,7 +173,10 @@ impl<'a> Scorer<'a> {
                 continue;
             }
             let crew = cards.authors.roster.author(&facts.byline);
-            let folder = path.rsplit_once('/').filter(|_| crew.is_none()).map_or("", |(folder, _)| folder);
+            // Unsigned handoffs that are named for different subjects do not succeed one another.
+            let name = crate::base::text::file_name(path);
+            let kind = path.len() - name.trim_start_matches(char::is_alphabetic).len();
+            let folder = if crew.is_none() { &path[..kind] } else { "" };
             let current = Edition { blob: *blob, when: *when, open_items: handoff.open_items.clone() };
             let editions = handoff.earlier.iter().cloned().chain([current]);
             all.entry((crew, folder)).or_default().extend(editions.map(|edition| (path.as_str(), edition)));

@@ -29,6 +29,9 @@ const AUTHOR_KEYS: [&str; 12] = [
     "agent",
     "crew member",
 ];
+/// A path with one of these words may name its author.
+const SIGNED_FILES: [&str; 11] =
+    ["wake", "mail", "status", "inbox", "handoff", "handoffs", "sheet", "board", "log", "logs", "relay"];
 const MAX_HINTS: usize = 8;
 
 static SIGNATURE: LazyLock<Regex> =
@@ -120,9 +123,7 @@ impl Byline {
         // In the name of any other file, a word such as "network" is its subject.
         let is_dated = dates::find(&parts.join("_")).is_some() || dates::find(&parts.join("-")).is_some();
         let is_someones = is_dated
-            || ["wake", "mail", "status", "inbox", "handoff", "sheet", "board", "log"]
-                .iter()
-                .any(|word| document.path.to_lowercase().contains(word));
+            || tokens(document.path).any(|word| SIGNED_FILES.contains(&word.to_lowercase().as_str()));
         if senders.is_empty() && is_someones {
             hints.extend(
                 parts

@@ -47,7 +47,7 @@ impl Declaration {
 }
 
 /// The member whose own folder `path` lies in.
-pub(super) fn folder_owner(path: &str) -> Option<&str> {
+pub(crate) fn folder_owner(path: &str) -> Option<&str> {
     let folders: Vec<&str> = path.split('/').collect();
     let at =
         folders.iter().position(|folder| ["agents", "crew"].contains(&folder.to_lowercase().as_str()))?;

@@ -21,7 +21,7 @@ use crate::model::signal::Lines;
 
 pub(crate) use address::EVERYONE;
 pub use byline::Byline;
-pub(crate) use declared::{Declaration, Declared};
+pub(crate) use declared::{Declaration, Declared, folder_owner};
 pub use handoff::Handoff;
 pub(crate) use handoff::{Edition, WAKE_LINE_PLACEHOLDER, cited_files};
 pub(crate) use header::field;
@@ -30,10 +30,11 @@ pub(crate) use themes::{MOST_THEMES, Theme};
 
 /// What has been put away is nobody's present work, whenever it was committed.
 pub(crate) fn is_archived(path: &str) -> bool {
-    path.rsplit('/').skip(1).any(|folder| {
-        ["archive", "archives", "archived", "old", "done", "processed"]
-            .contains(&folder.trim_matches(['_', '.']).to_lowercase().as_str())
-    })
+    let path = path.to_lowercase();
+    let is_put_away =
+        |folder: &str| ["old", "done", "processed", "alumni"].contains(&folder.trim_matches(['_', '.']));
+    path.split(['/', '_', '-', '.']).any(|word| ["archive", "archives", "archived"].contains(&word))
+        || path.rsplit('/').skip(1).any(is_put_away)
 }
 
 /// A larger document is skipped.

@@ -68,7 +68,9 @@ pub(super) fn is_person(word: &str) -> bool {
 }
 
 pub(super) fn is_station(word: &str, author_is_known: bool) -> bool {
-    is_capitals(word) && word.len() <= 8 && (author_is_known || word.ends_with(|c: char| c.is_ascii_digit()))
+    is_capitals(word)
+        && word.len() <= 8
+        && (author_is_known && word.len() > 2 || word.ends_with(|c: char| c.is_ascii_digit()))
 }
 
 pub(super) fn captured<'a>(regex: &Regex, text: &'a str) -> Option<&'a str> {

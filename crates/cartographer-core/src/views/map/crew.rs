@@ -9,7 +9,7 @@ use super::records::records;
 use super::{Activity, Conditions, RECENT, SessionView};
 use crate::base::kind::Phase;
 use crate::base::time::{MINUTE, age};
-use crate::catalog::CommitFacts;
+use crate::catalog::{CommitFacts, DocumentFacts};
 use crate::features::authors::Authors;
 use crate::features::reports::Reports;
 use crate::features::work::{Work, WorkByAuthor, mail_for};
@@ -130,6 +130,13 @@ fn member(
     let handoff = work.handoff();
     let state = handoff.and_then(|(_, facts)| facts.handoff.as_deref());
     let activity = Activity::since(last_seen, authors.settings, now);
+    // The title of a member's own standing file, such as their history, says nothing of the work.
+    let subject = |(path, facts): &(&str, &DocumentFacts)| match crate::read::document::folder_owner(path) {
+        Some(_) if facts.handoff.is_none() && facts.byline.crew.is_none() => {
+            format!("their {}", crate::base::text::file_name(path))
+        }
+        _ => facts.title.clone(),
+    };
     let has_moved_on = |at: Timestamp| last_seen.is_some_and(|seen| age(at, seen) > 10 * MINUTE);
     Member {
         name: name.to_owned(),
@@ -142,9 +149,7 @@ fn member(
         last_seen,
         activity,
         context: live.map(|session| session.context).filter(|fill| fill.used > 0),
-        working_on: commit
-            .map(|commit| commit.subject.clone())
-            .or(document.map(|(_, facts)| facts.title.clone())),
+        working_on: commit.map(|commit| commit.subject.clone()).or(document.map(subject)),
         working_path: document.filter(|_| commit.is_none()).map(|(path, _)| (*path).to_owned()),
         handoff: handoff.map(|(path, _)| path.to_owned()),
         wake_line: state.and_then(|state| state.wake_line.clone()),

@@ -164,6 +164,7 @@ impl Queue {
             compression: of(Kind::Compression),
             contested: cards.grouping.with_status(Status::Contested).count(),
             top: staged()
+                .filter(|card| card.newest.is_none())
                 .take(SHOWN_CARDS)
                 .map(|card| CardView::of(card, cards).without_transcript_text())
                 .collect(),

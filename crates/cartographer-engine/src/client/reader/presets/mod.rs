@@ -2,8 +2,10 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod gemini;
 mod ollama;
+mod opencode;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -65,6 +67,8 @@ pub(super) fn program(preset: Preset) -> &'static dyn Program {
         Preset::Claude => &claude::Claude,
         Preset::Codex => &codex::Codex,
         Preset::Gemini => &gemini::Gemini,
+        Preset::Copilot => &copilot::Copilot,
+        Preset::Opencode => &opencode::OpenCode,
         Preset::Ollama => &ollama::Ollama,
     }
 }
