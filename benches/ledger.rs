@@ -37,3 +37,23 @@ pub(crate) fn fill(station: &Station, facts: usize, rejections: usize) {
     station.git(&["commit", "--quiet", "--message", "Add verdicts"]);
     station.ok(&["scan"]);
 }
+
+/// Keeps each text as a fact with its guard records, in an operation of its own.
+pub(crate) fn promote_all(station: &Station, facts: impl Iterator<Item = (String, Value)>) {
+    let id = station.add_fact("Leave the dredger alone.", &[]);
+    let pattern = station.read(&format!("MEMORY/ledger/{}", station.files_in("MEMORY/ledger")[0]));
+    for (text, guards) in facts {
+        let own = pattern
+            .replace(&id, &Id::of("fact", &[&text]).to_string())
+            .replace("Leave the dredger alone", text.trim_end_matches('.'));
+        let mut operation: Value = serde_json::from_str(&own).unwrap();
+        if guards != serde_json::json!([]) {
+            operation["rulings"][0]["fact"]["guards"] = guards;
+        }
+        let text = format!("{operation:#}\n");
+        station
+            .write(&format!("MEMORY/ledger/20260101T000000Z-{}.json", Id::of("operation/1", &[&text])), text);
+    }
+    station.git(&["add", "MEMORY/ledger"]);
+    station.git(&["commit", "--quiet", "--message", "Add verdicts"]);
+}

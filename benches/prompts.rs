@@ -10,7 +10,7 @@ use crate::support::{Station, items};
 const PROMPTS_IN_A_SESSION: usize = 50;
 
 /// Every prompt makes a point, and one in a hundred repeats that of the session before.
-fn write_sessions(station: &Station, prompts: usize) {
+pub(crate) fn write_sessions(station: &Station, prompts: usize) {
     let mut prose = Prose::new();
     let mut point = || {
         format!(

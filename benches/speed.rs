@@ -1,9 +1,10 @@
-//! `cargo bench` prints the speed figures. Sizes, `texts`, `transcripts`, `growth`, `prompts` and `soak` pick some:
+//! `cargo bench` prints the speed figures. Sizes, `texts`, `transcripts`, `growth`, `prompts`, `hooks` and `soak` pick some:
 //! `cargo bench -- 1000 soak`. `brief` shortens the idle window, and `documents=FOLDER` takes the texts from there.
 
 mod bridge;
 mod daily;
 mod growth;
+mod hooks;
 mod ledger;
 mod probe;
 mod prompts;
@@ -52,7 +53,9 @@ fn main() {
     let folder = wanted.extract_if(.., |word| word.starts_with("documents=")).next();
     let mut texts = Texts::of(folder.as_ref().and_then(|word| word.strip_prefix("documents=")));
     if wanted.is_empty() {
-        wanted = ["10000", "texts", "transcripts", "growth", "prompts", "soak"].map(String::from).to_vec();
+        wanted = ["10000", "texts", "transcripts", "growth", "prompts", "hooks", "soak"]
+            .map(String::from)
+            .to_vec();
     }
     let is_wanted = |word: &str| wanted.iter().any(|given| given == word);
     for commits in wanted.iter().filter_map(|size| size.parse::<usize>().ok()) {
@@ -76,6 +79,9 @@ fn main() {
     }
     if is_wanted("prompts") {
         prompts::run();
+    }
+    if is_wanted("hooks") {
+        hooks::run();
     }
     if is_wanted("soak") {
         soak::run();

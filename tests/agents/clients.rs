@@ -73,10 +73,8 @@ fn assert_the_loop_closes(command: &[&str], configure: impl FnOnce(&Station, &Pa
         wait_for("the turn to end", || terminal.shows("Done."));
     } else {
         wait_for("the turn to be held", || model.request_with("yet to run `make check`").is_some());
-        assert!(
-            model.request_with("Nobody else tests your work. (automap").is_some()
-                && model.request_with("It was let through").is_some()
-        );
+        assert!(model.request_with("It was let through").is_some());
+        assert!(model.request_with("Nobody else tests your work. (automap").is_some());
     }
     assert!(model.request_with("Story for").unwrap().to_string().contains(FACT));
     assert!(model.request_with("is a use of `touch moored`").is_some());

@@ -72,16 +72,16 @@ pub(crate) fn alike(term: &str) -> impl Iterator<Item = &'static str> {
 }
 
 /// The stems that belong to a subject with this one.
-pub fn on_topic(term: &str) -> impl Iterator<Item = &'static str> {
+pub(crate) fn on_topic(term: &str) -> impl Iterator<Item = &'static str> {
     TOPICS.beside(term)
 }
 
 /// Whether a stem turns up in talk on any subject.
-pub fn is_everyday(term: &str) -> bool {
+pub(crate) fn is_everyday(term: &str) -> bool {
     LEXICON.everyday.contains(term)
 }
 
-/// The stems that a document may have where a question has this one.
-pub fn near(term: &str) -> impl Iterator<Item = &'static str> {
+/// The stems that a fact may have where a prompt has this one.
+pub(crate) fn near(term: &str) -> impl Iterator<Item = &'static str> {
     NEAR.beside(term)
 }

@@ -174,7 +174,7 @@ fn joined(first: Option<String>, second: Option<String>) -> Option<String> {
 }
 
 fn keep_typed(scene: &Scene<'_>, text: Option<&str>, patience: Patience) -> Result<String> {
-    let offer = text.map(Offer::of_text).or_else(|| Offers { scene }.take());
+    let offer = text.map(Offer::of_text).or_else(|| Offers { scene }.standing());
     let offer = offer.ok_or_else(|| {
         Error::new("nothing has been offered in this session", "type the rule too: `automap keep TEXT`")
     })?;
@@ -182,6 +182,7 @@ fn keep_typed(scene: &Scene<'_>, text: Option<&str>, patience: Patience) -> Resu
     let mut client = Client::hurried(scene.home.clone(), patience.share(0.6));
     // The hook runs in the agent's environment, but the operator has typed this.
     let plan = super::keep(&mut client, &offer, Some(&project), Wording::default(), Via::Terminal)?;
+    Offers { scene }.settle();
     // A verdict that cannot be committed now counts all the same.
     let _ = client.commit();
     let id = plan.outcomes.last().map(|outcome| outcome.id.short()).unwrap_or_default();

@@ -16,15 +16,20 @@ const MOST_WRITTEN: usize = 40;
 const NEAR_EACH: usize = 3;
 const NEAR_CHARS: usize = 200;
 
-const INSTRUCTIONS: &str = "`points` are things that a person told coding agents in one project, each with their words (`said`). \
-Turn them into the rules that later sessions should be given. Give `rules`, a list. Each has: `points`, the ids of all points that one \
-and the same sentence covers (a shared topic is not enough); `wording`, that sentence, clear, specific and without typos, as an \
-instruction or a fact that needs no context and claims no more than was said; `worth`, 3 if agents would keep going wrong without it, \
-2 if it is useful, 1 if it rarely matters; `scope`, \"project\", or \"everywhere\" for a plain habit of the person's; and `cues`, 4 to 10 \
-single words or path globs, in the person's language, that a later request or file would contain when the rule matters, with synonyms, \
-and none that most requests contain. `others` are prompts with similar words: list under `also` each one that makes the same point \
-again, as `prompt` and `quote` (copied exactly). Add `same_as` if an entry of `known` or `written` says the same, or `contradicts` if one \
-says the opposite, with its id. Leave a point out of every rule if it only concerned the task at hand or the feature being built: it is then dropped.";
+const INSTRUCTIONS: &str = "\
+    `points` are things that a person told coding agents in one project, oldest first, each with their words \
+    (`said`). Turn them into the rules that later sessions should be given. Give `rules`, a list. Each has: \
+    `points`, the ids of all points that one and the same sentence covers (a shared topic is not enough, and where \
+    two disagree the later holds); `wording`, that sentence, clear, specific and without typos, as an instruction or \
+    a fact that needs no context and claims no more than was said; `worth`, 3 if agents would keep going wrong \
+    without it, 2 if it is useful, 1 if it rarely matters; `scope`, \"project\", or \"everywhere\" for a plain habit \
+    of the person's; and `cues`, 4 to 10 single words or path globs, in the person's language, that a later request \
+    or file would contain when the rule matters, with synonyms, and none that most requests contain. `others` are \
+    prompts with similar words. Few of them belong: list one under `also`, as `prompt` and `quote` (copied exactly), \
+    only if it states the same rule again or objects that it was broken, and never if it merely asks for that step \
+    this time. Add `same_as` if an entry of `known` or `written` says the same, or `contradicts` if one says the \
+    opposite, with its id. Leave a point out of every rule if its words are only a request or a question about the \
+    task at hand: it is then dropped.";
 
 pub(super) struct Gather;
 

@@ -17,15 +17,20 @@ const DID_CHARS: usize = 60;
 /// A longer prompt that comes again word for word is a template, and no point made twice.
 const LONGEST_RETYPED: usize = 300;
 
-const INSTRUCTIONS: &str = "A person typed these prompts to a coding agent. `before` is the end of what the agent had just said, \
-`did` its last calls, and `wrote` what it then added to its instruction file. Find each point that an agent should still know in a \
-later session, on another task. A `correction` puts right how the agent worked or what it believed, where it could go wrong the same \
-way again. A `decision` is a standing rule, preference, convention or lasting fact about the project. Such points are often made in \
-passing, or as a question or a complaint, and one prompt may hold several; about one prompt in twelve has any. Asking to add \
-something to CLAUDE.md, AGENTS.md or memory always counts. Leave out what only steers the task at hand: requests, bug reports, the \
-design of the feature being built, approvals, plans, templates and pasted text. Give `signals`, a list that may be empty. Each has \
-`prompt` (its id), `kind`, `quote` (the words that carry it, copied exactly from `text`) and `wording` (one sentence that makes sense \
-alone). Add `same_as` with the id of another prompt, or of an entry in `known`, only if it is the very same point.";
+const INSTRUCTIONS: &str = "\
+    A person typed these prompts to a coding agent. Where they are given, `before` is the end of what the agent had \
+    just said, `did` its last calls, and `wrote` what it then added to its instruction file. Find each point that \
+    the person states, and that an agent should still know in a later session, on another task. A `correction` puts \
+    right how the agent worked or what it believed, where it could go wrong the same way again. A `decision` is a \
+    standing rule, preference or convention, a lasting fact about the project, or a settled choice of design, naming \
+    or direction that binds later work. A point may be made in passing, or as a reproach, and one prompt may hold \
+    several; about one prompt in twenty has any. Asking to add something to CLAUDE.md, AGENTS.md or memory always \
+    counts. Never infer a habit: a request to do something now (commit, bump the version, update the docs, run the \
+    tests, use a subagent) is no rule, however often it comes, and nor is a question whether it was done. Leave out \
+    bug reports, small tweaks, approvals, plans, templates and pasted text too. Give `signals`, a list that may be \
+    empty. Each has `prompt` (its id), `kind`, `quote` (the words that carry it, copied exactly from `text`) and \
+    `wording` (one sentence that makes sense alone). Add `same_as` with the id of another prompt, or of an entry in \
+    `known`, only if it is the very same point.";
 
 pub(super) struct Notice;
 
@@ -57,7 +62,7 @@ impl Job for Notice {
                 .filter(|(_, prompt)| !catalog.signals.is_withdrawn(&prompt.source))
         };
         let mut seen: FxHashSet<_> = all()
-            .filter(|(id, _)| catalog.reader.sifted.get(id) == Some(&false))
+            .filter(|(id, _)| catalog.reader.sifted.get(id).is_some())
             .map(|(_, prompt)| same_words(prompt))
             .collect();
         let mut unread: Vec<_> = all()

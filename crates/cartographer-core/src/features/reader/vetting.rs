@@ -20,11 +20,11 @@ pub(super) const RECORDS: &str = "A guard is an object with `on`: \"command\" (w
 words that stand among its arguments, globs allowed; or `pattern`, matched on each single command of a shell line), \"write\" or \"read\" \
 (with `paths`), \"text\" (with `pattern` for what an edit adds, and `paths`), \"message\" (`pattern`, in commits and pull requests), \"tool\" \
 (`pattern` on its name), \"reply\" (`pattern` on the turn's last reply), or \"done\" (`paths`, `needs`). Any may have `unless` (a pattern that \
-excuses, on the whole shell line, the added line or the whole message), `branch` (globs), and `action` (\"refuse\", \"ask\" or \"warn\"). \
-`needs` is {\"run\":[commands]} or {\"edit\":[globs]}, and makes a \"command\" guard hold only while that is owed after edits to `paths`. Patterns \
+excuses, on the whole shell line, the added line or the whole message), `branch` (globs), and `action` (\"refuse\" by default, \"ask\" or \"warn\"). \
+`needs` is {\"run\":[commands, of which any pays]} or {\"edit\":[globs]}, and makes a \"command\" guard hold only while that is owed after edits to `paths`. Patterns \
 are Rust regular expressions, without look-around. Paths are globs from the project's root, and ! excludes. Short options, runners, \
 dry runs and a bare push are understood. An example is a shell line, a path, a text, a message, a tool's name or a reply, as fits; for \
-\"text\" and for `needs`, also give `path`, a file that the guard is about.";
+\"text\" and for `needs`, also give `path` beside `guard`, a file that the guard is about.";
 
 /// A rule that guards are written for.
 pub(super) struct Subject<'a> {

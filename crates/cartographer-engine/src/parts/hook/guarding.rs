@@ -13,6 +13,8 @@ use crate::os::{clock, files};
 
 /// Names the session in which a call was last refused.
 const LAST_REFUSAL: &str = "last-refusal";
+const REPLY_POLLS: usize = 10;
+const REPLY_POLL: std::time::Duration = std::time::Duration::from_millis(50);
 const INSTEAD: &str = "Do it in a way that keeps this rule of the operator's. If there is none, say so: the operator can type `automap allow` to let this call through.";
 const ASK_IN_WORDS: &str =
     "The operator wants to be asked first. Ask them: they can type `automap allow` to let this call through.";
@@ -211,7 +213,18 @@ impl<'a> Guarding<'a> {
         if is_again || !looks_at(Target::Done) && !looks_at(Target::Reply) {
             return HookReply::default();
         }
-        let (duties, last_reply) = self.progress();
+        let (mut duties, mut last_reply) = self.progress();
+        // A client that does not hand over the reply may still be writing it to its transcript.
+        for _ in 0..REPLY_POLLS {
+            if reply.is_none()
+                && last_reply.is_empty()
+                && looks_at(Target::Reply)
+                && self.scene.call.transcript.is_some()
+            {
+                std::thread::sleep(REPLY_POLL);
+                (duties, last_reply) = self.progress();
+            }
+        }
         let mut offences = self.inspector.at_turn_end(
             reply.unwrap_or(&last_reply),
             &duties,

@@ -185,8 +185,8 @@ impl Offers<'_> {
     }
 
     /// What a bare `automap keep` means. The agent's wording of the same words is better than the rules'.
-    pub(crate) fn take(&self) -> Option<Offer> {
-        let own = self.scene.session.edit(|notes| notes.offer.take());
+    pub(crate) fn standing(&self) -> Option<Offer> {
+        let own = self.scene.session.read().offer;
         let is_about = |own: &Offer, latest: &Offer| {
             own.quote.contains(&latest.quote) || latest.quote.contains(&own.quote)
         };
@@ -194,6 +194,10 @@ impl Offers<'_> {
             (Some(own), Some(latest)) if is_about(&own, &latest) => Some(latest),
             (own, _) => own,
         }
+    }
+
+    pub(crate) fn settle(&self) {
+        self.scene.session.edit(|notes| notes.offer = None);
     }
 
     /// Says how many cards wait, once a day.

@@ -48,7 +48,7 @@ impl Content {
 pub(super) type Subjects = FxHashMap<u64, Subject>;
 
 fn key(parts: &[&str]) -> u64 {
-    Id::of("search/3", parts).number()
+    Id::of("search/4", parts).number()
 }
 
 /// Those of the folders, and of the file's name without its ending.

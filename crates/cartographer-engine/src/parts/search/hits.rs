@@ -55,7 +55,7 @@ impl Indexes<'_> {
             .min(self.subjects.len() * 2 + 1);
         let search = || {
             TextIndex::open(self.text_folder)
-                .and_then(|index| index.search(&terms, depth))
+                .and_then(|index| index.search(&terms, self.subjects.len(), depth))
                 .explain("cannot read the search index", "run `automap scan`")
         };
         let by_words = crate::os::panics::contained(search)

@@ -4,21 +4,21 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use tantivy::collector::TopDocs;
-use tantivy::query::{BooleanQuery, BoostQuery, DisjunctionMaxQuery, Query, TermQuery};
+use tantivy::query::{Bm25StatisticsProvider, BooleanQuery, BoostQuery, Query, TermQuery};
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, Term};
+use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, Term};
 
 use super::passages::passages;
-use super::stems::{Sought, analyzer};
+use super::stems::analyzer;
 
 pub(super) type Keys = rustc_hash::FxHashSet<u64>;
 
 const TOKENIZER: &str = "stems";
 const KEY: &str = "key";
-/// Each field with the weight of a match in it.
-const FIELDS: [(&str, f32); 2] = [("title", 0.6), ("passage", 1.0)];
-/// An entry scores its best passage, and this share of the next.
-const SECOND_PASSAGE_SHARE: f32 = 0.5;
+/// An entry is one row with its title and its whole text, and one row for each passage.
+const FIELDS: [&str; 3] = ["title", "whole", "passage"];
+/// What a match in the title counts for, beside one in the whole text and one in the best passage.
+const TITLE_SHARE: f32 = 0.6;
 const PASSAGES_PER_ENTRY: usize = 4;
 const WRITER_BYTES: usize = 20 << 20;
 /// The writer queues text without limit, so it is drained after this much.
@@ -30,7 +30,25 @@ pub(super) type Texts = [String; 2];
 pub(super) struct TextIndex {
     index: Index,
     key: Field,
-    fields: [Field; 2],
+    fields: [Field; 3],
+}
+
+/// BM25 has to count only the rows that have a field, or every word would seem rare and every text long.
+struct AmongRows<'a>(&'a Searcher, u64);
+
+impl Bm25StatisticsProvider for AmongRows<'_> {
+    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
+        self.0.total_num_tokens(field)
+    }
+
+    fn total_num_docs(&self) -> tantivy::Result<u64> {
+        Ok(self.1.max(1))
+    }
+
+    // Deleted rows count until a merge.
+    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
+        Ok(self.0.doc_freq(term)?.min(self.1))
+    }
 }
 
 impl TextIndex {
@@ -40,7 +58,7 @@ impl TextIndex {
         let indexing = TextFieldIndexing::default()
             .set_tokenizer(TOKENIZER)
             .set_index_option(IndexRecordOption::WithFreqs);
-        let fields = FIELDS.map(|(name, _)| {
+        let fields = FIELDS.map(|name| {
             schema.add_text_field(name, TextOptions::default().set_indexing_options(indexing.clone()))
         });
         std::fs::create_dir_all(folder)?;
@@ -85,55 +103,62 @@ impl TextIndex {
                 queued = 0;
             }
             queued += texts.iter().map(String::len).sum::<usize>();
-            let [title, body] = texts;
+            let ([title, body], [in_title, in_whole, in_passage]) = (texts, self.fields);
             for passage in passages(&body) {
-                let mut document = TantivyDocument::default();
-                document.add_u64(self.key, key);
-                self.fields
-                    .iter()
-                    .zip([&title, &passage])
-                    .for_each(|(field, text)| document.add_text(*field, text));
-                writer.add_document(document)?;
+                writer.add_document(tantivy::doc!(self.key => key, in_passage => passage))?;
             }
+            writer.add_document(tantivy::doc!(self.key => key, in_title => title, in_whole => body))?;
         }
         writer.commit()?;
         writer.wait_merging_threads()
     }
 
-    /// Keys with their scores. The query is built from terms, so it has no syntax.
-    pub(super) fn search(&self, terms: &[Sought], limit: usize) -> tantivy::Result<Vec<(u64, f32)>> {
-        let clause = |sought: &Sought, field: Field, weight: f32| -> Box<dyn Query> {
-            let spelling = |(stem, share): &(String, f32)| -> Box<dyn Query> {
-                let term = TermQuery::new(Term::from_field_text(field, stem), IndexRecordOption::WithFreqs);
-                Box::new(BoostQuery::new(Box::new(term), weight * share))
-            };
-            Box::new(DisjunctionMaxQuery::new(sought.0.iter().map(spelling).collect()))
-        };
-        let clauses = terms.iter().flat_map(|sought| {
-            self.fields.iter().zip(FIELDS).map(move |(field, (_, weight))| clause(sought, *field, weight))
-        });
+    /// Keys with their scores, among so many `entries`. The query is built from stems, so it has no syntax.
+    pub(super) fn search(
+        &self,
+        stems: &[String],
+        entries: usize,
+        limit: usize,
+    ) -> tantivy::Result<Vec<(u64, f32)>> {
         let searcher = self.searcher()?;
         let columns = searcher
             .segment_readers()
             .iter()
             .map(|segment| segment.fast_fields().u64(KEY))
             .collect::<tantivy::Result<Vec<_>>>()?;
-        let depth = limit.saturating_mul(PASSAGES_PER_ENTRY).min(searcher.num_docs() as usize + 1);
-        let best = searcher
-            .search(&BooleanQuery::union(clauses.collect()), &TopDocs::with_limit(depth).order_by_score())?;
-        let mut scores: FxHashMap<u64, (f32, Option<f32>)> = FxHashMap::default();
-        for (score, at) in best {
-            if let Some(key) = columns[at.segment_ord as usize].first(at.doc_id) {
-                scores
-                    .entry(key)
-                    .and_modify(|(_, second)| *second = second.or(Some(score)))
-                    .or_insert((score, None));
+        let best = |fields: &[(Field, f32)], rows: u64, limit: usize| {
+            let clause = |stem: &String, (field, weight): &(Field, f32)| -> Box<dyn Query> {
+                Box::new(BoostQuery::new(
+                    Box::new(TermQuery::new(
+                        Term::from_field_text(*field, stem),
+                        IndexRecordOption::WithFreqs,
+                    )),
+                    *weight,
+                ))
+            };
+            let query = BooleanQuery::union(
+                stems.iter().flat_map(|stem| fields.iter().map(move |field| clause(stem, field))).collect(),
+            );
+            let top = TopDocs::with_limit(limit.min(searcher.num_docs() as usize + 1)).order_by_score();
+            let mut scores = FxHashMap::default();
+            for (score, at) in
+                searcher.search_with_statistics_provider(&query, &top, &AmongRows(&searcher, rows))?
+            {
+                columns[at.segment_ord as usize]
+                    .first(at.doc_id)
+                    .into_iter()
+                    .for_each(|key| _ = scores.entry(key).or_insert(score));
             }
-        }
-        // An entry of one passage is all about its subject, as a long one with two good passages is.
-        Ok(scores
-            .into_iter()
-            .map(|(key, (best, second))| (key, best + SECOND_PASSAGE_SHARE * second.unwrap_or(best / 2.0)))
-            .collect())
+            tantivy::Result::Ok(scores)
+        };
+        let [title, whole, passage] = self.fields;
+        let mut scores = best(&[(title, TITLE_SHARE), (whole, 1.0)], entries as u64, limit)?;
+        let passages = best(
+            &[(passage, 1.0)],
+            searcher.num_docs().saturating_sub(entries as u64),
+            limit.saturating_mul(PASSAGES_PER_ENTRY),
+        )?;
+        passages.into_iter().for_each(|(key, score)| *scores.entry(key).or_default() += score);
+        Ok(scores.into_iter().collect())
     }
 }

@@ -2,15 +2,15 @@
 
 use cartographer_core::base::text::shorten;
 
-use super::stems::{Sought, Stems};
+use super::stems::Stems;
 
-/// What one of the query's own words scores. A related word scores its share of that.
+/// What one of the query's own words scores.
 const WORD_POINTS: usize = 10;
 const SNIPPET_CHARS: usize = 220;
 const SNIPPET_SOURCE_BYTES: usize = 200 << 10;
 
 /// The paragraph or item with the most of the query's words, from the first of them on.
-pub(super) fn snippet(body: &str, terms: &[Sought], stemmer: &mut Stems) -> String {
+pub(super) fn snippet(body: &str, terms: &[String], stemmer: &mut Stems) -> String {
     let body = &body[..body.floor_char_boundary(SNIPPET_SOURCE_BYTES)];
     let passages = body
         .split("\n\n")
@@ -18,15 +18,7 @@ pub(super) fn snippet(body: &str, terms: &[Sought], stemmer: &mut Stems) -> Stri
         .filter(|passage| passage.contains(char::is_alphabetic));
     let mut matches = |text: &str| {
         let own = stemmer.of(text);
-        let best = |sought: &Sought| {
-            sought
-                .0
-                .iter()
-                .filter(|(stem, _)| own.contains(stem))
-                .map(|(_, share)| *share)
-                .fold(0.0, f32::max)
-        };
-        (WORD_POINTS as f32 * terms.iter().map(best).sum::<f32>()) as usize
+        WORD_POINTS * terms.iter().filter(|term| own.contains(term)).count()
     };
     // The title is shown anyway, so prose wins a tie with it.
     let scored = passages.enumerate().map(|(index, passage)| {

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use cartographer_core::language::terms::{is_everyday, near, on_topic};
 use rustc_hash::FxHashMap;
 use tantivy::tokenizer::{
     AsciiFoldingFilter, Language, LowerCaser, Stemmer, TextAnalyzer, Token, TokenStream, Tokenizer,
@@ -14,9 +13,6 @@ const QUESTION_WORDS: &str = "a an the and or but if of to in on at by for with 
     she they them their his her what which who whom whose when where why how about into than then so such any some s t ever again";
 /// Korean writes these onto the end of a noun. The longer ones come first.
 const PARTICLES: &str = "에서는 에서 에게 으로 부터 까지 처럼 보다 은 는 을 를 이 가 의 에 와 과 도 로 만";
-const EVERYDAY_SHARE: f32 = 0.6;
-const NEAR_SHARE: f32 = 0.6;
-const TOPIC_SHARE: f32 = 0.3;
 const LONGEST_WORD: usize = 40;
 const LONGEST_QUESTION_WORD: usize = 6;
 
@@ -37,20 +33,6 @@ pub(super) fn analyzer() -> TextAnalyzer {
         .filter(AsciiFoldingFilter)
         .filter(Stemmer::new(Language::English))
         .build()
-}
-
-/// One word of a query: the stems that may stand for it, each with the weight of a match.
-pub(super) struct Sought(pub(super) Vec<(String, f32)>);
-
-impl Sought {
-    fn new(stem: String) -> Self {
-        let weight = if is_everyday(&stem) { EVERYDAY_SHARE } else { 1.0 };
-        let others = near(&stem)
-            .map(|other| (other, NEAR_SHARE))
-            .chain(on_topic(&stem).map(|other| (other, TOPIC_SHARE)));
-        let others = others.map(|(other, share)| (other.to_owned(), weight * share));
-        Self(others.chain([(stem.clone(), weight)]).collect())
-    }
 }
 
 fn is_hangul(c: char) -> bool {
@@ -87,7 +69,7 @@ impl Stems {
     }
 
     /// The distinct words that a query is about.
-    pub(super) fn of_query(&mut self, mut query: &str) -> Vec<Sought> {
+    pub(super) fn of_query(&mut self, mut query: &str) -> Vec<String> {
         let (korean, words): (Vec<&str>, Vec<&str>) = std::iter::from_fn(|| next_word(&mut query))
             .take(64)
             .partition(|word| word.starts_with(is_hangul));
@@ -103,7 +85,7 @@ impl Stems {
         }
         stems.sort();
         stems.dedup();
-        stems.into_iter().map(Sought::new).collect()
+        stems
     }
 }
 
@@ -132,7 +114,7 @@ impl Tokenizer for Words {
 /// Takes the first word off `rest`.
 fn next_word<'a>(rest: &mut &'a str) -> Option<&'a str> {
     // Scripts without spaces are indexed a character at a time.
-    let is_unspaced = |c: char| matches!(c, '\u{3040}'..='\u{9fff}');
+    let is_unspaced = |c: char| cartographer_core::language::is_unspaced(c) && !is_hangul(c);
     let text = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
     let first = text.chars().next()?;
     let ascii = text.bytes().take_while(u8::is_ascii_alphanumeric).count();
