@@ -65,12 +65,7 @@ pub(crate) fn run() {
         station.json(&["status"])["facts"],
         crate::support::items(&station.json(&["guards"])).len()
     );
-    // For a profiler.
-    if std::env::var_os("KEEP").is_some() {
-        println!("{}", station.home.display());
-        std::mem::forget(station);
-        return;
-    }
+
     report(&station, "without");
     let replay = milliseconds(|| _ = station.ok(&["guards", "replay", "--never-run", "git commit --amend"]));
     println!("  a replay of {CALLS} calls: {replay:.0} ms");

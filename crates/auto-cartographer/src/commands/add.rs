@@ -34,11 +34,13 @@ impl Run for AddArgs {
 
     fn run(self, context: &mut Context) -> Result<Exit> {
         let (client, out) = context.connect()?;
-        let mut card = NewCard::default();
-        card.kind = Some(self.kind);
-        card.text = self.text.join(" ");
-        card.title = self.title;
-        card.crew = self.crew;
+        let mut card = NewCard {
+            kind: Some(self.kind),
+            text: self.text.join(" "),
+            title: self.title,
+            crew: self.crew,
+            ..NewCard::default()
+        };
         let card = client.add(card, client.home().station.clone())?;
         out.report(&card, |card| {
             say!("{}", row(card, true));

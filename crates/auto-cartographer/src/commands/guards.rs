@@ -168,7 +168,7 @@ impl Run for GuardsArgs {
             }
             Some(GuardsCommand::Replay(guards)) => {
                 let guards = at_least_one(&guards)?;
-                client.scan_all(false)?;
+                client.read_all()?;
                 let here = Projects::new(client.home()).around(".".as_ref());
                 let trials = trials(client.home(), &guards, None, Some(&here).filter(|_| !self.all));
                 out.report(&trials.iter().map(trial_json).collect::<Vec<_>>(), |_| {

@@ -55,7 +55,7 @@ impl Run for KeepArgs {
         }
         let project = Some(&here).filter(|_| !self.everywhere);
         let plan = if self.dry_run {
-            client.scan_all(false).map(|_| None)?
+            client.read_all().map(|()| None)?
         } else {
             Some(keep(client, &offer, project, Wording::default(), via())?)
         };

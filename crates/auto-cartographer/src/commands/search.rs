@@ -67,12 +67,14 @@ impl Run for SearchArgs {
 
     fn run(self, context: &mut Context) -> Result<Exit> {
         let (client, out) = context.connect()?;
-        let mut query = Query::default();
-        query.since = self
-            .since
-            .map(|since| when(&since, Direction::Past))
-            .transpose()?
-            .map(|since| since.to_zoned(jiff::tz::TimeZone::system()).date());
+        let mut query = Query {
+            since: self
+                .since
+                .map(|since| when(&since, Direction::Past))
+                .transpose()?
+                .map(|since| since.to_zoned(jiff::tz::TimeZone::system()).date()),
+            ..Query::default()
+        };
         query.words = self.query.join(" ");
         query.limit = self.limit;
         query.types = self.types;

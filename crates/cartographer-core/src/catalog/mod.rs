@@ -152,12 +152,6 @@ impl Catalog {
         let gathers_on = (signal.kind == Kind::Compression).then(|| Id::of("session", &[session]));
         self.record(Event::Signal { id, signal: Box::new(signal), source: Box::new(source), gathers_on });
     }
-
-    /// The corrections and decisions of a document.
-    pub fn durable_signals_in(&self, document: &DocumentFacts) -> impl Iterator<Item = &Signal> {
-        let sightings = document.sightings.iter().filter_map(|id| self.signals.sightings.get(id));
-        sightings.map(|sighting| &sighting.signal).filter(|signal| signal.kind.is_durable())
-    }
 }
 
 pub use status::ProposedRoster;

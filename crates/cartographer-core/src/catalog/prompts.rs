@@ -44,7 +44,7 @@ pub(crate) enum Point {
 }
 
 #[derive(Default)]
-pub(crate) struct Points(FxHashMap<u32, Vec<Point>>);
+pub(crate) struct Points(FxHashMap<u32, Vec<(Point, crate::language::subject::Signature)>>);
 
 impl Points {
     pub(crate) fn among(sightings: &Table<Id, Sighting>, prompts: &Table<Id, Prompt>) -> Self {
@@ -62,7 +62,10 @@ impl Points {
     }
 
     pub(crate) fn add(&mut self, point: Point, subject: &Subject) {
-        subject.words().iter().for_each(|word| self.0.entry(*word).or_default().push(point));
+        subject
+            .words()
+            .iter()
+            .for_each(|word| self.0.entry(*word).or_default().push((point, subject.signature())));
     }
 
     /// An earlier making of the same point, a sighting if there is one. `look_up` gives the subjects of those that count.
@@ -72,7 +75,9 @@ impl Points {
         look_up: impl Fn(Point) -> Option<&'a Subject>,
     ) -> Option<Point> {
         let lists = subject.words().iter().filter_map(|word| self.0.get(word));
-        let candidates = lists.flat_map(|points| points.iter().rev().take(LATEST_WITH_WORD)).copied();
+        let candidates = lists.flat_map(|points| points.iter().rev().take(LATEST_WITH_WORD));
+        let candidates =
+            candidates.filter(|(_, other)| subject.may_be_close_to(*other)).map(|(point, _)| *point);
         let same = candidates
             .filter(|point| look_up(*point).and_then(|other| subject.stance_to(other)) == Some(Stance::Same));
         same.min_by_key(|point| matches!(point, Point::Remark(..)))

@@ -204,7 +204,8 @@ pub struct CommitFacts {
     pub is_own: bool,
     /// It has no parent.
     pub is_root: bool,
-    pub(crate) byline: Byline,
+    /// Who signed its subject, once it has been taken in.
+    pub byline: Byline,
 }
 
 /// One use of a retired phrase, or one breach of another guard.

@@ -93,7 +93,7 @@ impl<'a> Places<'a> {
     }
 
     /// The oldest source that is still there, else the oldest.
-    pub(crate) fn best_source<'s>(self, sighting: &'s Sighting) -> Option<&'s Source> {
+    pub(crate) fn best_source(self, sighting: &Sighting) -> Option<&Source> {
         sighting
             .sources
             .iter()

@@ -35,6 +35,17 @@ pub(crate) struct Subject {
     lead: Option<u32>,
 }
 
+/// Enough of a subject to rule out most others without looking it up.
+#[derive(Clone, Copy)]
+pub(crate) struct Signature {
+    bits: u64,
+    words: usize,
+}
+
+fn is_close(shared: usize, short: usize, long: usize) -> bool {
+    shared >= long.clamp(1, 2) && 5 * shared >= 2 * long && 3 * shared >= 2 * short
+}
+
 /// How two statements on one subject stand to each other.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Stance {
@@ -68,6 +79,19 @@ impl Subject {
         &self.words
     }
 
+    pub(crate) fn signature(&self) -> Signature {
+        Signature {
+            bits: self.words.iter().fold(0, |bits, word| bits | 1 << (word % 64)),
+            words: self.words.len(),
+        }
+    }
+
+    /// `false` only if [`Self::stance_to`] would give `None`.
+    pub(crate) fn may_be_close_to(&self, other: Signature) -> bool {
+        let shared = self.words.iter().filter(|word| other.bits >> (*word % 64) & 1 == 1).count();
+        is_close(shared, self.words.len().min(other.words), self.words.len().max(other.words))
+    }
+
     /// Whether it says `earlier` again, or takes it back. Two bans that differ in one word both stand.
     pub(crate) fn overrides(&self, earlier: &Self) -> bool {
         let is_reversed = |word: &u32| {
@@ -97,8 +121,9 @@ impl Subject {
         let (short, long) =
             (self.words.len().min(other.words.len()), self.words.len().max(other.words.len()));
         let swaps_one = short == long && count + 1 == short;
-        let is_close = count >= long.clamp(1, 2) && 5 * count >= 2 * long && 3 * count >= 2 * short;
-        if !is_close || self.label.zip(other.label).is_some_and(|(ours, theirs)| ours != theirs) {
+        if !is_close(count, short, long)
+            || self.label.zip(other.label).is_some_and(|(ours, theirs)| ours != theirs)
+        {
             return None;
         }
         let has_other_numbers =

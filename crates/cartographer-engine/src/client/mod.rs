@@ -173,6 +173,18 @@ impl Client {
         Ok(committed)
     }
 
+    /// Reads what is new, and draws nothing.
+    pub fn read_all(&mut self) -> Result<()> {
+        let mut progress = self.scan(true)?;
+        while !progress.is_read() {
+            (self.connection.on_wait)(Waiting::ForReading(progress));
+            progress = self.scan(false)?;
+        }
+        (self.connection.on_wait)(Waiting::ForReading(Progress::default()));
+        self.connection.release_without_drawing();
+        Ok(())
+    }
+
     /// One pass over all sources, then the map.
     pub fn scan_all(&mut self, may_fetch: bool) -> Result<FleetMap> {
         let sync = self.home().settings.sync.clone();

@@ -1,4 +1,4 @@
-//! The one place that asks the time.
+//! The time by which ages and expiries are judged, which a test can fix. Time limits use the real clock.
 
 use jiff::Timestamp;
 

@@ -151,8 +151,8 @@ impl Run for DemoArgs {
         let correction = correction
             .ok_or_else(|| Error::new("the sample correction was not staged", "report this as a bug"))?;
         announce(&format!("The operator runs: automap promote {} --retire oldpier", correction.id.short()));
-        let mut wording = Wording::default();
-        wording.guards = vec![Guard::short(Shorthand::Retire, "oldpier")];
+        let mut wording =
+            Wording { guards: vec![Guard::short(Shorthand::Retire, "oldpier")], ..Wording::default() };
         let plan = narrator.client.record(
             Intent::Promote { ids: vec![correction.id.to_string()], wording: Box::new(wording) },
             "DESK".into(),
@@ -166,8 +166,8 @@ impl Run for DemoArgs {
         );
         narrator.land(&desk, sample::RELAPSE)?;
         narrator.show_alerts(AlertKind::Relapse)?;
-        let mut outdated = NewCard::default();
-        outdated.text = "Tide heights come from ENGINE/tides/fetch.sh.".into();
+        let mut outdated =
+            NewCard { text: "Tide heights come from ENGINE/tides/fetch.sh.".into(), ..NewCard::default() };
         let ids = vec![narrator.client.add(outdated, "DESK".into())?.id.to_string()];
         narrator.client.record(
             Intent::Promote { ids, wording: Box::default() },

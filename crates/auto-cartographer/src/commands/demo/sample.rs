@@ -114,8 +114,7 @@ impl Station {
     }
 
     pub(super) fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.config = Some(self.config());
+        let mut options = Options { config: Some(self.config()), ..Options::default() };
         options
     }
 

@@ -15,6 +15,15 @@ const MASK: &str = "[masked]";
 /// No shape below is shorter.
 const SHORTEST_BYTES: usize = 10;
 
+const LONGEST_SEARCHED: usize = 2000;
+/// No token of [`ISSUED`] or [`PREFIXED`] is shorter.
+const SHORTEST_ISSUED: usize = 15;
+/// Each match of [`PLACED`], and of [`NAMED`], has one of these.
+const IN_EVERY_PLACE: [&str; 9] =
+    ["curl", "wget", "http", "mysql", "mariadb", "sshpass", "redis-cli", "login", "<"];
+const IN_EVERY_NAME: [&str; 11] =
+    ["pass", "pwd", "_pw", "secret", "token", "key", "credential", "auth", "bearer", "sig", "sessionid"];
+
 /// Credentials that their issuer's prefix gives away.
 static ISSUED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -97,23 +106,36 @@ pub(super) fn mask(text: &str) -> Cow<'_, str> {
             is_token(&found[1]).then(|| format!("://{MASK}{}", &found[2]))
         });
     }
-    replace(&mut text, &ISSUED, |found, _| {
-        // `sk-` also begins ordinary hyphenated names.
-        let is_prose = found[0].contains("sk-")
-            && found[0].matches('-').count() > 3
-            && !found[0].contains(|c: char| c.is_ascii_digit() || c.is_uppercase());
-        (!is_prose).then(|| MASK.to_owned())
-    });
-    replace(&mut text, &PREFIXED, |found, _| {
-        (is_random(&found[1]) && !is_hex(&found[1])).then(|| MASK.to_owned())
-    });
-    replace(&mut text, &PLACED, |found, _| {
-        (!is_reference(&found[2])).then(|| format!("{}{MASK}", &found[1]))
-    });
-    replace(&mut text, &NAMED, |found, before| {
-        let name = found[0].strip_suffix(&found["value"])?;
-        is_named_secret(found, before).then(|| format!("{name}{MASK}"))
-    });
+    // Compiling these takes a hook longer than all else, so a short text is first searched for what each one needs.
+    let lower = (text.len() <= LONGEST_SEARCHED).then(|| text.to_ascii_lowercase());
+    let may_have =
+        |words: &[&str]| lower.as_ref().is_none_or(|lower| words.iter().any(|word| lower.contains(word)));
+    if lower
+        .as_ref()
+        .is_none_or(|lower| lower.split_ascii_whitespace().any(|word| word.len() >= SHORTEST_ISSUED))
+    {
+        replace(&mut text, &ISSUED, |found, _| {
+            // `sk-` also begins ordinary hyphenated names.
+            let is_prose = found[0].contains("sk-")
+                && found[0].matches('-').count() > 3
+                && !found[0].contains(|c: char| c.is_ascii_digit() || c.is_uppercase());
+            (!is_prose).then(|| MASK.to_owned())
+        });
+        replace(&mut text, &PREFIXED, |found, _| {
+            (is_random(&found[1]) && !is_hex(&found[1])).then(|| MASK.to_owned())
+        });
+    }
+    if may_have(&IN_EVERY_PLACE) {
+        replace(&mut text, &PLACED, |found, _| {
+            (!is_reference(&found[2])).then(|| format!("{}{MASK}", &found[1]))
+        });
+    }
+    if may_have(&IN_EVERY_NAME) {
+        replace(&mut text, &NAMED, |found, before| {
+            let name = found[0].strip_suffix(&found["value"])?;
+            is_named_secret(found, before).then(|| format!("{name}{MASK}"))
+        });
+    }
     text
 }
 

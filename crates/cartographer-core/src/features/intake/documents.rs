@@ -76,10 +76,16 @@ impl Draft {
 impl Draft {
     /// Reads only whom a document declares.
     pub fn of_team_file(rules: &Rules, path: &str, bytes: &[u8]) -> Self {
-        let declarations = |(reading, text): (Reading, String)| {
-            (Reading { title: reading.title, declares: reading.declares, ..Reading::default() }, text)
+        let read = |text: String| {
+            let document = crate::read::document::Document::parse(path, &text)?;
+            let reading = Reading {
+                title: document.title(),
+                declares: crate::read::document::Declared::all_in(&document, rules),
+                ..Reading::default()
+            };
+            Ok((reading, text))
         };
-        Self(Self::read(rules, path, bytes, "").0.map(|read| read.map(declarations)))
+        Self(try_decode(bytes).map(read))
     }
 }
 

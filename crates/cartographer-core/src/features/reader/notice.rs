@@ -27,7 +27,7 @@ const INSTRUCTIONS: &str = "\
     several; about one prompt in twenty has any. Asking to add something to CLAUDE.md, AGENTS.md or memory always \
     counts. Never infer a habit: a request to do something now (commit, bump the version, update the docs, run the \
     tests, use a subagent) is no rule, however often it comes, and nor is a question whether it was done. Leave out \
-    bug reports, small tweaks, approvals, plans, templates and pasted text too. Give `signals`, a list that may be \
+    suggestions that are left open, a slip that is simply put right, bug reports, small tweaks, approvals, plans, templates and pasted text too. Give `signals`, a list that may be \
     empty. Each has `prompt` (its id), `kind`, `quote` (the words that carry it, copied exactly from `text`) and \
     `wording` (one sentence that makes sense alone). Add `same_as` with the id of another prompt, or of an entry in \
     `known`, only if it is the very same point.";

@@ -84,7 +84,10 @@ impl Job for Review {
                 };
                 let number = unused.remove(at);
                 let done = match entries[number]["verdict"].as_str() {
-                    Some("keep") => Ok(subject.offer(&subject.replay(desk, &candidate.guard))),
+                    Some("keep") => {
+                        subject.offer(&subject.replay(desk, &candidate.guard));
+                        Ok(())
+                    }
                     Some("mend") if candidate.mended >= MOST_MENDINGS => {
                         Err("it has been mended twice already".into())
                     }

@@ -6,7 +6,11 @@ use super::{Guard, Needs, Response, Target};
 use crate::base::text::quoted;
 
 fn any_of(list: &[String]) -> String {
-    list.iter().map(|entry| format!("`{entry}`")).collect::<Vec<_>>().join(" or ")
+    let wanted: Vec<String> =
+        list.iter().filter(|entry| !entry.starts_with('!')).map(|entry| format!("`{entry}`")).collect();
+    let excluded: String =
+        list.iter().filter_map(|entry| Some(format!(" but not `{}`", entry.strip_prefix('!')?))).collect();
+    if wanted.is_empty() { format!("any{excluded}") } else { wanted.join(" or ") + &excluded }
 }
 
 impl fmt::Display for Needs {

@@ -62,7 +62,8 @@ impl Kept {
         }
     }
 
-    pub(crate) fn is_in_force(&self, now: Timestamp) -> bool {
+    /// Whether agents get it, as far as the ledger tells.
+    pub fn is_in_force(&self, now: Timestamp) -> bool {
         self.state == FactState::Current && self.fact.expires.is_none_or(|expiry| now < expiry)
     }
 }

@@ -121,7 +121,7 @@ fn without_aside(text: &str) -> Option<String> {
             r"(?i)(?:(?:,|\band|\balso|\bplease|\bcan you) +)*\b(?:add|put|write|save|note|record|update|edit)\b[^.:]{0,40}?\b(?:claude|agents|gemini)\.md\b[ :,.?]*(?:(?:to say |so )?that +)?",
         )
     });
-    let rest = ASIDE.replace(text, "");
+    let rest = if text.to_lowercase().contains(".md") { ASIDE.replace(text, "") } else { text.into() };
     (rest == text || rest.split_whitespace().count() > 2).then(|| rest.trim().to_owned())
 }
 

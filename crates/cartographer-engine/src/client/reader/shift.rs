@@ -129,7 +129,7 @@ impl Shift<'_> {
                     introduction.take().inspect(|sentence| (self.report)(Reading::Starting(sentence)));
                     busy.push(batch.batch.clone());
                     let sender = sender.clone();
-                    scope.spawn(move || sender.send((batch.batch.clone(), run.ask(&batch))));
+                    scope.spawn(move || drop(sender.send((batch.batch.clone(), run.ask(&batch)))));
                 }
                 self.client.release();
                 let Some((name, asked)) = (!busy.is_empty()).then(|| answers.recv().ok()).flatten() else {

@@ -154,16 +154,18 @@ impl Repo {
         let bytes = commit.message_raw_bytes();
         let encoding = commit.message_encoding().ok().flatten();
         let message = decode_commit(&bytes[..bytes.len().min(MAX_MESSAGE_BYTES)], encoding);
-        let mut facts = CommitFacts::default();
-        facts.id = object_id(commit.id());
-        facts.at = jiff::Timestamp::from_second(commit.author().when().seconds()).unwrap_or_default();
-        facts.author = cartographer_core::base::text::shorten(
-            &decode_commit(commit.author().name_bytes(), encoding),
-            64,
-        );
-        facts.subject = message.lines().next().unwrap_or("").trim().to_owned();
-        facts.paths = changed.iter().take(10_000).map(|change| change.path.clone()).collect();
-        facts.is_root = commit.parent_count() == 0;
+        let mut facts = CommitFacts {
+            id: object_id(commit.id()),
+            at: jiff::Timestamp::from_second(commit.author().when().seconds()).unwrap_or_default(),
+            author: cartographer_core::base::text::shorten(
+                &decode_commit(commit.author().name_bytes(), encoding),
+                64,
+            ),
+            subject: message.lines().next().unwrap_or("").trim().to_owned(),
+            paths: changed.iter().take(10_000).map(|change| change.path.clone()).collect(),
+            is_root: commit.parent_count() == 0,
+            ..CommitFacts::default()
+        };
         let is_own_path =
             |change: &Changed| is_under(&change.path, LEDGER_FOLDER) || is_under(&change.path, MEMORY_FOLDER);
         facts.is_own = message.lines().any(|line| line.trim_start().starts_with(TRAILER))

@@ -138,11 +138,13 @@ impl Repo {
     }
 
     pub(crate) fn state(&self, tips: &Tips) -> BridgeState {
-        let mut state = BridgeState::default();
-        state.path = clean_line(&self.folders().0.display().to_string());
-        state.branch = self.branch().as_deref().map(clean_line);
-        state.head = tips.head.map(|head| head.to_string());
-        state.upstream = self.upstream().map(|upstream| upstream.to_string());
+        let mut state = BridgeState {
+            path: clean_line(&self.folders().0.display().to_string()),
+            branch: self.branch().as_deref().map(clean_line),
+            head: tips.head.map(|head| head.to_string()),
+            upstream: self.upstream().map(|upstream| upstream.to_string()),
+            ..BridgeState::default()
+        };
         (state.ahead, state.behind) = match (tips.head, tips.upstream) {
             (Some(head), Some(upstream)) => self.git.graph_ahead_behind(head, upstream).unwrap_or_default(),
             (None, Some(upstream)) => (0, self.commits([upstream], []).map_or(0, |commits| commits.len())),

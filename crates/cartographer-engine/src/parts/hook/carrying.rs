@@ -33,8 +33,12 @@ fn candidates(scene: &Scene<'_>, is_here: impl Fn(&Path) -> bool) -> Vec<PathBuf
         .into_iter()
         .flat_map(files::list)
         .filter(|path| modified(path) > Some(sessions.listed) && FileKind::of(path).is_some());
-    let known =
-        own.into_iter().filter(|it| is_here(&it.folder)).map(|it| it.transcript).take(MOST_CANDIDATES);
+    let mut folders = std::collections::HashMap::new();
+    let known = own
+        .into_iter()
+        .filter(|it| *folders.entry(it.folder.clone()).or_insert_with(|| is_here(&it.folder)))
+        .map(|it| it.transcript)
+        .take(MOST_CANDIDATES);
     let mut paths: Vec<PathBuf> = known.chain(new).collect();
     paths.retain(|path| {
         Some(path) != scene.call.transcript.as_ref() && others.iter().all(|other| other.transcript != *path)

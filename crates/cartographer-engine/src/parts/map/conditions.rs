@@ -61,14 +61,16 @@ impl Surveyed<'_> {
     pub(super) fn coverage(&self, snapshot: &Snapshot<'_>, repo: Option<&Repo>) -> Coverage {
         let home = self.home;
         let documents = || snapshot.catalog.bridge.documents.values().filter(|facts| !facts.passed_over);
-        let mut coverage = Coverage::default();
-        coverage.daemon = self.is_daemon.then(std::process::id);
-        coverage.commits_to_read = self.history.commits_left();
-        coverage.documents = documents().count();
-        coverage.documents_unread = documents().filter(|facts| facts.unread.is_some()).count();
-        coverage.transcripts = snapshot.catalog.transcripts.sessions.values().len();
-        coverage.agents = AgentCoverage::of(snapshot.catalog.transcripts.sessions.values());
-        coverage.last_scan = self.history.last_scan(repo.is_some(), snapshot.now);
+        let mut coverage = Coverage {
+            daemon: self.is_daemon.then(std::process::id),
+            commits_to_read: self.history.commits_left(),
+            documents: documents().count(),
+            documents_unread: documents().filter(|facts| facts.unread.is_some()).count(),
+            transcripts: snapshot.catalog.transcripts.sessions.values().len(),
+            agents: AgentCoverage::of(snapshot.catalog.transcripts.sessions.values()),
+            last_scan: self.history.last_scan(repo.is_some(), snapshot.now),
+            ..Coverage::default()
+        };
         coverage.indexes.clone_from(&self.search);
         coverage.indexes.push(IndexCoverage::new(
             "hot memory",

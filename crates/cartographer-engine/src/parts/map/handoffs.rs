@@ -41,9 +41,15 @@ impl HandoffChecker {
                     .any(|folder| folder.eq_ignore_ascii_case(top) || (folder == "." && exists(top)))
             })
         };
-        let mut check = HandoffCheck::default();
-        check.missing =
-            facts.cites.iter().filter(|path| is_bridge_path(path) && !exists(path)).cloned().collect();
+        let mut check = HandoffCheck {
+            missing: facts
+                .cites
+                .iter()
+                .filter(|path| is_bridge_path(path) && !exists(path))
+                .cloned()
+                .collect(),
+            ..HandoffCheck::default()
+        };
         let stated = facts
             .handoff
             .as_ref()

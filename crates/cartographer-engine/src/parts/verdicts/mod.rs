@@ -159,8 +159,12 @@ impl Verdicts {
         let Some(basis) = self.basis.clone() else { return Ok(()) };
         let in_force: rustc_hash::FxHashSet<Id> =
             snapshot.memory().in_force().map(|kept| kept.fact.id).collect();
-        let rulebook = Rulebook::of(&self.ledger, snapshot.now);
-        let withheld = rulebook.facts().iter().map(|rule| rule.id).filter(|id| !in_force.contains(id));
+        let withheld = self
+            .ledger
+            .facts()
+            .filter(|kept| kept.is_in_force(snapshot.now))
+            .map(|kept| kept.fact.id)
+            .filter(|id| !in_force.contains(id));
         SavedRulebook::of(&self.ledger, basis, withheld.collect()).save(home)
     }
 
