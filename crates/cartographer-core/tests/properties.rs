@@ -156,7 +156,7 @@ proptest! {
         }
         let statuses = |files: &[LedgerFile]| {
             let ledger = Ledger::replay(files);
-            let mut filter = Filter { all: true, ..Filter::default() };
+            let filter = Filter { all: true, ..Filter::default() };
             let snapshot = Snapshot::new(&catalog, &ledger, &SETTINGS, "", now);
             (filter.pick(snapshot.cards()).map(|card| (card.id, card.status)).collect::<Vec<_>>(), memory_index::files(snapshot.memory(), &Default::default()))
         };

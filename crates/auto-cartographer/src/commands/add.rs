@@ -34,7 +34,7 @@ impl Run for AddArgs {
 
     fn run(self, context: &mut Context) -> Result<Exit> {
         let (client, out) = context.connect()?;
-        let mut card = NewCard {
+        let card = NewCard {
             kind: Some(self.kind),
             text: self.text.join(" "),
             title: self.title,

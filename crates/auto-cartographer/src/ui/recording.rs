@@ -44,7 +44,7 @@ pub(crate) fn record(client: &mut Client, intent: Intent, dry_run: bool) -> Resu
 /// Commits what waits, and says what remains and why.
 pub(crate) fn commit(client: &mut Client, out: Output) -> Committed {
     let committed = client.commit().unwrap_or_else(|error| {
-        let mut committed = Committed { refusal: Some(error), ..Committed::default() };
+        let committed = Committed { refusal: Some(error), ..Committed::default() };
         committed
     });
     match (&committed.refusal, &committed.commit) {

@@ -151,7 +151,7 @@ impl Run for DemoArgs {
         let correction = correction
             .ok_or_else(|| Error::new("the sample correction was not staged", "report this as a bug"))?;
         announce(&format!("The operator runs: automap promote {} --retire oldpier", correction.id.short()));
-        let mut wording =
+        let wording =
             Wording { guards: vec![Guard::short(Shorthand::Retire, "oldpier")], ..Wording::default() };
         let plan = narrator.client.record(
             Intent::Promote { ids: vec![correction.id.to_string()], wording: Box::new(wording) },
@@ -166,7 +166,7 @@ impl Run for DemoArgs {
         );
         narrator.land(&desk, sample::RELAPSE)?;
         narrator.show_alerts(AlertKind::Relapse)?;
-        let mut outdated =
+        let outdated =
             NewCard { text: "Tide heights come from ENGINE/tides/fetch.sh.".into(), ..NewCard::default() };
         let ids = vec![narrator.client.add(outdated, "DESK".into())?.id.to_string()];
         narrator.client.record(

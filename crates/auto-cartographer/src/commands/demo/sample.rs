@@ -114,7 +114,7 @@ impl Station {
     }
 
     pub(super) fn options(&self) -> Options {
-        let mut options = Options { config: Some(self.config()), ..Options::default() };
+        let options = Options { config: Some(self.config()), ..Options::default() };
         options
     }
 

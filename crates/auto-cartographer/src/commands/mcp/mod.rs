@@ -125,8 +125,7 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
             json!(Routine::open(client)?.lace(crew, given)?).to_string()
         }
         Call::Search { query: words, limit } => {
-            let mut query =
-                Query { words, limit: limit.unwrap_or(8), is_for_agent: true, ..Query::default() };
+            let query = Query { words, limit: limit.unwrap_or(8), is_for_agent: true, ..Query::default() };
             json!(client.search(query)?).to_string()
         }
         Call::ReadMemory { id } => client.fact(id, Some(Use::Opened))?.1,
@@ -160,7 +159,7 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
         }
         Call::MemoryAudit {} => json!(client.audit()?).to_string(),
         Call::ProposeCard { text, kind, title, crew } => {
-            let mut card = NewCard { text, kind, title, crew, is_proposal: true, ..NewCard::default() };
+            let card = NewCard { text, kind, title, crew, is_proposal: true, ..NewCard::default() };
             let card = client.add(card, client.home().station.clone())?;
             format!("Card {} is {}. Only the operator promotes.", card.id.short(), card.status)
         }

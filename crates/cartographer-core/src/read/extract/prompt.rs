@@ -107,6 +107,15 @@ fn read_paragraph(rules: &Rules, text: &str, lines: Lines) -> Option<Signal> {
         case.lead.kind == Kind::Decision && quote.ends_with(rule) && rules.opens("task", &rules.tokens(quote))
     });
     let rule = without_aside(rule.unwrap_or(quote))?;
+    // Nor is the reproach before it.
+    let is_reproach = |(opening, _): &(&str, &str)| {
+        ["told you", "i said"].iter().any(|words| opening.to_lowercase().ends_with(words))
+    };
+    let rule = rule
+        .split_once([':', ','])
+        .filter(is_reproach)
+        .filter(|(_, rest)| rest.split(' ').count() > 3)
+        .map_or_else(|| rule.clone(), |(_, rest)| as_rule(rest));
     if rule != quote {
         signal.title = opening(&rule);
         signal.gist = Some(rule);
