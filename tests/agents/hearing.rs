@@ -197,3 +197,41 @@ fn claude_codes_own_choice_of_a_large_window_is_followed() {
     Transcript::new(&station, "one").reply("claude-sonnet-5", "Counting.", 150_000);
     assert_eq!(station.json(&["map"])["sessions"][0]["context"]["window"], 1_000_000);
 }
+
+#[test]
+fn an_editors_selection_is_not_heard_and_the_words_of_each_clients_rejection_are() {
+    let (station, claude) = station();
+    let rules = [
+        "Never moor at the fuel dock.",
+        "Always log the tide.",
+        "Never round a depth.",
+        "Always number new berths.",
+    ];
+    let selected = format!(
+        "# Context from my IDE setup:\n\n## Active selection of the file:\nFrom now on, always paint it red.\n## My request:\n{}\n",
+        rules[0]
+    );
+    let codex = [
+        json!({"type": "session_meta", "payload": {"id": "c", "cwd": "/srv", "source": "vscode"}}),
+        json!({"type": "event_msg", "payload": {"type": "user_message", "message": selected}}),
+    ];
+    station.write("../sessions/rollout.jsonl", lines(&codex));
+    let copilot = [
+        json!({"type": "session.start", "id": "1", "data": {"sessionId": "p"}}),
+        json!({"type": "permission.completed", "id": "2", "data": {"result": {"feedback": rules[1]}}}),
+    ];
+    station.write("../sessions/p/events.jsonl", lines(&copilot));
+    let rejected = format!(
+        "The user doesn't want to proceed with this tool use. The user provided the following reason for the rejection: {}",
+        rules[2]
+    );
+    claude.record(json!({"type": "user", "message": {"content": [{"type": "tool_result", "is_error": true, "content": rejected}]}}));
+    station.write(
+        "../sessions/srv/agent-transcripts/1.txt",
+        format!("user:\n<user_query>\n{}\n</user_query>\nassistant:\nNever mind.\n", rules[3]),
+    );
+    let (mut found, mut expected) = (heard(&station), rules);
+    found.sort();
+    expected.sort_unstable();
+    assert_eq!(found, expected);
+}

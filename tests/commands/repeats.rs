@@ -140,3 +140,62 @@ fn the_prompt_hook_tells_the_operator_how_to_keep_a_repeat() {
         text(&typed("automap keep")["reason"]).contains("Kept") && station.story("Heron").contains("newquay")
     );
 }
+
+#[test]
+fn a_template_a_pasted_error_and_a_shared_aside_are_no_repeats() {
+    let steps = "Do the survey.\n1. The charts must stay as they are\n2. No changes outside the tide module";
+    let error = "No berth matches that number";
+    let station = station_that_heard(&[
+        &[steps, error, "add this to AGENTS.md"],
+        &[steps, error, "add this to AGENTS.md"],
+        &["add to AGENTS.md that dues are yearly"],
+    ]);
+    assert_eq!(
+        (station.json(&["repeats"]), column(&station.json(&["list"]), "title")),
+        (json!([]), vec!["dues are yearly"])
+    );
+}
+
+#[test]
+fn a_title_is_the_rule_and_not_the_request_beside_it() {
+    let station = station_that_heard(&[&["Open the berth list. From now on, always sort it by length."]]);
+    assert_eq!(column(&station.json(&["list"]), "title"), ["From now on, always sort it by length"]);
+}
+
+#[test]
+fn an_archived_entry_a_shared_banner_a_link_and_a_template_say_nothing_new() {
+    let station = Station::new();
+    let entry = "# Monday\n\n- Decision: always log the tide at noon.\n";
+    station.commit("LOG/monday.md", entry);
+    station.write("LOG/monday.md", "See the archive.\n");
+    station.git(&["add", "."]);
+    station.commit("LOG/archive/monday.md", format!("{entry}\n- Swept the slip.\n"));
+    station.git(&["commit", "-qam", "archive", "--allow-empty"]);
+    for (name, rule) in [
+        ("Dues", "Dues are paid yearly, in the first week of the season, at the harbour office."),
+        ("Keys", "The keys of the crane stay in the safe whenever nobody is working with it."),
+    ] {
+        station.commit(&format!("RELAY/DECISION_{name}.md"), format!("# DECISION: {name}\n\n> This file was copied from the old wiki, and may be out of date in places.\n\n{rule}\n"));
+    }
+    station.commit("RELAY/index.md", "# Index\n\n## Decisions\n\n- [Dues are yearly](DECISION_Dues.md)\n");
+    station.commit("ENGINE/templates/plan.md", "Decision: we always answer within a day.\n");
+    assert_eq!((station.json(&["repeats"]), items(&station.json(&["list"])).len()), (json!([]), 3));
+}
+
+#[test]
+fn no_hook_opens_the_catalog_while_its_files_are_ready() {
+    let station = station_that_heard(&[&["Never moor at the fuel dock."]]);
+    station.add_fact("The gauge host is newquay.", &[]);
+    // Opening it would now find damage, and build another.
+    std::fs::remove_dir_all(station.state().join("catalog")).unwrap();
+    let mut agent = station.session_in(&station.home);
+    assert!(agent.start("startup").contains("newquay"));
+    agent.session = "another";
+    assert!(
+        text(
+            &agent.send("UserPromptSubmit", json!({"prompt": "never moor at the fuel dock"}))["systemMessage"]
+        )
+        .contains("said this before")
+    );
+    assert!(!station.state().join("catalog").exists());
+}

@@ -10,7 +10,11 @@ fn any_of(list: &[String]) -> String {
         list.iter().filter(|entry| !entry.starts_with('!')).map(|entry| format!("`{entry}`")).collect();
     let excluded: String =
         list.iter().filter_map(|entry| Some(format!(" but not `{}`", entry.strip_prefix('!')?))).collect();
-    if wanted.is_empty() { format!("any{excluded}") } else { wanted.join(" or ") + &excluded }
+    if wanted.is_empty() && !excluded.is_empty() {
+        format!("any{excluded}")
+    } else {
+        wanted.join(" or ") + &excluded
+    }
 }
 
 impl fmt::Display for Needs {
