@@ -43,10 +43,8 @@ pub(crate) fn record(client: &mut Client, intent: Intent, dry_run: bool) -> Resu
 
 /// Commits what waits, and says what remains and why.
 pub(crate) fn commit(client: &mut Client, out: Output) -> Committed {
-    let committed = client.commit().unwrap_or_else(|error| {
-        let committed = Committed { refusal: Some(error), ..Committed::default() };
-        committed
-    });
+    let committed =
+        client.commit().unwrap_or_else(|error| Committed { refusal: Some(error), ..Committed::default() });
     match (&committed.refusal, &committed.commit) {
         (Some(refusal), _) => {
             let what =

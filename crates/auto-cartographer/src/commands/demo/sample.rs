@@ -114,8 +114,7 @@ impl Station {
     }
 
     pub(super) fn options(&self) -> Options {
-        let options = Options { config: Some(self.config()), ..Options::default() };
-        options
+        Options { config: Some(self.config()), ..Options::default() }
     }
 
     pub(super) fn commit(&self, (minutes, subject, path, text): Commit) -> Result<()> {

@@ -159,7 +159,7 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
         }
         Call::MemoryAudit {} => json!(client.audit()?).to_string(),
         Call::ProposeCard { text, kind, title, crew } => {
-            let card = NewCard { text, kind, title, crew, is_proposal: true, ..NewCard::default() };
+            let card = NewCard { text, kind, title, crew, is_proposal: true };
             let card = client.add(card, client.home().station.clone())?;
             format!("Card {} is {}. Only the operator promotes.", card.id.short(), card.status)
         }

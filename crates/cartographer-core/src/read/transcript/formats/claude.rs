@@ -6,13 +6,16 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::super::tool::{Outcome, Returned};
 use crate::base::Id;
-use crate::read::transcript::{Surroundings, UsualPlace};
-use crate::read::transcript::format::{Driver, Format, Happening, Line, Record, calls, items, owned_at, parse_json, replies, text_at, text_blocks, time_of, tokens_at};
+use crate::read::transcript::format::{
+    Driver, Format, Happening, Line, Record, calls, items, owned_at, parse_json, replies, text_at,
+    text_blocks, time_of, tokens_at,
+};
 use crate::read::transcript::gauge::LARGE_WINDOW;
 use crate::read::transcript::trail::{Trail, mark, remember};
 use crate::read::transcript::wrappers::own_words;
-use super::super::tool::{Outcome, Returned};
+use crate::read::transcript::{Surroundings, UsualPlace};
 
 const TURNS: [&str; 5] = ["user", "assistant", "system", "attachment", "queue-operation"];
 const BOOKKEEPING: [&str; 21] = [
@@ -128,7 +131,8 @@ impl ClaudeCode {
         let blocks = text_blocks(content);
         let is_result = items(content).any(|block| block["type"] == "tool_result");
         record.happenings.extend(items(content).filter_map(result));
-        let mut said: Vec<Happening> = items(content).flat_map(rejection).chain(typed_answers(&value["toolUseResult"])).collect();
+        let mut said: Vec<Happening> =
+            items(content).flat_map(rejection).chain(typed_answers(&value["toolUseResult"])).collect();
         if blocks.iter().any(|text| text.starts_with("[Request interrupted")) {
             said.insert(0, Happening::Interrupted);
         }
@@ -217,14 +221,16 @@ fn result(block: &Value) -> Option<Happening> {
     let text = text_blocks(&block["content"]).into_iter().next().unwrap_or("");
     let is_refused = || {
         let start = text.lines().next().unwrap_or("");
-        [REJECTION, "PreToolUse:", "Permission ", "Hook "].iter().any(|opening| start.starts_with(opening)) || start.contains("requires approval")
+        [REJECTION, "PreToolUse:", "Permission ", "Hook "].iter().any(|opening| start.starts_with(opening))
+            || start.contains("requires approval")
     };
     let outcome = match block["is_error"] == true {
         false => Outcome::Succeeded,
         true if is_refused() => Outcome::Refused,
         true => Outcome::Failed,
     };
-    (block["type"] == "tool_result").then(|| Happening::Returned(Returned::new(block["tool_use_id"].as_str(), outcome, text)))
+    (block["type"] == "tool_result")
+        .then(|| Happening::Returned(Returned::new(block["tool_use_id"].as_str(), outcome, text)))
 }
 
 /// The same words further into a result are a program's output.
@@ -234,7 +240,9 @@ fn rejection(block: &Value) -> Vec<Happening> {
         return Vec::new();
     }
     let openings = ["the user said:\n", "The user provided the following reason for the rejection:"];
-    let said = openings.iter().find_map(|opening| result.split_once(opening)?.1.split("\n\nNote: The user's").next());
+    let said = openings
+        .iter()
+        .find_map(|opening| result.split_once(opening)?.1.split("\n\nNote: The user's").next());
     [Happening::Interrupted].into_iter().chain(said.map(|said| Happening::Typed(said.to_owned()))).collect()
 }
 

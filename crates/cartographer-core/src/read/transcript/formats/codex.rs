@@ -6,14 +6,16 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::super::tool::{Call, Outcome, Returned};
 use crate::base::id::{frozen_option, frozen_string};
 use crate::base::text::pattern;
 use crate::read::transcript::UsualPlace;
-use crate::read::transcript::format::{Driver, Format, Happening, Line, Record, items, owned_at, parse_json, text_at, text_blocks, time_of};
+use crate::read::transcript::format::{
+    Driver, Format, Happening, Line, Record, items, owned_at, parse_json, text_at, text_blocks, time_of,
+};
 use crate::read::transcript::plan::PlanChange;
 use crate::read::transcript::tool::{Edit, ToolCall};
 use crate::read::transcript::trail::Trail;
-use super::super::tool::{Call, Outcome, Returned};
 
 const KINDS: [&str; 7] = [
     "token_usage_record",
@@ -73,7 +75,8 @@ impl Format for Codex {
         let happening = self.happening(line);
         // A fork replays its parent under new times, and a prompt may be recorded twice.
         let identity = happening.as_ref().and_then(frozen_spelling).map(|spelling| {
-            crate::base::Id::of("codex", &[&self.lineage, &self.compactions.to_string(), &spelling]).to_string()
+            crate::base::Id::of("codex", &[&self.lineage, &self.compactions.to_string(), &spelling])
+                .to_string()
         });
         if let Some((Happening::Typed(_), identity)) = happening.as_ref().zip(identity.as_ref()) {
             self.trail.note_prompt(identity);
@@ -81,7 +84,9 @@ impl Format for Codex {
         let model = owned_at(payload, "/model").filter(|_| value["type"] == "turn_context");
         let summary = owned_at(payload, "/message").filter(|_| value["type"] == "compacted");
         Record { at, identity, model, ..Record::default() }
-            .with(happening).with(summary.map(Happening::Summarised)).with(self.result(payload))
+            .with(happening)
+            .with(summary.map(Happening::Summarised))
+            .with(self.result(payload))
     }
 }
 
@@ -91,13 +96,19 @@ impl Codex {
     }
 
     fn result(&self, payload: &Value) -> Option<Happening> {
-        static FAILURE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?i-u)(?:exited with code|exit[ _]code"?:) *[1-9]"#));
+        static FAILURE: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"(?i-u)(?:exited with code|exit[ _]code"?:) *[1-9]"#));
         let item = &payload["item"];
         let returned = match (payload["type"].as_str()?, item["type"].as_str()) {
             ("item_completed", Some("CommandExecution" | "FileChange")) => {
                 let outcome = match item["status"].as_str() {
                     Some("declined") => Outcome::Refused,
-                    status if status == Some("failed") || item["exit_code"].as_i64().is_some_and(|code| code != 0) => Outcome::Failed,
+                    status
+                        if status == Some("failed")
+                            || item["exit_code"].as_i64().is_some_and(|code| code != 0) =>
+                    {
+                        Outcome::Failed
+                    }
                     _ => Outcome::Succeeded,
                 };
                 Returned::new(None, outcome, item["aggregated_output"].as_str().unwrap_or(""))
@@ -161,8 +172,14 @@ impl Codex {
                 Some(Happening::Withdrawn(self.trail.take_last(payload["num_turns"].as_u64()? as usize)))
             }
             ("event_msg", "plan_update") => Some(Happening::Called(Call::of(None, "update_plan", payload))),
-            ("response_item", "function_call") if !self.has_items || ["update_plan", "write_stdin"].contains(&name) => {
-                Some(Happening::Called(Call::of(payload["call_id"].as_str(), name, &parse_json(payload["arguments"].as_str()?))))
+            ("response_item", "function_call")
+                if !self.has_items || ["update_plan", "write_stdin"].contains(&name) =>
+            {
+                Some(Happening::Called(Call::of(
+                    payload["call_id"].as_str(),
+                    name,
+                    &parse_json(payload["arguments"].as_str()?),
+                )))
             }
             ("response_item", "custom_tool_call") if !self.has_items => {
                 Some(Happening::Called(Call::of(payload["call_id"].as_str(), name, &payload["input"])))
@@ -189,9 +206,14 @@ fn completed(item: &Value) -> Option<Happening> {
             let folder = text_at(item, "/cwd").map(|folder| folder.trim_start_matches("file://").to_owned());
             Happening::Called(Call { folder, ..Call::doing("Bash", ToolCall::Shell(line)) })
         }
-        "Plan" => Happening::Called(Call::doing("update_plan", ToolCall::Plan(PlanChange::of_prose(item["text"].as_str()?)))),
-        "FileChange" => {
-            Happening::Called(Call::doing("apply_patch", ToolCall::Edit(item["changes"].as_object()?.iter().map(edit).collect())))}
+        "Plan" => Happening::Called(Call::doing(
+            "update_plan",
+            ToolCall::Plan(PlanChange::of_prose(item["text"].as_str()?)),
+        )),
+        "FileChange" => Happening::Called(Call::doing(
+            "apply_patch",
+            ToolCall::Edit(item["changes"].as_object()?.iter().map(edit).collect()),
+        )),
         "McpToolCall" => {
             let name = format!("mcp__{}__{}", item["server"].as_str()?, item["tool"].as_str()?);
             Happening::Called(Call::of(None, &name, &item["arguments"]))

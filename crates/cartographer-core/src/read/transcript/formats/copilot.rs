@@ -3,11 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::read::transcript::UsualPlace;
-use crate::read::transcript::format::{Format, Happening, Line, Record, owned_at, text_at, time_of, tokens_at};
 use super::super::tool::{Call, Outcome, Returned};
+use crate::read::transcript::UsualPlace;
+use crate::read::transcript::format::{
+    Format, Happening, Line, Record, owned_at, text_at, time_of, tokens_at,
+};
 
-const FAMILIES: [&str; 10] = ["permission", "session", "user", "assistant", "tool", "subagent", "hook", "skill", "system", "abort"];
+const FAMILIES: [&str; 10] =
+    ["permission", "session", "user", "assistant", "tool", "subagent", "hook", "skill", "system", "abort"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct CopilotCli;
@@ -49,8 +52,9 @@ impl Format for CopilotCli {
             "user.message" if is_machine => Some(Happening::Typed(String::new())),
             "user.message" => owned_at(data, "/content").map(Happening::Typed),
             "assistant.message" => owned_at(data, "/content").map(Happening::Replied),
-            "tool.execution_start" => text_at(data, "/toolName")
-                .map(|name| Happening::Called(Call::of(data["toolCallId"].as_str(), name, &data["arguments"]))),
+            "tool.execution_start" => text_at(data, "/toolName").map(|name| {
+                Happening::Called(Call::of(data["toolCallId"].as_str(), name, &data["arguments"]))
+            }),
             "tool.execution_complete" => Some(Happening::Returned(result(data))),
             "permission.completed" => owned_at(data, "/result/feedback").map(Happening::Typed),
             "abort" => Some(Happening::Interrupted),

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::read::document::dates;
-use crate::read::transcript::{Surroundings, UsualPlace};
 use crate::read::transcript::format::{Format, Happening, Line, Record, calls, replies, text_blocks};
 use crate::read::transcript::wrappers::inside;
+use crate::read::transcript::{Surroundings, UsualPlace};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Cursor {
@@ -35,8 +35,11 @@ impl Format for Cursor {
 
     fn introduce(&mut self, path: &Path, around: &dyn Surroundings) -> Record {
         let transcripts = path.ancestors().find(|folder| folder.ends_with("agent-transcripts"));
-        self.text = transcripts.filter(|_| path.extension().is_some_and(|ending| ending == "txt")).map(|_| Turn::Agent);
-        let encoded = transcripts.and_then(Path::parent).and_then(Path::file_name).and_then(|name| name.to_str());
+        self.text = transcripts
+            .filter(|_| path.extension().is_some_and(|ending| ending == "txt"))
+            .map(|_| Turn::Agent);
+        let encoded =
+            transcripts.and_then(Path::parent).and_then(Path::file_name).and_then(|name| name.to_str());
         Record {
             project: encoded.map(|encoded| decoded(encoded, around).to_string_lossy().into_owned()),
             ..Record::default()
@@ -45,7 +48,9 @@ impl Format for Cursor {
 
     fn recognises(&self, line: &Line<'_>) -> bool {
         let value = line.json();
-        self.text.is_some() || value["type"] == "turn_ended" || value["role"].is_string() && value["message"].is_object()
+        self.text.is_some()
+            || value["type"] == "turn_ended"
+            || value["role"].is_string() && value["message"].is_object()
     }
 
     fn read(&mut self, line: &Line<'_>) -> Record {
@@ -62,7 +67,9 @@ impl Format for Cursor {
                     dated: time.and_then(dates::find),
                     ..Record::default()
                 };
-                record.with([Happening::Typed(inside(&text, "user_query").unwrap_or_else(|| untagged(&text)).to_owned())])
+                record.with([Happening::Typed(
+                    inside(&text, "user_query").unwrap_or_else(|| untagged(&text)).to_owned(),
+                )])
             }
             Some("assistant") => {
                 Record::default().with(replies(content).chain(calls(content, "tool_use", "input")))
@@ -71,7 +78,6 @@ impl Format for Cursor {
         }
     }
 }
-
 
 impl Turn {
     fn read(&mut self, line: &str) -> Option<Happening> {
@@ -105,7 +111,9 @@ fn untagged(text: &str) -> &str {
 
 /// A dash stands for a slash, a dot, an underscore or itself, so the folders that exist decide.
 fn decoded(encoded: &str, around: &dyn Surroundings) -> PathBuf {
-    let words_of = |name: &str| -> Vec<String> { name.split(['-', '.', '_', ' ']).filter(|word| !word.is_empty()).map(str::to_owned).collect() };
+    let words_of = |name: &str| -> Vec<String> {
+        name.split(['-', '.', '_', ' ']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    };
     let words = words_of(encoded);
     let mut path = PathBuf::from("/");
     let mut rest = &words[..];

@@ -6,13 +6,15 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::super::tool::{Call, Outcome, Returned};
 use crate::base::Id;
 use crate::base::text::clean;
-use crate::read::transcript::{Surroundings, UsualPlace};
-use crate::read::transcript::format::{Driver, Format, Happening, Line, Record, items, owned_at, text_at, time_of, tokens_at};
+use crate::read::transcript::format::{
+    Driver, Format, Happening, Line, Record, items, owned_at, text_at, time_of, tokens_at,
+};
 use crate::read::transcript::trail::{mark, remember};
 use crate::read::transcript::wrappers::own_words;
-use super::super::tool::{Call, Outcome, Returned};
+use crate::read::transcript::{Surroundings, UsualPlace};
 
 /// The client assumes this, and records no window.
 const WINDOW: u64 = 1_048_576;
@@ -192,7 +194,11 @@ impl GeminiCli {
             for call in
                 items(&message["toolCalls"]).filter(|call| self.is_new(call["id"].as_str().unwrap_or(id)))
             {
-                record.happenings.push(Happening::Called(Call::of(None, call["name"].as_str().unwrap_or(""), &call["args"])));
+                record.happenings.push(Happening::Called(Call::of(
+                    None,
+                    call["name"].as_str().unwrap_or(""),
+                    &call["args"],
+                )));
                 record.happenings.push(Happening::Returned(result(call)));
                 record.happenings.extend((call["status"] == "cancelled").then_some(Happening::Interrupted));
             }

@@ -7,11 +7,14 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::text::pattern;
-use crate::read::transcript::{Surroundings, Tables, UsualPlace};
-use crate::read::transcript::format::{Driver, Format, Happening, Line, Record, calls, owned_at, parse_json, replies, text_at, text_blocks, time_of, tokens_at};
-use crate::read::transcript::trail::Trail;
 use super::super::tool::{Outcome, Returned};
+use crate::base::text::pattern;
+use crate::read::transcript::format::{
+    Driver, Format, Happening, Line, Record, calls, owned_at, parse_json, replies, text_at, text_blocks,
+    time_of, tokens_at,
+};
+use crate::read::transcript::trail::Trail;
+use crate::read::transcript::{Surroundings, Tables, UsualPlace};
 
 const KINDS: [&str; 12] = [
     "session",
@@ -114,10 +117,15 @@ impl Format for OpenClaw {
             }
             ("message", Some("toolResult")) => {
                 let message = &entry["message"];
-                let has_failed = message["isError"] == true || message["details"]["exitCode"].as_i64().is_some_and(|code| code != 0);
+                let has_failed = message["isError"] == true
+                    || message["details"]["exitCode"].as_i64().is_some_and(|code| code != 0);
                 let outcome = if has_failed { Outcome::Failed } else { Outcome::Succeeded };
                 let text = text_blocks(&message["content"]).into_iter().next().unwrap_or("");
-                record.happenings.push(Happening::Returned(Returned::new(message["toolCallId"].as_str(), outcome, text)));
+                record.happenings.push(Happening::Returned(Returned::new(
+                    message["toolCallId"].as_str(),
+                    outcome,
+                    text,
+                )));
             }
             ("compaction", _) => {
                 record.happenings.push(Happening::Compacted { evidence: "\"compaction\"".into() });

@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::read::transcript::{Tables, UsualPlace};
-use crate::read::transcript::format::{Driver, Format, Happening, Line, Record, items, owned_at, text_at, time_of, tokens_at};
 use super::super::tool::{Call, Outcome, Returned};
+use crate::read::transcript::format::{
+    Driver, Format, Happening, Line, Record, items, owned_at, text_at, time_of, tokens_at,
+};
+use crate::read::transcript::{Tables, UsualPlace};
 
 const PREAMBLES: &[&str] = &[
     "SELECT json_object('row', 'session', 'id', id, 'directory', directory, 'parent', parent_id) FROM session WHERE id = ?1",
@@ -88,7 +90,8 @@ impl Format for OpenCode {
             },
             // `opencode run` has nobody to ask.
             ("permission", _) => {
-                let is_scripted = items(&row["rules"]).any(|rule| rule["permission"] == "question" && rule["action"] == "deny");
+                let is_scripted = items(&row["rules"])
+                    .any(|rule| rule["permission"] == "question" && rule["action"] == "deny");
                 Record { driver: is_scripted.then_some(Driver::Script), ..record }
             }
             ("version", _) => Record { version: owned_at(row, "/version"), ..record },
@@ -143,7 +146,8 @@ fn tool(name: &str, state: &Value) -> Vec<Happening> {
     };
     let result = Returned::new(None, outcome, error.or(state["output"].as_str()).unwrap_or(""));
     let feedback = error.filter(|_| is_rejected).and_then(|error| error.split_once("following feedback: "));
-    let mut happenings = vec![Happening::Called(Call::of(None, name, &state["input"])), Happening::Returned(result)];
+    let mut happenings =
+        vec![Happening::Called(Call::of(None, name, &state["input"])), Happening::Returned(result)];
     happenings.extend(is_rejected.then_some(Happening::Interrupted));
     happenings.extend(feedback.map(|(_, said)| Happening::Typed(said.to_owned())));
     happenings
