@@ -50,7 +50,7 @@ async fn agents_read_and_propose_and_cannot_rule() {
     let writers = tools.iter().filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint != Some(true));
     assert_eq!(
         writers.map(|tool| &*tool.name).collect::<Vec<_>>(),
-        ["propose", "sift", "mark_useful", "propose_card", "cycle"]
+        ["propose", "sift", "lace", "mark_useful", "propose_card", "cycle"]
     );
     assert!(call("search", json!({"query": "gauge", "limit": "few"})).await.unwrap().0);
     assert_eq!(offered[2..], calls.each_ref().map(|(name, ..)| *name));

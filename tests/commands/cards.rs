@@ -72,9 +72,11 @@ fn a_proposal_awaits_its_ruling_and_is_no_card() {
     let text = "# DECISION 007 — Dinghies pay half\n# Status: CANDIDATE\n\nDinghies under three metres pay half the fee.\n";
     station.commit("RELAY/DECISION_007_CANDIDATE.md", text);
     assert_eq!(station.statuses(), []);
-    assert!(station.ok(&["map"]).contains("awaiting a ruling: [Dinghies pay half]"));
+    let awaiting = || column(&station.json(&["map"])["awaiting_ruling"], "title").join("|");
+    assert_eq!(awaiting(), "Dinghies pay half");
+    assert!(station.ok(&["status"]).contains("Dinghies pay half"));
     station.commit("RELAY/DECISION_007_CANONICAL_Fees.md", text.replace("CANDIDATE", "CANONICAL"));
-    assert!(!station.ok(&["map"]).contains("awaiting a ruling"));
+    assert_eq!(awaiting(), "");
     assert_eq!(column(&station.cards(), "quote"), ["Dinghies under three metres pay half the fee."]);
 }
 

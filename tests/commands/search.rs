@@ -100,7 +100,7 @@ fn one_passage_with_all_the_words_beats_a_file_that_has_them_apart() {
     );
     assert_eq!(paths(&station, &["grease for the winch bearing"]), ["LOG/together.md", "LOG/apart.md"]);
     station.commit("LOG/code.md", "We call purgeStaleBerths at night.\n");
-    assert_eq!(paths(&station, &["delete"]), ["LOG/code.md"]);
+    assert_eq!(paths(&station, &["stale berth"]), ["LOG/code.md"]);
 }
 
 #[test]

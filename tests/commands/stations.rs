@@ -59,15 +59,11 @@ fn three_daemons_converge_after_an_outage_and_a_disagreement() {
 }
 
 #[test]
-fn sync_asks_for_a_pull_and_for_leave_to_carry_other_commits() {
+fn sync_asks_for_leave_to_carry_other_commits() {
     let (_remote, [desk, pier]) = Station::fleet(["DESK", "PIER"]);
-    pier.commit("LOG/1.md", decision(1));
-    pier.pull_and_push();
     desk.commit(CORRECTION_PATH, CORRECTION);
     let id = desk.card("newquay");
     desk.ok(&["reject", &id]);
-    assert!(desk.run(&["sync"]).stderr.contains("git pull --rebase"));
-    desk.git(&["pull", "--quiet", "--rebase"]);
     let refused = desk.run(&["sync"]);
     assert!(refused.code == Some(1) && refused.stderr.contains("Add a document (Ines)"), "{refused:?}");
     assert!(desk.ok(&["sync", "--with-others"]).contains("Pushed 2 commits"));

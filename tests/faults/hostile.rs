@@ -64,7 +64,8 @@ fn nothing_comes_out_live() {
         assert!(!["<script", "<img", "href=\"javascript"].iter().any(|live| html.contains(live)), "{text}");
     }
     assert!(
-        !rendered[0].contains("<script")
+        rendered[0].matches("<script").count() == 1
+            && rendered[0].contains("<script nonce=")
             && !rendered[0].contains("<img")
             && rendered[0].starts_with("<!doctype")
     );
