@@ -33,6 +33,7 @@ async fn agents_read_and_propose_and_cannot_rule() {
         ("map", json!({}), "# Fleet map"),
         ("story", json!({"crew": "Otter"}), "host is newquay"),
         ("lace", json!({"crew": "Otter"}), "own last session"),
+        ("answer_lace", json!({"crew": "Otter", "answers": {"next step": "mend the pump"}}), "mend the pump"),
         ("search", json!({"query": "gauge", "limit": " 5"}), "MEMORY/permanent/"),
         ("read_memory", json!({"id": id}), "**Why:**"),
         ("mark_useful", json!({"id": id}), "Marked useful"),
@@ -50,7 +51,7 @@ async fn agents_read_and_propose_and_cannot_rule() {
     let writers = tools.iter().filter(|tool| tool.annotations.as_ref().unwrap().read_only_hint != Some(true));
     assert_eq!(
         writers.map(|tool| &*tool.name).collect::<Vec<_>>(),
-        ["propose", "sift", "lace", "mark_useful", "propose_card", "cycle"]
+        ["propose", "sift", "answer_lace", "mark_useful", "propose_card", "cycle"]
     );
     assert!(call("search", json!({"query": "gauge", "limit": "few"})).await.unwrap().0);
     assert_eq!(offered[2..], calls.each_ref().map(|(name, ..)| *name));

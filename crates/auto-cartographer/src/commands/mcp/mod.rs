@@ -40,6 +40,9 @@ enum Call {
     },
     Lace {
         crew: String,
+    },
+    AnswerLace {
+        crew: String,
         answers: Option<std::collections::BTreeMap<String, String>>,
         synthesis: Option<String>,
     },
@@ -119,7 +122,8 @@ fn answer(client: &mut Client, call: Call) -> Result<String> {
                 )?
                 .text
         }
-        Call::Lace { crew, answers, synthesis } => {
+        Call::Lace { crew } => json!(Routine::open(client)?.lace(crew, Answers::default())?).to_string(),
+        Call::AnswerLace { crew, answers, synthesis } => {
             let given =
                 Answers { answers: answers.into_iter().flatten().collect(), synthesis, confirms: false };
             json!(Routine::open(client)?.lace(crew, given)?).to_string()

@@ -8,7 +8,7 @@ type Parameter = (&'static str, &'static str, &'static str);
 const CREW: Parameter = ("crew", "string", "Your name in the crew");
 const FACT: Parameter = ("id", "string", "The fact's id or path");
 
-const TOOLS: [(&str, &str, &[Parameter]); 16] = [
+const TOOLS: [(&str, &str, &[Parameter]); 17] = [
     (
         "propose",
         "Offer something that the operator has just said, and that later sessions should know. It is unconfirmed until they promote it.",
@@ -42,7 +42,12 @@ const TOOLS: [(&str, &str, &[Parameter]); 16] = [
     ),
     (
         "lace",
-        "Fifteen checks of your past, present and future. Those in state `question` are yours to answer.",
+        "Fifteen checks of your past, present and future. Those in state `question` are yours to answer, with answer_lace.",
+        &[CREW],
+    ),
+    (
+        "answer_lace",
+        "Record your answers to the questions of lace, and yield to the operator.",
         &[
             CREW,
             ("answers?", "object", "Your answers, by the check's name"),
@@ -108,7 +113,7 @@ const TOOLS: [(&str, &str, &[Parameter]); 16] = [
 ];
 
 /// The others only read, which some clients allow without asking.
-const WRITERS: [&str; 6] = ["lace", "propose", "sift", "mark_useful", "propose_card", "cycle"];
+const WRITERS: [&str; 6] = ["answer_lace", "propose", "sift", "mark_useful", "propose_card", "cycle"];
 
 fn tool((name, description, parameters): &(&'static str, &'static str, &[Parameter])) -> Tool {
     let property = |(name, sort, about): &Parameter| {
