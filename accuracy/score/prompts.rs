@@ -43,6 +43,10 @@ struct Prompt {
 struct Nowhere;
 
 impl Ground for Nowhere {
+    fn unstaged(&self, _: &Path, _: &[String], _: bool) -> Vec<String> {
+        Vec::new()
+    }
+
     fn is_submodule(&self, _: &Path) -> bool {
         false
     }

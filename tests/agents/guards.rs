@@ -207,11 +207,17 @@ fn the_common_rules_need_no_json() {
         ),
         (
             &["--never-run", "git commit", "--without", "-s"],
-            shell("git commit -m A"),
+            shell("git status -s && git commit -m 'A -s B'"),
             shell("git commit -asm A"),
         ),
         (&["--commit-needs", r"/HB-\d+/"], shell("git commit -m A"), shell("git commit -m 'HB-7 A'")),
-        (&["--never-publish", "Tied-by"], shell("gh pr create -b Tied-by"), shell("rg Tied-by")),
+        (
+            &["--commit-needs", "/release/i", "--on-branch", "main"],
+            shell("make release && git commit -m A"),
+            shell("git commit -m Release"),
+        ),
+        (&["--commit-needs", "HB-"], shell("git commit -m 'For $5'"), shell("git commit -m \"$SUBJECT\"")),
+        (&["--never-publish", "Tied-By"], shell("gh pr create -b Tied-by"), shell("rg Tied-by")),
         (&["--never-read", ".env"], shell("cat .env"), shell("cat .env.example")),
         (
             &["--never-use", "merge_"],
@@ -304,4 +310,89 @@ fn guards_are_listed_tried_replayed_added_and_removed() {
     std::fs::remove_file(&transcript.path).unwrap();
     station.ok(&["scan"]);
     assert_eq!(station.state().join("actions").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn adding_everything_breaks_a_ban_on_adding_a_path_only_if_something_there_has_changed() {
+    let station = Station::new();
+    station.add_fact("Never add the plans.", &["--never-run", "git add plans/**"]);
+    let project = station.project("tides");
+    let agent = station.session_in(&project);
+    let lines = ["git add -A", "git add .", "cd src && git add --all", "git add src", "git add -u"];
+    std::fs::create_dir_all(project.join("src")).unwrap();
+    assert_eq!(lines.map(|line| agent.refuses(line)), [false; 5]);
+    std::fs::create_dir(project.join("plans")).unwrap();
+    std::fs::write(project.join("plans/may.md"), "Dredge.").unwrap();
+    assert_eq!(lines.map(|line| agent.refuses(line)), [true, true, true, false, false]);
+}
+
+#[test]
+fn a_rule_that_is_kept_in_two_projects_holds_in_those_alone() {
+    let mut station = Station::new();
+    station.set("AUTOMAP_BRIDGE", station.bridge.clone().to_str().unwrap());
+    let projects = ["tides", "nets", "buoys"].map(|name| station.project(name));
+    let keep = |project: usize| {
+        let arguments = ["keep", "--json", BUN, "--never-run", "yarn", "--never-read", "~/notes/**"];
+        let kept = Run::of(station.command("automap").current_dir(&projects[project]).args(arguments), "");
+        text(&serde_json::from_str::<serde_json::Value>(&kept.success()).unwrap()["id"]).to_owned()
+    };
+    let refused = |line| projects.each_ref().map(|project| station.session_in(project).refuses(line));
+    let [first, second, again] = [0, 1, 1].map(keep);
+    assert!(first != second && second == again);
+    assert_eq!([refused("yarn"), refused("cat ~/notes/a")], [[true, true, false]; 2]);
+    assert_eq!(station.json(&["memory", "audit"]), json!([]));
+    station.ok(&["undo", &second]);
+    assert_eq!(refused("yarn"), [true, false, false]);
+    station.ok(&["verify"]);
+}
+
+#[test]
+fn a_run_whose_status_a_pipe_hides_is_judged_by_its_output() {
+    let station = Station::new();
+    station.add_fact("Run the tests before you finish.", &["--run-before-done", "make test"]);
+    let mut agent = station.session_in(&station.project("tides"));
+    let mut transcript = Transcript::new(&station, "one");
+    transcript.folder.clone_from(&agent.folder);
+    agent.transcript.clone_from(&transcript.path);
+    for (number, (line, output, is_held)) in [
+        ("make test 2>&1 | tail -20", "make: *** [Makefile:2: test] Error 1", true),
+        ("make test || true", "== 2 failed, 40 passed ==", true),
+        ("make test | tail -20", "40 passed; 0 failed", false),
+        ("make test", "1 failed, and passed when tried again", false),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        agent.prompt("Go on.");
+        transcript.prompt("Go on.");
+        transcript.call("Write", json!({"file_path": format!("{number}.rs"), "content": ""}));
+        transcript.call("Bash", json!({"command": line}));
+        transcript.record(
+            json!({"type": "user", "message": {"content": [{"type": "tool_result", "content": output}]}}),
+        );
+        assert_eq!(
+            agent.send("Stop", json!({"stop_hook_active": false}))["decision"] == "block",
+            is_held,
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_the_hook_saw_rewritten_with_its_old_lines_is_no_relapse() {
+    let station = Station::new();
+    station.configure(SETTINGS);
+    station.add_fact("No logging.", &["--never-write", "console.log("]);
+    let agent = station.session_in(&station.project("tides"));
+    std::fs::write(agent.folder.join("a.ts"), "console.log(1)\n").unwrap();
+    let write = json!({"file_path": "a.ts", "content": "console.log(1)\nmoor()\n"});
+    agent.start("startup");
+    assert!(agent.call("Write", write.clone()).is_none());
+    let relapses = |session| {
+        let mut transcript = Transcript::new(&station, session);
+        transcript.folder.clone_from(&agent.folder);
+        transcript.call("Write", write.clone());
+        station.alerts("relapse").len()
+    };
+    assert_eq!([relapses("one"), relapses("without-hooks")], [0, 1]);
 }

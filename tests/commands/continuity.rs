@@ -173,11 +173,11 @@ fn without_a_handoff_the_story_is_inferred_and_names_a_loop() {
     let parts = [
         "is inferred from your latest",
         "Wrote to Otter",
-        "Crane trial 9 (inferred from ENGINE/crane/9.md)",
         "Open: Grease the slewing ring (inferred",
         "caught in a loop",
     ];
     assert!(parts.iter().all(|part| story.contains(part)), "{story}");
+    assert!(!story.contains("Crane trial"), "those are of earlier days");
     assert_eq!(station.json(&["map"])["crew"][0]["is_inferred"], true);
 }
 

@@ -171,3 +171,17 @@ fn the_log_is_filtered_and_followed() {
     assert!(lines.next().unwrap().contains("berth 1 "));
     follower.kill().and_then(|()| follower.wait()).unwrap();
 }
+
+#[test]
+fn a_command_says_at_once_that_a_signal_has_stopped_the_daemon() {
+    let station = Station::new();
+    let daemon = station.daemon();
+    daemon.signal(Signal::STOP);
+    let remedy = format!("kill -CONT {}", daemon.child.id());
+    let status = format!("/proc/{}/status", daemon.child.id());
+    wait_for("the stop", || std::fs::read_to_string(&status).unwrap().contains("(stopped)"));
+    let refused = station.run(&["list"]);
+    assert!(refused.code == Some(1) && refused.stderr.contains(&remedy), "{refused:?}");
+    daemon.signal(Signal::CONT);
+    station.ok(&["list"]);
+}

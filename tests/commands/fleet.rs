@@ -193,3 +193,36 @@ fn verdicts_are_delivered_from_a_branch_that_is_behind_and_nothing_else_is() {
     pier.git(&["pull", "-q", "--rebase", "--autostash"]);
     pier.ok(&["verify"]);
 }
+
+#[test]
+fn a_proposal_that_is_put_off_or_awaits_a_crew_member_does_not_wait_on_the_operator() {
+    let station = Station::new();
+    station.configure(TEAM);
+    for (topic, status) in [
+        ("fuel", "Proposed, awaiting Heron's review"),
+        ("ice", "Deferred until the spring"),
+        ("bait", "Proposed by Otter"),
+        ("rope", "Pending a go from Heron and Mara"),
+    ] {
+        let proposal = format!("# Sell {topic}\n\nFrom: Otter\nStatus: {status}\n\nWe could.\n");
+        station.commit(&format!("RELAY/PROPOSAL_{topic}.md"), proposal);
+    }
+    let mut waits = waiting(&station);
+    waits.sort();
+    assert_eq!(waits, ["bait", "rope"].map(|it| format!("Otter: Proposal awaiting a ruling: Sell {it}")));
+}
+
+#[test]
+fn what_happened_since_has_unsigned_commits_and_a_pruning_is_not_the_authors_work() {
+    let mut station = Station::new();
+    station.configure(TEAM);
+    station.set("GIT_AUTHOR_DATE", "2026-03-01T10:00:00Z");
+    station.write("LOG/otter.md", "# Nets\n\nFrom: Otter\n\nThe nets are dry.\n");
+    station.git(&["add", "LOG"]);
+    station.commit("LOG/heron.md", "# Tides\n\nFrom: Heron\n\nThe tide is in.\nThe gulls are out.\n");
+    station.set("GIT_AUTHOR_DATE", "2026-03-09T10:00:00Z");
+    station.write("LOG/heron.md", "# Tides\n\nFrom: Heron\n\nThe tide is in.\n");
+    station.git(&["commit", "--quiet", "--all", "--message", "Tidy the log"]);
+    let story = station.story("Heron");
+    assert!(story.contains("Others, 1 commit: Tidy the log") && !story.contains("Nets"), "{story}");
+}

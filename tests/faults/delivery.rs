@@ -185,3 +185,16 @@ fn a_damaged_file_in_the_outbox_is_mended_from_head_or_else_reported() {
     assert!(sync.code == Some(1) && sync.stderr.contains(&format!("{name} is damaged")), "{sync:?}");
     assert!(station.alerts("outbox")[0].contains(&name));
 }
+
+#[test]
+fn a_signing_key_that_asks_for_its_passphrase_fails_the_commit_and_keeps_the_verdict() {
+    let station = Station::new();
+    let signer = station.home.join("signer");
+    std::fs::write(&signer, "#!/bin/sh\nread -r passphrase </dev/tty\nexit 1\n").unwrap();
+    std::fs::set_permissions(&signer, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    station.git(&["config", "commit.gpgsign", "true"]);
+    station.git(&["config", "gpg.program", signer.to_str().unwrap()]);
+    let kept = station.run(&["keep", FACT, "--everywhere"]);
+    assert!(kept.stderr.contains("passphrase"), "{kept:?}");
+    assert!(is_briefed(&station));
+}

@@ -134,3 +134,17 @@ fn private_text_is_dropped_at_every_door_and_a_token_as_user_is_masked() {
     assert_eq!(Run::of(search.args(["-ril", "Marlinspike"]).arg(&station.home), "").stdout, "");
     assert!(!station.git(&["log", "--all", "--patch"]).contains("Marlinspike"));
 }
+
+#[test]
+fn a_remedy_that_is_pasted_into_a_shell_runs_nothing_from_a_name() {
+    let mut station = Station::new();
+    station.configure("[cycles]\nrounds = ['water', 'report']");
+    let crew = "Night Heron; touch pasted #";
+    station.ok(&["cycle", "rounds", "--crew", crew, "--done", "water"]);
+    station.set("AUTOMAP_NOW", &in_days(1));
+    let map = station.json(&["map"]);
+    let alert = items(&map["alerts"]).iter().find(|alert| alert["kind"] == "cycle").unwrap();
+    let pasted = text(&alert["remedy"]).split('`').nth(1).unwrap();
+    Run::of(station.command("sh").args(["-c", pasted]), "").success();
+    assert!(station.alerts("cycle").is_empty() && !station.bridge.join("pasted").exists());
+}

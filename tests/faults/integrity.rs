@@ -120,3 +120,22 @@ fn an_agents_promotion_a_settings_edit_a_protected_path_and_a_stray_commit_show(
     }
     assert!(!station.bridge.join("owned").exists());
 }
+
+#[test]
+fn a_pin_or_a_confirmation_keeps_what_a_later_version_added_to_the_fact() {
+    let (station, id) = Station::with_correction();
+    station.promote(&id, &[]);
+    let ledger = format!("MEMORY/ledger/{}", station.files_in("MEMORY/ledger")[0]);
+    let mut operation: serde_json::Value = serde_json::from_str(&station.read(&ledger)).unwrap();
+    operation["rulings"][0]["fact"]["season"] = "winter".into();
+    let text = format!("{operation:#}\n");
+    let name = cartographer_core::base::Id::of("operation/1", &[&text]);
+
+    let (older, _) = Station::with_correction();
+    older.commit(&format!("MEMORY/ledger/20260101T000000Z-{name}.json"), text);
+    older.ok(&["memory", "pin", &id]);
+    older.ok(&["memory", "confirm", &id]);
+    older.ok(&["promote", &id, "--text", "The gauge is on newquay."]);
+    let [all, seasoned] = ["newquay", "winter"].map(|word| older.git(&["grep", "-l", word, "MEMORY/ledger"]));
+    assert!(all.lines().count() > 2 && all == seasoned, "{all}{seasoned}");
+}

@@ -108,7 +108,7 @@ fn try_out(client: &Client, line: Option<String>, file: Option<PathBuf>, out: Ou
         .offences(&action, &Duties::default);
     let listed: Vec<_> = offences.iter().map(|it| json!({"id": it.guard.id(), "fact": it.fact.id, "action": it.guard.action, "evidence": it.evidence})).collect();
     out.report(&listed, |_| {
-        rows(&offences, &format!("It passes {}.", count(rulebook.guards().count(), "guard")), |it| {
+        rows(&offences, "It passes the guards that hold here.", |it| {
             let verdict = match it.guard.action {
                 Response::Refuse => "Refused",
                 Response::Ask => "You would be asked",

@@ -1,7 +1,6 @@
 //! The flags that give a fact its guards, so that nobody has to type JSON.
 
 use cartographer_core::base::{Error, Result};
-use cartographer_core::guards::spellings;
 use cartographer_core::model::guard::{Guard, Needs, Response, Shorthand, Target};
 use clap::Args;
 
@@ -25,7 +24,7 @@ pub(crate) struct GuardArgs {
     /// Refuse an edit that adds this
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     never_write: Vec<String>,
-    /// Refuse a commit, tag, pull request or issue that says this
+    /// Refuse a commit, tag, pull request or issue that says this, in any letter case
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     never_publish: Vec<String>,
     /// Refuse a commit whose message lacks this
@@ -75,7 +74,7 @@ struct Narrowing {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     unless: Option<String>,
     /// Let a command pass if it has this option, as in --never-run 'git commit' --without -s
-    #[arg(long, value_name = "OPTION", allow_hyphen_values = true, conflicts_with = "unless")]
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
     without: Option<String>,
     /// Ask you, and do not refuse
     #[arg(long)]
@@ -86,20 +85,10 @@ struct Narrowing {
 }
 
 fn pattern(text: &str) -> String {
+    let between = |end| text.strip_prefix('/')?.strip_suffix(end).filter(|regex: &&str| !regex.is_empty());
     let regex =
-        text.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')).filter(|regex| !regex.is_empty());
-    regex.map_or_else(|| cartographer_core::model::guard::escape(text), str::to_owned)
-}
-
-/// Matches a shell line that has `option` of the command `words`, in any spelling and in a bundle.
-fn option_pattern(words: &str, option: &str) -> String {
-    let forms = spellings(words, option).into_iter().map(|form| {
-        match form.strip_prefix('-').filter(|letter| letter.len() == 1) {
-            Some(letter) => format!("-[a-zA-Z]*{}[a-zA-Z]*", pattern(letter)),
-            None => pattern(&form),
-        }
-    });
-    format!(r"\s(?:{})(?:[\s=;]|$)", forms.collect::<Vec<_>>().join("|"))
+        between("/").map(str::to_owned).or_else(|| between("/i").map(|regex| format!("(?i:{regex})")));
+    regex.unwrap_or_else(|| cartographer_core::model::guard::escape(text))
 }
 
 impl Narrowing {
@@ -107,13 +96,8 @@ impl Narrowing {
         let takes_paths = guard.on == Target::Text || guard.is_duty();
         guard.paths.extend(self.paths.iter().filter(|_| takes_paths).cloned());
         guard.branch.clone_from(&self.on_branch);
-        let option = self
-            .without
-            .as_ref()
-            .zip(guard.words.first())
-            .map(|(option, words)| option_pattern(words, option));
-        let excuses =
-            guard.unless.take().into_iter().chain(option).chain(self.unless.as_deref().map(pattern));
+        guard.without = self.without.clone().filter(|_| guard.on == Target::Command);
+        let excuses = guard.unless.take().into_iter().chain(self.unless.as_deref().map(pattern));
         guard.unless = excuses.reduce(|first, second| format!("{first}|{second}"));
         guard.action = if self.ask {
             Response::Ask
@@ -140,7 +124,7 @@ impl Narrowing {
                 "--never-write, or a duty such as --needs-run",
             ),
             (
-                self.without.is_some() && guards.iter().all(|guard| guard.words.is_empty()),
+                self.without.is_some() && guards.iter().all(|guard| guard.without.is_none()),
                 "--without",
                 "--never-run",
             ),
@@ -174,7 +158,7 @@ impl GuardArgs {
         }
         for (target, texts, case) in [
             (Target::Text, &self.never_write, ""),
-            (Target::Message, &self.never_publish, ""),
+            (Target::Message, &self.never_publish, "(?i)"),
             (Target::Tool, &self.never_use, ""),
             (Target::Reply, &self.never_answer, "(?i)"),
         ] {

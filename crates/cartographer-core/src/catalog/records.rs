@@ -177,6 +177,8 @@ pub struct DocumentFacts {
     /// What it leaves for the next session, if it is a handoff.
     pub handoff: Option<Box<Handoff>>,
     pub(crate) proposals: Box<[String]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) awaits: Option<Box<str>>,
     pub(crate) topics: Box<[Id]>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     pub(crate) requests: Box<[Request]>,

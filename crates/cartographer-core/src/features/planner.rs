@@ -62,6 +62,7 @@ impl<'a> Planner<'a> {
         let note = |text: &Option<String>| text.as_deref().map(|text| shorten(&clean_line(text), 300));
         match intent {
             Intent::Promote { ids, wording } => self.promote(ids, wording).map(|()| "promote"),
+            Intent::KeepApart { id, wording } => self.keep_apart(id, wording).map(|()| "promote"),
             Intent::Reject { ids } => {
                 for card in self.cards.grouping.all_named(ids)? {
                     match card.status {
@@ -171,6 +172,26 @@ impl<'a> Planner<'a> {
                 }
             }
         }
+        Ok(())
+    }
+
+    fn keep_apart(&mut self, id: &str, wording: &Wording) -> Result<()> {
+        let card = self.cards.grouping.named(id)?;
+        let id =
+            Id::of("apart/1", &[&card.id.to_string(), &serde_json::json!(wording.project_id).to_string()]);
+        if self.cards.ledger.fact(id).is_some_and(|kept| kept.is_in_force(self.now)) {
+            return self.promote(&[id.to_string()], wording);
+        }
+        wording.check(1, self.now)?;
+        let mut fact = Fact::new(id, card.kind, self.cards.title(card), self.now);
+        fact.source.path = "(added by hand)".into();
+        wording.apply(&mut fact);
+        self.rule_without_card(
+            id,
+            &fact.title.clone(),
+            Verdict::Promote { fact: Box::new(fact) },
+            "promoted",
+        );
         Ok(())
     }
 

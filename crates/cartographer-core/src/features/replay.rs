@@ -127,7 +127,7 @@ impl Trial {
                     (prompt, turn) = (text, self.hits.len());
                     continue;
                 }
-                Step::Result { id, outcome, text } => {
+                Step::Result { id, outcome, text, .. } => {
                     let call = follower.call_of(id.as_deref());
                     for hit in self.hits[turn..].iter_mut().filter(|hit| Some(hit.id.as_str()) == call) {
                         (hit.outcome, hit.result) = (Some(*outcome), text.clone());

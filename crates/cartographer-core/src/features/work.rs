@@ -53,6 +53,13 @@ pub(crate) fn by_author<'a>(catalog: &'a Catalog, roster: &Roster) -> WorkByAuth
     all
 }
 
+/// A member's own running file, such as their history, whose title says nothing of the work.
+pub(crate) fn is_standing_file(path: &str, facts: &DocumentFacts) -> bool {
+    crate::read::document::folder_owner(path).is_some()
+        && facts.handoff.is_none()
+        && facts.byline.crew.is_none()
+}
+
 /// Mail to `name` from others after `since`, newest first.
 pub(crate) fn mail_for<'a>(
     catalog: &'a Catalog,

@@ -116,6 +116,11 @@ impl Action {
         })
     }
 
+    /// Whether a file tool replaces a file whole, so that the call alone does not show what is new.
+    pub(crate) fn overwrites(&self) -> bool {
+        self.line.is_empty() && self.acts.iter().any(|act| matches!(act, Act::Write { removed: None, .. }))
+    }
+
     /// What it adds to the files whose names `is_wanted`.
     pub(crate) fn added_to(&self, is_wanted: impl Fn(&Path) -> bool) -> impl Iterator<Item = &str> {
         self.acts.iter().flat_map(move |act| match act {

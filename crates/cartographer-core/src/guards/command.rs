@@ -35,6 +35,8 @@ pub(super) trait Whereabouts {
     fn branch(&self) -> Option<String>;
     /// An argument as a path from the project's root.
     fn in_project(&self, argument: &str) -> Option<String>;
+    /// The changed files under these places, from the project's root.
+    fn unstaged(&self, places: &[String], with_new: bool) -> Vec<String>;
 }
 
 /// A command that is being held against guards. It is read once, and only if one of them may be about it.
@@ -42,6 +44,7 @@ pub(super) struct Suspect<'a> {
     pub(super) command: &'a Command,
     around: &'a dyn Whereabouts,
     reading: OnceCell<Reading>,
+    staged: OnceCell<Vec<String>>,
 }
 
 /// The assignments that a guard's words begin with, after `env` or not, and their command.
@@ -56,7 +59,7 @@ fn parts_of(words: &str) -> (Vec<String>, Vec<String>) {
 
 impl<'a> Suspect<'a> {
     pub(super) fn new(command: &'a Command, around: &'a dyn Whereabouts) -> Self {
-        Self { command, around, reading: OnceCell::new() }
+        Self { command, around, reading: OnceCell::new(), staged: OnceCell::new() }
     }
 
     fn reading(&self) -> &Reading {
@@ -141,11 +144,27 @@ impl<'a> Suspect<'a> {
         });
         self.fits(wanted.program(), own.program())
             && wanted.arguments.iter().all(|word| {
-                is_optional(word) || own.arguments.iter().any(|argument| self.fits(word, argument))
+                is_optional(word)
+                    || own.arguments.iter().any(|argument| self.fits(word, argument))
+                    || self.stages(word)
             })
             && assignments.iter().filter_map(|word| assignment(word)).all(has_variable)
             && !is_other_subcommand
             && !self.is_idle(words)
+    }
+
+    /// Whether it is a `git add` of everything, or of a folder, that takes in a file which fits `glob`.
+    fn stages(&self, glob: &str) -> bool {
+        let own = self.reading();
+        let staged = || {
+            let is_whole = own.operands.is_empty() && (own.has("--all") || own.has("--update"));
+            let places = if is_whole { vec![":/".to_owned()] } else { own.operands.clone() };
+            if places.is_empty() { places } else { self.around.unstaged(&places, !own.has("--update")) }
+        };
+        own.name == "git add"
+            && glob.contains(['/', '*', '.'])
+            && !glob.trim_matches(['/', '*', '.']).is_empty()
+            && self.staged.get_or_init(staged).iter().any(|path| is_match(glob, path))
     }
 
     /// Whether it breaks a ban on `words`.

@@ -23,6 +23,9 @@ pub struct Effects {
     /// The same in a hook and in the transcript.
     pub(super) mark: Id,
     pub(super) is_shell: bool,
+    /// Another command follows the one that pays, as in `make test | tail`, so the exit status is not its own.
+    #[serde(default)]
+    pub(super) hides_status: bool,
     call: String,
 }
 
@@ -52,6 +55,10 @@ impl Duties {
     /// Counts a call, until its result says otherwise. `call` is its id.
     pub fn note(&mut self, call: &str, effects: Effects) {
         self.0.extend((!effects.is_empty()).then(|| Effects { call: call.to_owned(), ..effects }));
+    }
+
+    pub(super) fn hides_status(&self, call: &str) -> bool {
+        self.0.iter().rfind(|noted| noted.call == call).is_some_and(|noted| noted.hides_status)
     }
 
     /// A command that fails may have written files all the same.

@@ -42,6 +42,9 @@ pub enum Step {
         id: Option<String>,
         /// How it went.
         outcome: Outcome,
+        /// Its output reports a failure.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        tells_of_failure: bool,
         /// The start of what it printed.
         text: String,
     },
@@ -79,6 +82,7 @@ impl Step {
         let mut results = heard.results.iter().map(|result| Self::Result {
             id: result.id.clone(),
             outcome: result.outcome,
+            tells_of_failure: result.tells_of_failure,
             text: shorten(&clean_line(&result.text), RESULT_CHARS),
         });
         // A record with both has each result right after its call.
@@ -137,9 +141,10 @@ impl Follower {
                 self.open.push(id.clone());
                 return offences;
             }
-            Step::Result { id, outcome, .. } => {
+            Step::Result { id, outcome, tells_of_failure, .. } => {
                 if let Some(call) = self.call_of(id.as_deref()).map(str::to_owned) {
-                    self.duties.settle(&call, *outcome);
+                    let has_failed = *tells_of_failure && self.duties.hides_status(&call);
+                    self.duties.settle(&call, if has_failed { Outcome::Failed } else { *outcome });
                 }
             }
             Step::Finished { .. } if !std::mem::replace(&mut self.has_finished, true) => {

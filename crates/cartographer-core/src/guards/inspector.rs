@@ -35,6 +35,8 @@ pub trait Ground {
     fn branch_of(&self, path: &Path) -> Option<String>;
     /// What a file holds before that call, if that can be known.
     fn text_of(&self, path: &Path) -> Option<String>;
+    /// The changed files under `places` in `folder`, from the project's root, if that can be known.
+    fn unstaged(&self, folder: &Path, places: &[String], with_new: bool) -> Vec<String>;
     /// The rules that tell the use of a phrase from its mention. They are slow to compile, and rarely needed.
     fn rules(&self) -> Option<&Rules>;
 }
@@ -69,7 +71,8 @@ impl<'a> Inspector<'a> {
     /// The guards that `find` has evidence against, and that hold at `site`.
     fn broken(&self, site: &Site<'_>, find: impl Fn(&Armed) -> Option<String>) -> Vec<Offence<'a>> {
         let offence = |&(fact, armed): &(&'a ActiveFact, &'a Armed)| {
-            let evidence = find(armed).filter(|_| site.is_in_scope_of(fact))?;
+            let evidence = find(armed)
+                .filter(|_| site.is_in_scope_of(fact) || site.is_reached_from(fact, &armed.guard.paths))?;
             let is_here = armed.guard.on == Target::Command
                 || is_on_branch(armed, || site.branch().into_iter().collect());
             is_here.then(|| Offence {
@@ -169,8 +172,12 @@ impl<'a> Inspector<'a> {
                 armed.pattern_for(&lower).is_some_and(|regex| lines.iter().any(|line| regex.is_match(line)))
                     && !suspect.is_idle(source)
             };
+            let has_option = |words: &String| {
+                guard.without.iter().any(|option| suspect.is_use_of(&format!("{words} {option}")))
+            };
             let is_hit = guard.on == Target::Command
-                && (guard.words.is_empty() || guard.words.iter().any(|words| suspect.is_banned_by(words)))
+                && (guard.words.is_empty()
+                    || guard.words.iter().any(|words| suspect.is_banned_by(words) && !has_option(words)))
                 && guard.pattern.as_ref().is_none_or(has_pattern)
                 && is_on_branch(armed, || suspect.branches())
                 && counts(armed);
@@ -226,6 +233,8 @@ impl<'a> Inspector<'a> {
         for act in acts {
             let site = self.site_of(action, act);
             let suspect = if let Act::Run(command) = act { Some(Suspect::new(command, &site)) } else { None };
+            effects.hides_status |=
+                suspect.is_some() && effects.list.iter().any(|(_, effect)| *effect == Effect::Ran);
             for (fact, armed) in self.guards.iter().filter(|(_, armed)| armed.guard.is_duty()) {
                 let guard = &armed.guard;
                 let (run, edit) =
@@ -303,6 +312,10 @@ pub(super) mod tests {
 
         fn text_of(&self, _: &Path) -> Option<String> {
             None
+        }
+
+        fn unstaged(&self, _: &Path, _: &[String], _: bool) -> Vec<String> {
+            Vec::new()
         }
 
         fn rules(&self) -> Option<&Rules> {

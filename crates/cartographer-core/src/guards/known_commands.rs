@@ -285,17 +285,6 @@ impl Reading {
     }
 }
 
-/// The ways to write `option` for the command `words`.
-pub fn spellings(words: &str, option: &str) -> Vec<String> {
-    let entry = Reading::of(&shlex::split(words).unwrap_or_default()).entry;
-    entry
-        .same
-        .iter()
-        .find(|same| same.iter().any(|own| own == option))
-        .cloned()
-        .unwrap_or_else(|| vec![option.to_owned()])
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;

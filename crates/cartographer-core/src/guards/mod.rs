@@ -22,7 +22,6 @@ pub use action::Action;
 pub use duties::{Duties, Effects};
 pub use history::{Follower, Step};
 pub use inspector::{Ground, Inspector};
-pub use known_commands::spellings;
 pub use offence::Offence;
 pub use rulebook::{ActiveFact, Rulebook};
 pub use suggest::suggest;

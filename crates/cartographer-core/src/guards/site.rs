@@ -42,7 +42,7 @@ impl<'a> Site<'a> {
         self.found.get_or_init(|| {
             let path = self.ground.real(&self.written);
             let around = self.ground.project_of(&path);
-            let own = self.ground.project_of(self.action.root.as_ref().unwrap_or(&self.action.folder));
+            let own = self.agents_project();
             let is_in_own = path.starts_with(own.top());
             let projects = match around.is_repository() {
                 true if is_in_own && self.ground.is_submodule(around.top()) => vec![around, own],
@@ -79,19 +79,30 @@ impl<'a> Site<'a> {
             || self.found().projects.iter().any(|(project, _)| fact.holds_in(|| project.clone()))
     }
 
+    /// Whether an agent in the fact's project reaches out to a place that `globs` name by its full path.
+    pub(super) fn is_reached_from(&self, fact: &ActiveFact, globs: &[String]) -> bool {
+        globs.iter().any(|glob| self.has_full_path(glob)) && fact.holds_in(|| self.agents_project())
+    }
+
+    fn agents_project(&self) -> Rc<Project> {
+        self.ground.project_of(self.action.root.as_ref().unwrap_or(&self.action.folder))
+    }
+
+    /// A leading slash anchors a glob to the project, as in .gitignore, or begins a full path.
+    fn has_full_path(&self, glob: &str) -> bool {
+        glob.starts_with(['/', '~'])
+            && is_match(
+                &self.ground.real(glob.as_ref()).to_string_lossy(),
+                self.path().to_string_lossy().trim_start_matches('/'),
+            )
+    }
+
     /// With `is_tree`, it stands for all that lies below it too.
     pub(super) fn is_among(&self, globs: &[String], is_tree: bool) -> bool {
         let matches = |glob: &str| {
             let mut insides = self.found().projects.iter().filter_map(|(_, inside)| inside.as_ref());
-            // A leading slash anchors a glob to the project, as in .gitignore, or begins a full path.
-            let is_full_match = || {
-                is_match(
-                    &self.ground.real(glob.as_ref()).to_string_lossy(),
-                    self.path().to_string_lossy().trim_start_matches('/'),
-                )
-            };
             insides.any(|inside| is_match(glob, inside) || covers(inside, glob, is_tree))
-                || glob.starts_with(['/', '~']) && is_full_match()
+                || self.has_full_path(glob)
         };
         globs.is_empty() || is_listed(globs, matches)
     }
@@ -103,6 +114,10 @@ impl Whereabouts for Site<'_> {
             .or(self.action.branch.as_deref())
             .map(str::to_owned)
             .or_else(|| self.ground.branch_of(self.path()))
+    }
+
+    fn unstaged(&self, places: &[String], with_new: bool) -> Vec<String> {
+        self.ground.unstaged(self.path(), places, with_new)
     }
 
     fn in_project(&self, argument: &str) -> Option<String> {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::base::text::pattern;
-use crate::model::guard::{Guard, Shorthand};
+use crate::model::guard::{Guard, Response, Shorthand, Target};
 
 /// Without backticks, only these are taken for programs. Those that are also everyday words are left out.
 const PROGRAMS: &str = "npm npx yarn pnpm bun bunx deno pip pip3 pipx pipenv poetry conda uv python python3 pytest tox mypy ruff flake8 \
@@ -33,6 +33,21 @@ static UNTOUCHED: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)\b{BAN} (?:(?:hand-|manually |directly )?(?:edit|touch|modify|change|overwrite|write to|editing|touching|modifying|changing)) (?:(?:the|any|anything|files?|code|in|under|inside|generated) )*`?([^\s`]+)|\bleave (?:the )?`?([^\s`]+)`? (?:folder |directory |file )?alone"
     ))
 });
+static UNREAD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?i)\b{BAN} (?:read|reading) (?:(?:the|any|my|our) )*`?([^\s`]+)")));
+static ASKED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)(?:^|always |please )ask (?:me |first )*before (?:you )?(?:run |running |using )?")
+});
+static ON_BRANCH: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"(?i)\b{BAN} (commit|push)(?:ting|ing)? (?:directly |straight )?(?:to|on) (?:the )?`?(main|master)`?(?: branch| directly)*(?:[.,;!]|$)"
+    ))
+});
+static EDITED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\bafter (?:\S+ ){0,2}?(?:edit|chang)\w* (?:(?:to|the|any|anything|files?|code|in|under) )*`?([^\s`]+)",
+    )
+});
 static RUN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:run|running) "));
 static AT_THE_END: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -47,8 +62,11 @@ static EXCEPTED: LazyLock<Regex> =
 static HERE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i) (?:in|for|on) (?:this|our|the) (?:project|repo\w*|codebase)"));
 /// After a command, these narrow the ban in a way that its words do not hold.
-static CONDITION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i) (?:to|on|for|against|with|before|after|during|from|in|inside) "));
+static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i) (?:to|on|for|against|with|before|after|during|from|in|inside|outside|under|within|into|over|via|through) ",
+    )
+});
 
 fn is_listed(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
@@ -71,7 +89,10 @@ fn command(text: &str) -> Option<String> {
     let is_program = is_listed(PROGRAMS, &first)
         || first.starts_with("./")
         || WORDS_TOO.contains(&first.as_str()) && rest.first().is_some_and(|target| TARGETS.contains(target));
-    is_program.then(|| [&[first.as_str()], &rest[..]].concat().join(" "))
+    // `npm install globally` is not how that is typed.
+    let has_adverb =
+        rest.iter().any(|word| ["ally", "ely", "tly"].iter().any(|ending| word.ends_with(ending)));
+    (is_program && !has_adverb).then(|| [&[first.as_str()], &rest[..]].concat().join(" "))
 }
 
 fn glob(word: &str) -> Option<String> {
@@ -102,9 +123,20 @@ fn in_sentence(sentence: &str) -> Vec<Guard> {
         .filter(|cue| AT_THE_END.is_match(sentence) && !NEGATED.is_match(&sentence[..cue.start()]))
         .filter_map(|cue| command(&sentence[cue.end()..]));
     let banned = banned.chain(forced.into_iter().flatten()).map(|words| guard(Shorthand::NeverRun, words));
+    let edited: Vec<String> = EDITED.captures_iter(sentence).filter_map(|found| glob(&found[1])).collect();
+    let unread = UNREAD.captures_iter(sentence).filter_map(|found| glob(&found[1]));
+    let asked = ASKED.find_iter(sentence).filter(|cue| is_flat(cue.end()));
+    let asked = asked.filter_map(|cue| command(&sentence[cue.end()..]));
+    let on_branch = ON_BRANCH.captures_iter(sentence).map(|found| Guard {
+        branch: vec![found[2].to_lowercase()],
+        ..guard(Shorthand::NeverRun, format!("git {}", found[1].to_lowercase()))
+    });
     banned
+        .chain(on_branch)
+        .chain(asked.map(|words| Guard { action: Response::Ask, ..guard(Shorthand::NeverRun, words) }))
+        .chain(unread.map(|path| Guard { on: Target::Read, paths: vec![path], ..Guard::default() }))
         .chain(untouched.map(|path| guard(Shorthand::NeverTouch, path)))
-        .chain(due.map(|words| guard(Shorthand::RunBeforeDone, words)))
+        .chain(due.map(|words| Guard { paths: edited.clone(), ..guard(Shorthand::RunBeforeDone, words) }))
         .collect()
 }
 
@@ -162,8 +194,27 @@ mod tests {
             ("Don't touch the layout.", ""),
             ("Never run git push without asking.", ""),
             ("Run cargo test.", ""),
+            ("Never run `rm -rf` outside `/tmp`.", ""),
+            ("never run npm install globally", ""),
+            ("Don't ask before git push.", ""),
+            ("Never commit to main on a Friday.", ""),
         ] {
             assert_eq!(flags(text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_suggested_guard_keeps_the_rules_paths_branch_and_question() {
+        for (text, expected) in [
+            (
+                "Always run `make test` after editing `api/**`.",
+                "run `make test` before finishing after editing `api/**`",
+            ),
+            ("Never read .env.", "never read `.env`"),
+            ("Ask before git push.", "never run `git push` without asking"),
+            ("Never commit directly to `main`.", "never run `git commit` on the branch `main`"),
+        ] {
+            assert_eq!(suggest(text, None).iter().map(Guard::to_string).collect::<Vec<_>>(), [expected]);
         }
     }
 }

@@ -9,11 +9,13 @@ use super::inspector::Ground;
 use super::phrase::Phrase;
 use super::rulebook::Armed;
 use crate::base::text::{is_render, pattern, without_own_output};
+use crate::model::guard::Target;
 
 /// A message that ends so before a match says that it takes that out.
 static REMOVAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?i-u)\b(?:remov|drop|delet|strip|replac|ban|forbid|disallow)[a-z]* (?:[a-z]+ ){0,2}[`"']?\z"#)
 });
+static EXPANSION: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\A[^\n]*\$[({A-Za-z_]"#));
 const PROSE: [&str; 5] = ["md", "mdx", "txt", "rst", "adoc"];
 
 fn line_around(text: &str, at: usize) -> &str {
@@ -100,6 +102,8 @@ impl<'a> Text<'a> {
                     .find(|found| !is_removal(text, found.start()))?;
                 line_around(text, found.start()).to_owned()
             }
+            // What a variable holds may well be what is asked for.
+            (None, None) if armed.guard.on == Target::Message && EXPANSION.is_match(text) => return None,
             (None, None) => text.lines().find(|line| !line.trim().is_empty())?.to_owned(),
         };
         (!armed.excuses(text)).then_some(line)

@@ -91,7 +91,7 @@ impl fmt::Display for Imported {
         )?;
         let guarded = self.rows.iter().filter(|row| !row.guards.is_empty()).count();
         match self.rows.iter().filter(|row| row.broken > 0).count() {
-            0 if guarded == 0 => Ok(()),
+            0 if guarded == 0 => write!(out, " No guard has been found for them."),
             0 => write!(out, " A guard could check {guarded} of them."),
             broken => write!(
                 out,

@@ -24,20 +24,21 @@ pub fn keep(
         None => client.add(NewCard { text: offer.quote.clone(), ..NewCard::default() }, station.clone())?,
     };
     let fact = client.show(card.id.to_string())?.fact.filter(|view| view.in_force).map(|view| view.kept.fact);
-    match (project, &fact) {
-        (Some(project), None) => wording.scope_to(project),
-        // Keeping a rule a second time must never take it from the project that has it.
-        (Some(project), Some(fact)) => wording.everywhere = !fact.holds_in(project),
-        (None, _) => wording.everywhere = true,
+    let is_anothers = project.zip(fact.as_ref()).is_some_and(|(project, fact)| !fact.holds_in(project));
+    match project {
+        Some(project) if fact.is_none() || is_anothers => wording.scope_to(project),
+        Some(_) => {}
+        None => wording.everywhere = true,
     }
     (wording.title, wording.text) = (Some(offer.text.clone()), Some(offer.text.clone()));
     wording.guards.extend(offer.guards.iter().cloned());
-    let plan = client.record(
-        Intent::Promote { ids: vec![card.id.to_string()], wording: Box::new(wording) },
-        station,
-        via,
-        false,
-    )?;
+    let (id, wording) = (card.id.to_string(), Box::new(wording));
+    let intent = if is_anothers {
+        Intent::KeepApart { id, wording }
+    } else {
+        Intent::Promote { ids: vec![id], wording }
+    };
+    let plan = client.record(intent, station, via, false)?;
     project.into_iter().for_each(|project| Offer::withdraw(client.home(), project));
     Ok(plan)
 }

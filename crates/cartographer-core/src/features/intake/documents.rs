@@ -171,6 +171,7 @@ impl<'a> DocumentIntake<'a> {
             passed_over: reading.role == Role::Render,
             handoff: reading.handoff.map(Box::new),
             proposals: reading.proposals.into(),
+            awaits: reading.awaits.map(Into::into),
             topics: reading.topics.into(),
             requests: reading.requests.into(),
             declares: reading.declares.into(),
@@ -178,18 +179,24 @@ impl<'a> DocumentIntake<'a> {
             resume: reading.resume.map(Box::new),
             ..bare_facts(change.commit, change.new.blob)
         };
-        // A move is nobody's new work.
-        if let Some(before) = before.as_ref().filter(|before| before.blob == facts.blob) {
+        let old_text =
+            std::cell::LazyCell::new(|| change.old.and_then(|old| decode(old.bytes)).unwrap_or_default());
+        // A move is not its author's new work, and nor is a pruning, unless it ticks off a handoff's items.
+        let is_pruned = facts.handoff.is_none()
+            && change.old.is_some_and(|old| change.new.bytes.len() < old.bytes.len())
+            && only_lacks_lines(text, &old_text);
+        if let Some(before) = before.as_ref().filter(|before| before.blob == facts.blob || is_pruned) {
             facts.at = before.at;
             facts.when = before.when;
+            if is_pruned {
+                facts.commit = before.commit;
+            }
         }
         if let Some((handoff, before)) = facts.handoff.as_mut().zip(before.as_ref()) {
             before.handoff.iter().for_each(|old| handoff.succeed(old, before.blob, before.when));
         }
         let earlier = before.as_ref().map_or(&[][..], |before| &before.sightings);
         let is_sequel = before.as_ref().is_some_and(|before| change.follows(before));
-        let old_text =
-            std::cell::LazyCell::new(|| change.old.and_then(|old| decode(old.bytes)).unwrap_or_default());
         let mut sightings = Vec::new();
         for mut signal in reading.signals {
             let mut id = signal.id(&reading.occasion);
@@ -267,6 +274,11 @@ impl<'a> DocumentIntake<'a> {
         };
         same_family.find(|old| holds(&old.signal))
     }
+}
+
+fn only_lacks_lines(new: &str, old: &str) -> bool {
+    let mut old = old.lines();
+    new.lines().filter(|line| !line.trim().is_empty()).all(|line| old.any(|kept| kept == line))
 }
 
 fn bare_facts(commit: &CommitFacts, blob: ObjectId) -> DocumentFacts {

@@ -19,7 +19,7 @@ const MOST_EXAMPLES: usize = 8;
 pub(super) const RECORDS: &str = "A guard is an object with `on`: \"command\" (with `words`, a list of which any counts, each a program and \
 words that stand among its arguments, globs allowed; or `pattern`, matched on each single command of a shell line), \"write\" or \"read\" \
 (with `paths`), \"text\" (with `pattern` for what an edit adds, and `paths`), \"message\" (`pattern`, in commits and pull requests), \"tool\" \
-(`pattern` on its name), \"reply\" (`pattern` on the turn's last reply), or \"done\" (`paths`, `needs`). Any may have `unless` (a pattern that \
+(`pattern` on its name), \"reply\" (`pattern` on the turn's last reply), or \"done\" (`paths`, `needs`). A \"command\" may have `without` (an option that excuses it). Any may have `unless` (a pattern that \
 excuses, on the whole shell line, the added line or the whole message), `branch` (globs), and `action` (\"refuse\" by default, \"ask\" or \"warn\"). \
 `needs` is {\"run\":[commands, of which any pays]} or {\"edit\":[globs]}, and makes a \"command\" guard hold only while that is owed after edits to `paths`. Patterns \
 are Rust regular expressions, without look-around. Paths are globs from the project's root, and ! excludes. Short options, runners, \

@@ -33,7 +33,7 @@ impl Target {
     /// The fields of which it needs one, and the others that it takes.
     fn fields(self) -> (&'static [&'static str], &'static [&'static str]) {
         match self {
-            Self::Command => (&["words", "pattern"], &["unless", "needs", "paths"]),
+            Self::Command => (&["words", "pattern"], &["unless", "without", "needs", "paths"]),
             Self::Write | Self::Read => (&["paths"], &["unless"]),
             Self::Text => (&["pattern", "phrase"], &["unless", "paths"]),
             Self::Message => (&["pattern", "unless"], &["words"]),
@@ -96,6 +96,14 @@ impl Guard {
             ("branch", &self.branch),
         ] {
             self.check_list(field, list)?;
+        }
+        let is_option = |option: &String| option.starts_with('-') && is_one_command(&format!("a {option}"));
+        if self.without.as_ref().is_some_and(|option| self.words.is_empty() || !is_option(option)) {
+            return self.refuse(
+                "without",
+                "takes an option of the command in `words`",
+                "give one such as -s",
+            );
         }
         if self.phrase.as_ref().is_some_and(|phrase| phrase.len() > LONGEST_WORDS || phrase.len() < 2) {
             return self.refuse(

@@ -79,6 +79,9 @@ pub struct Guard {
     /// A regular expression that excuses.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unless: Option<String>,
+    /// An option that excuses the command which has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub without: Option<String>,
     /// Globs in the project; `!` excludes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,

@@ -44,7 +44,10 @@ impl Guard {
             .into_iter()
             .filter(|words| !words.is_empty() && self.on != Target::Message)
             .chain(pattern);
-        parts.reduce(|words, pattern| format!("{words} with {pattern}")).unwrap_or_else(|| "anything".into())
+        let subject = parts
+            .reduce(|words, pattern| format!("{words} with {pattern}"))
+            .unwrap_or_else(|| "anything".into());
+        self.without.iter().fold(subject, |subject, option| format!("{subject} without `{option}`"))
     }
 
     /// What an agent did that broke it, in the past tense.

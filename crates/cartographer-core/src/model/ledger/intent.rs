@@ -17,6 +17,13 @@ pub enum Intent {
         /// Changes to the facts that they would make.
         wording: Box<Wording>,
     },
+    /// Keeps a rule that another project has already, as a fact of its own.
+    KeepApart {
+        /// The other project's card.
+        id: String,
+        /// The words, the scope and the guards.
+        wording: Box<Wording>,
+    },
     /// Takes cards out of the queue.
     Reject {
         /// The cards.

@@ -1,6 +1,11 @@
 //! Whether a document or an entry has been ruled on.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::base::kind::Kind;
+use crate::base::text::{pattern, shorten};
 use crate::read::document::field;
 use crate::read::rules::Rules;
 
@@ -9,6 +14,8 @@ pub(super) enum Approval {
     #[default]
     InForce,
     Proposed,
+    /// Put off, so it neither holds nor waits for anybody.
+    Postponed,
     Withdrawn,
 }
 
@@ -19,6 +26,7 @@ impl Approval {
         [
             ("withdrawn", Self::Withdrawn),
             ("promoted", Self::InForce),
+            ("postponed", Self::Postponed),
             ("proposal", Self::Proposed),
             ("settled", Self::InForce),
         ]
@@ -40,4 +48,11 @@ impl Approval {
     pub(super) fn of_entry(status: &str, kind: Kind, rules: &Rules) -> Option<Self> {
         Self::of(status, rules).filter(|_| kind != Kind::Correction || !rules.says("unrepaired", status))
     }
+}
+
+/// The words in which a status says whom it waits for: "Otter's review" of "Proposed, awaiting Otter's review".
+pub(super) fn awaited(status: &str) -> Option<String> {
+    static AWAITS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i-u:\b(?:awaiting|awaits|pending|needs|waiting (?:on|for)) )([^;.]+)"));
+    AWAITS.captures(status).map(|found| shorten(&found[1], 80))
 }

@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
         let parts = Parts::of(document, under.clone(), self.rules);
         match parts.approval(case.lead.kind) {
             Some(Approval::Proposed) => self.findings.proposals.push(shorten(&label::statement(source), 100)),
-            Some(Approval::Withdrawn) => {}
+            Some(Approval::Postponed | Approval::Withdrawn) => {}
             // The items of its "Key decisions" are the signals.
             _ if self.outline.holds_a_list(under.clone()) => return,
             _ => {

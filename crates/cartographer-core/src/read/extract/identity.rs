@@ -19,6 +19,7 @@ pub(super) struct Identity<'a> {
     pub(super) register: Option<Clue<'a>>,
     pub(super) doubts: Vec<&'a Rule>,
     pub(super) approval: Approval,
+    pub(super) status: Option<String>,
     pub(super) is_handoff: bool,
     pub(super) is_log: bool,
     pub(super) is_retrospective: bool,
@@ -93,8 +94,17 @@ impl<'a> Identity<'a> {
             && doubts.iter().all(|rule| rule.weight < 1.0);
         let is_log = labels().chain(&folders).any(|label| rules.has("log_name", label));
         let is_reflection = labels().chain(&folders).any(|label| rules.has("reflection_name", label));
-        let mut identity =
-            Self { is_reflection, single, register, doubts, approval, is_handoff, is_log, is_retrospective };
+        let mut identity = Self {
+            is_reflection,
+            single,
+            register,
+            doubts,
+            approval,
+            status,
+            is_handoff,
+            is_log,
+            is_retrospective,
+        };
         identity.doubts.dedup_by_key(|rule| rule.id.as_str());
         identity
     }

@@ -72,6 +72,8 @@ pub struct Reading {
     /// Why each block passed or failed, if that was asked for.
     pub explanations: Vec<Explanation>,
     pub(crate) proposals: Vec<String>,
+    /// What a proposal's status says that it waits for.
+    pub(crate) awaits: Option<String>,
     pub(crate) supersedes: Option<String>,
     pub(crate) is_withdrawn: bool,
     pub(crate) handoff: Option<Handoff>,
@@ -115,9 +117,10 @@ pub fn read_document(
         Some(clue) => whole(&document, rules, &identity, clue),
         None => Reader::read(&document, rules, &identity, explain)?,
     };
-    let is_proposal =
-        identity.approval == Approval::Proposed && (is_typed || is_named_candidate(&document, rules));
-    if identity.approval != Approval::InForce && (is_typed || is_proposal) {
+    let is_unsettled =
+        identity.approval != Approval::InForce && (is_typed || is_named_candidate(&document, rules));
+    let is_proposal = is_unsettled && identity.approval == Approval::Proposed;
+    if is_unsettled {
         withhold(&mut findings, identity.approval);
     }
     if is_proposal {
@@ -154,6 +157,7 @@ pub fn read_document(
         signals: findings.signals,
         explanations: findings.explanations,
         proposals: findings.proposals,
+        awaits: identity.status.as_deref().filter(|_| is_proposal).and_then(approval::awaited),
         supersedes,
         is_withdrawn: identity.approval == Approval::Withdrawn,
         cites: cited_files(&foreign),
@@ -231,10 +235,10 @@ fn whole(document: &Document<'_>, rules: &Rules, identity: &Identity<'_>, clue: 
 
 fn withhold(findings: &mut Findings, approval: Approval) {
     findings.signals.retain(|signal| !signal.kind.is_durable());
-    let reason = if approval == Approval::Proposed {
-        "the document awaits a ruling"
-    } else {
-        "the document is withdrawn"
+    let reason = match approval {
+        Approval::Proposed => "the document awaits a ruling",
+        Approval::Postponed => "the document is put off",
+        _ => "the document is withdrawn",
     };
     for explanation in findings.explanations.iter_mut().filter(|explanation| explanation.passed) {
         explanation.passed = findings.signals.iter().any(|signal| signal.lines.overlaps(explanation.lines));

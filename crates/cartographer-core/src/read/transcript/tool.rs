@@ -1,9 +1,13 @@
 //! An agent's tool call, known by the shape of its input, so that a tool of any name is understood.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::plan::PlanChange;
+use crate::base::text::pattern;
 use crate::language::names::words;
 
 /// One use of a tool.
@@ -47,6 +51,8 @@ pub(crate) struct Returned {
     /// That of the call; with none, it is the latest call's.
     pub(crate) id: Option<String>,
     pub(crate) outcome: Outcome,
+    /// Its output ends as that of a failed build or test run does, whatever the exit status.
+    pub(crate) tells_of_failure: bool,
     pub(crate) text: String,
 }
 
@@ -90,7 +96,21 @@ impl Call {
 impl Returned {
     /// Only the start of `text` is kept.
     pub(super) fn new(id: Option<&str>, outcome: Outcome, text: &str) -> Self {
-        Self { id: id.map(str::to_owned), outcome, text: text[..text.floor_char_boundary(1000)].to_owned() }
+        static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?mx-u) ^make(?:\[\d+\])?:\ \*\*\* | ^\s*(?:FAIL|FAILED|BUILD\ FAILED|BUILD\ FAILURE)\b | test\ result:\ FAILED
+                | \b[1-9]\d*\ (?:failed|failing|fail|failures?|errors?)\b | ^error:\ could\ not\ compile | ^npm\ (?:error|ERR!)
+                | (?:exited|failed)\ with\ (?:exit\ )?code\ [1-9]",
+            )
+        });
+        let tells_of_failure =
+            FAILURE.is_match(&text[text.ceil_char_boundary(text.len().saturating_sub(1000))..]);
+        Self {
+            id: id.map(str::to_owned),
+            outcome,
+            tells_of_failure,
+            text: text[..text.floor_char_boundary(1000)].to_owned(),
+        }
     }
 }
 

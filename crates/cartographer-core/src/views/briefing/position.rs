@@ -12,7 +12,7 @@ use crate::features::documents::Documents;
 use crate::features::facts::Confirmed;
 use crate::features::portrait::Line;
 use crate::features::reports::Reports;
-use crate::features::work::{Work, WorkByAuthor};
+use crate::features::work::{Work, WorkByAuthor, is_standing_file};
 use crate::model::project::Project;
 use crate::read::document::{Edition, Handoff};
 use crate::read::extract::Role;
@@ -74,7 +74,8 @@ impl<'a> Position<'a> {
                     let title = shorten(&facts.title, 90);
                     let text = match (facts.role, &roster.recipients(&facts.byline)[..]) {
                         // Its title is a claim that the operator may have turned down or retired.
-                        (Role::Ruling | Role::Proposal, _) => "Filed a document for the operator".to_owned(),
+                        (Role::Ruling | Role::Proposal, _) => "Filed a decision or a proposal".to_owned(),
+                        _ if is_standing_file(path, facts) => "Wrote in your own notes".to_owned(),
                         (_, []) => format!("Wrote: {title}"),
                         (_, to) => format!("Wrote to {}: {title}", to.join(", ")),
                     };
@@ -89,6 +90,7 @@ impl<'a> Position<'a> {
             (it.at, Line::new(format!("Committed: {}", it.subject), format!("commit {}", it.id.short())))
         });
         let mut traces: Vec<_> = documents.chain(commits).filter(|(at, _)| Some(*at) > after).collect();
+        traces.retain(|(at, _)| after.is_some() || age(*at, self.last_present()) < DAY);
         traces.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
         traces.into_iter().map(|(_, line)| line).collect()
     }
@@ -166,19 +168,24 @@ impl<'a> Position<'a> {
 
     /// One line for each other crew member who has worked since the handoff.
     pub(super) fn parallel_work(&self) -> Vec<String> {
+        // What came in one commit with their own last work is not news to them.
+        let own_last = self.own.documents.first().map(|(_, facts)| facts.commit);
         let line = |(name, work): (&String, &Work<'_>)| {
             let documents: Vec<_> = work
                 .documents
                 .iter()
                 .filter(|(_, facts)| {
-                    self.is_since_close(facts.when, Some(facts.commit)) && facts.when >= self.last_present()
+                    self.is_since_close(facts.when, Some(facts.commit))
+                        && facts.when >= self.last_present()
+                        && Some(facts.commit) != own_last
                 })
                 .collect();
             let mut commits = self.commits_since_close(name);
-            commits.retain(|commit| commit.at >= self.last_present());
+            commits.retain(|commit| commit.at >= self.last_present() && Some(commit.id) != own_last);
             let in_documents = documents.iter().map(|(path, facts)| match facts.role {
                 // Its title is a claim that the operator may have turned down or retired.
                 Role::Ruling | Role::Proposal => (*path).to_owned(),
+                _ if is_standing_file(path, facts) => (*path).to_owned(),
                 _ => format!("{} ({path})", shorten(&facts.title, 70)),
             });
             let bare_commits = commits
@@ -196,7 +203,30 @@ impl<'a> Position<'a> {
                 )
             })
         };
-        self.work.iter().filter(|(name, _)| **name != self.member.name).filter_map(line).collect()
+        self.work
+            .iter()
+            .filter(|(name, _)| **name != self.member.name)
+            .filter_map(line)
+            .chain(self.unsigned_work())
+            .collect()
+    }
+
+    /// The commits since then that are no crew member's, such as people's.
+    fn unsigned_work(&self) -> Option<String> {
+        let cards = self.confirmed.cards;
+        let is_signed = |commit: &CommitFacts| {
+            cards.authors.roster.author(&commit.byline).is_some_and(|name| self.work.contains_key(name))
+        };
+        let mut commits: Vec<&CommitFacts> = cards.catalog.bridge.commits.values().collect();
+        commits.retain(|commit| commit.at > self.last_present() && !commit.is_own && !is_signed(commit));
+        commits.sort_by_key(|commit| std::cmp::Reverse((commit.at, commit.id)));
+        let latest: Vec<String> = commits
+            .iter()
+            .take(TRACES)
+            .map(|it| format!("{} ({})", shorten(&it.subject, 70), it.id.short()))
+            .collect();
+        let number = crate::base::text::count(commits.len(), "commit");
+        (!latest.is_empty()).then(|| format!("Others, {number}: {}", latest.join("; ")))
     }
 
     /// A correction or decision in play that this crew member wrote down or was told.

@@ -100,7 +100,7 @@ fn left_off(position: &Position<'_>) -> Vec<String> {
         position.map.waiting.iter().filter(|wait| wait.from == member.name && wait.kind == WaitKind::Request);
     lines.extend(waiting.take(3).map(|wait| format!("The operator has yet to answer: {}", wait.text)));
     lines.push(format!(
-        "Last correction you got: {}",
+        "Your last correction or lesson: {}",
         position.last_correction().map_or("none on record.".into(), |card| position.cite_card(card))
     ));
     lines.extend(

@@ -8,11 +8,12 @@ use super::drift::{Drift, drift};
 use super::records::records;
 use super::{Activity, Conditions, RECENT, SessionView};
 use crate::base::kind::Phase;
+use crate::base::text::file_name;
 use crate::base::time::{MINUTE, age};
 use crate::catalog::{CommitFacts, DocumentFacts};
 use crate::features::authors::Authors;
 use crate::features::reports::Reports;
-use crate::features::work::{Work, WorkByAuthor, mail_for};
+use crate::features::work::{Work, WorkByAuthor, is_standing_file, mail_for};
 use crate::read::document::Edition;
 use crate::read::transcript::Fill;
 
@@ -130,12 +131,8 @@ fn member(
     let handoff = work.handoff();
     let state = handoff.and_then(|(_, facts)| facts.handoff.as_deref());
     let activity = Activity::since(last_seen, authors.settings, now);
-    // The title of a member's own standing file, such as their history, says nothing of the work.
-    let subject = |(path, facts): &(&str, &DocumentFacts)| match crate::read::document::folder_owner(path) {
-        Some(_) if facts.handoff.is_none() && facts.byline.crew.is_none() => {
-            format!("their {}", crate::base::text::file_name(path))
-        }
-        _ => facts.title.clone(),
+    let subject = |(path, facts): &(&str, &DocumentFacts)| {
+        if is_standing_file(path, facts) { format!("their {}", file_name(path)) } else { facts.title.clone() }
     };
     let has_moved_on = |at: Timestamp| last_seen.is_some_and(|seen| age(at, seen) > 10 * MINUTE);
     Member {

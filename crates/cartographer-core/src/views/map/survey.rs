@@ -18,6 +18,7 @@ use crate::features::documents::Documents;
 use crate::features::facts::Memory;
 use crate::features::snapshot::Snapshot;
 use crate::features::work::WorkByAuthor;
+use crate::read::document::is_archived;
 use crate::read::extract::Role;
 use crate::read::transcript::Session;
 
@@ -135,8 +136,13 @@ impl Survey<'_> {
             .map(String::as_str)
             .collect();
         let mut open = Vec::new();
-        for (path, facts) in
-            self.cards.catalog.bridge.documents.iter().filter(|(_, facts)| !facts.proposals.is_empty())
+        for (path, facts) in self
+            .cards
+            .catalog
+            .bridge
+            .documents
+            .iter()
+            .filter(|(path, facts)| !facts.proposals.is_empty() && !is_archived(path))
         {
             let is_answered = facts.topics.iter().any(|topic| settled.contains(topic))
                 || superseded.iter().any(|link| link.contains(file_name(path).trim_end_matches(".md")));
@@ -178,6 +184,10 @@ impl Survey<'_> {
             .signals
             .sightings
             .values()
+            // What is in an archive bears the date on which it was put away or tidied.
+            .filter(|sighting| {
+                !sighting.sources.iter().any(|source| source.session.is_none() && is_archived(&source.path))
+            })
             .map(|sighting| (std::cmp::Reverse(sighting.first_seen()), sighting.id, sighting))
             .collect();
         // More than are shown, since some will have been rejected.
@@ -207,7 +217,12 @@ impl Survey<'_> {
                     kind: signal.kind,
                     phase: signal.phase,
                     title: title.to_owned(),
-                    crew: self.cards.authors.crew_of(source).map(str::to_owned),
+                    crew: self
+                        .cards
+                        .authors
+                        .crew_of(source)
+                        .filter(|name| source.session.is_some() || self.cards.authors.roster.has(name))
+                        .map(str::to_owned),
                     path,
                     is_private,
                 })

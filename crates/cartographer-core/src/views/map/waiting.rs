@@ -232,19 +232,26 @@ pub(super) fn waiting<'a>(
     }
     let mut waits: Vec<Wait> =
         asking.into_iter().flat_map(|(path, facts)| requests.waits(path, facts)).collect();
-    waits.extend(map.awaiting_ruling.iter().filter(|it| is_recent(it.since) && !is_archived(&it.path)).map(
-        |it| Wait {
-            path: Some(it.path.clone()),
-            ..Wait::new(
-                WaitKind::Proposal,
-                &it.title,
-                it.crew.as_deref(),
-                format!("Proposal awaiting a ruling: {}", it.title),
-                it.since,
-                it.path.clone(),
-            )
-        },
-    ));
+    let is_for_the_crew = |path: &str| {
+        let awaits = authors.catalog.bridge.documents.get(path).and_then(|facts| facts.awaits.as_deref());
+        let words = || awaits.unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '-');
+        words().any(|word| authors.roster.has(word)) && !words().any(|word| requests.is_operator(word))
+    };
+    waits.extend(
+        map.awaiting_ruling.iter().filter(|it| is_recent(it.since) && !is_for_the_crew(&it.path)).map(|it| {
+            Wait {
+                path: Some(it.path.clone()),
+                ..Wait::new(
+                    WaitKind::Proposal,
+                    &it.title,
+                    it.crew.as_deref(),
+                    format!("Proposal awaiting a ruling: {}", it.title),
+                    it.since,
+                    it.path.clone(),
+                )
+            }
+        }),
+    );
     waits.extend(map.sessions.iter().filter_map(|session| {
         let (pause, since) = session.stands_at?;
         let who = session.crew.as_deref().or(session.project.as_deref());

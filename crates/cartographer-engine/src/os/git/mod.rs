@@ -78,7 +78,7 @@ impl Repo {
                 ),
                 ErrorCode::NotFound => Error::new(
                     format!("{path} is not a git repository, or is no longer there"),
-                    "name the bridge with --bridge PATH, or create one with `automap init PATH`",
+                    "run `automap setup`; in a fleet, name the bridge with --bridge PATH, or create one with `automap init PATH`",
                 ),
                 _ => Error::new(format!("cannot open {path}: {}", error.message()), DAMAGE_REMEDY),
             }

@@ -12,6 +12,8 @@ use crate::os::git::{Git, Repo};
 /// How many clones of clones are followed to their remote.
 const MOST_LOCAL_CLONES: usize = 4;
 const GIT_LIMIT: Duration = Duration::from_secs(10);
+/// An agent waits for the answer.
+const GUARD_LIMIT: Duration = Duration::from_secs(1);
 const TIPS: [&str; 3] = ["refs/heads/main", "refs/heads/master", "HEAD"];
 
 /// The git folder that all work trees of a repository share.
@@ -57,6 +59,19 @@ pub(super) fn branch_of(top: &Path) -> Option<String> {
         ),
         branch => Some(branch.to_owned()),
     }
+}
+
+/// The changed files under `places`, from the top of the work tree.
+pub(super) fn unstaged(folder: &Path, places: &[String], with_new: bool) -> Vec<String> {
+    let git = Git::new(folder, GUARD_LIMIT).args([
+        "ls-files",
+        "-z",
+        "--full-name",
+        "--exclude-standard",
+        "--modified",
+    ]);
+    let listed = git.args(with_new.then_some("--others")).args(["--"]).args(places).run().unwrap_or_default();
+    String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned).collect()
 }
 
 /// The top of the work tree around `path`. An empty or broken `.git` makes none.

@@ -240,6 +240,10 @@ impl Ground for Projects<'_> {
         decode(&self.past.is_none().then(|| files::read_regular(path))??)
     }
 
+    fn unstaged(&self, folder: &Path, places: &[String], with_new: bool) -> Vec<String> {
+        if self.past.is_some() { Vec::new() } else { git_folder::unstaged(folder, places, with_new) }
+    }
+
     fn rules(&self) -> Option<&Rules> {
         self.compiled.or_else(|| self.rules.get_or_init(|| Rules::new(&self.home.settings).ok()).as_ref())
     }
