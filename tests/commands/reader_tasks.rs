@@ -157,6 +157,17 @@ fn documents_need_their_own_yes_and_only_standing_rules_stay_in_the_queue() {
         (2, vec!["Number berths from the north."])
     );
     assert_eq!(station.json(&["search", "regatta"])[0]["path"], "RELAY/b.md");
+
+    station.commit("RELAY/c.md", "Decision: mooring one lies at the top of the chart.\n");
+    answer(&station, "documents", |batch| {
+        let id = &batch["staged"][0]["id"];
+        json!({"cards": [{"id": id, "sort": "rule", "quote": "mooring one", "wording": "Number berths from the north."}]})
+    });
+    assert_eq!(
+        items(&station.json(&["list"])).len(),
+        1,
+        "the same words in a later batch make no second card"
+    );
 }
 
 #[test]

@@ -41,6 +41,12 @@ fn placed<'a>(snapshot: &Snapshot<'a>, id: Id) -> Option<(&'a Sighting, &'a Sour
     Some((sighting, snapshot.catalog.places().best_source(sighting)?))
 }
 
+/// A rule of an earlier batch, which `same_as` cannot name, that was given these very words.
+fn worded_alike(snapshot: &Snapshot<'_>, wording: &str) -> Option<Id> {
+    let is_same = |it: &Suggestion| it.sort == Some(Sort::Rule) && it.wording.as_deref() == Some(wording);
+    snapshot.catalog.signals.suggestions.iter().find(|(_, it)| is_same(it)).map(|(id, _)| *id)
+}
+
 fn around(desk: Desk<'_>, source: &Source) -> String {
     let text =
         source.blob.and_then(|blob| desk.library.text(blob)).map(|text| clean(&text)).unwrap_or_default();
@@ -136,6 +142,7 @@ impl Job for SortDocuments {
             }
             checked.joined.extend(
                 named(&entry["same_as"])
+                    .or_else(|| worded_alike(desk.snapshot, wording.as_deref()?))
                     .filter(|_| sorted.sort == Sort::Rule)
                     .map(|other| (sighting.id, other)),
             );
