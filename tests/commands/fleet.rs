@@ -226,3 +226,14 @@ fn what_happened_since_has_unsigned_commits_and_a_pruning_is_not_the_authors_wor
     let story = station.story("Heron");
     assert!(story.contains("Others, 1 commit: Tidy the log") && !story.contains("Nets"), "{story}");
 }
+
+#[test]
+fn a_letter_to_the_operator_needs_no_name() {
+    let station = Station::new();
+    station.commit(
+        "MAIL/1.md",
+        "# Silt\n\nFrom: Heron\nTo: the operator\n\nBLOCKED: I need your go to dredge.\n",
+    );
+    station.commit("MAIL/Heron_TO_HUMAN_2.md", "# Paint\n\nI need your choice of paint.\n");
+    assert_eq!((waiting(&station).len(), crew(&station)), (2, vec!["Heron".to_owned()]));
+}

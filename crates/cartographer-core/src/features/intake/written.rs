@@ -66,7 +66,7 @@ impl WrittenRule {
         guards.retain(|guard| self.paths.is_empty() || guard.on != Target::Command);
         guards
             .iter_mut()
-            .filter(|guard| guard.is_duty())
+            .filter(|guard| guard.is_duty() && guard.paths.is_empty())
             .for_each(|guard| guard.paths.clone_from(&self.paths));
         guards
     }

@@ -9,13 +9,15 @@ use crate::base::text::pattern;
 use crate::language::names::{self, title_case};
 
 pub(crate) const EVERYONE: &str = "ALL";
+/// What the operator is called without a name.
+pub(crate) const OPERATOR_WORDS: [&str; 3] = ["operator", "human", "owner"];
 
 static ADDRESSED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"([A-Za-z0-9]+)(?: \([^)]*\))? (?:→|->|TO) ([^:—|]+)"));
 
 /// Senders and addressees from `A_TO_B`, `AToB`, `a-to-b` or a title with an arrow.
 pub(super) fn addresses<'a>(parts: &[&'a str], title: &'a str) -> (Vec<&'a str>, Vec<&'a str>) {
-    let is_party = |word: &&str| is_name(word) || is_everyone(word);
+    let is_party = |word: &&str| is_name(word) || is_everyone(word) || is_operator(word);
     let split = |part: &&'a str| names::split_case(part);
     if let Some(at) = parts.iter().position(|part| *part == "TO").filter(|at| (1..=4).contains(at)) {
         let senders: Vec<_> = parts[..at].iter().flat_map(split).filter(|word| is_name(word)).collect();
@@ -44,6 +46,10 @@ fn is_everyone(word: &str) -> bool {
     ["all", "crew", "everyone", "fleet", "team"].contains(&word.to_lowercase().as_str())
 }
 
+fn is_operator(word: &str) -> bool {
+    OPERATOR_WORDS.iter().any(|own| own.eq_ignore_ascii_case(word))
+}
+
 pub(super) fn recipients(list: &str) -> Vec<&str> {
     let entries = list
         .split([',', '+', '&', ';', '|'])
@@ -55,6 +61,7 @@ pub(super) fn recipients(list: &str) -> Vec<&str> {
             .or_else(|| marked_name(entry))
             .or_else(|| leading_name(entry))
             .or_else(|| tokens(entry).next().filter(|word| is_name(word)))
+            .or_else(|| tokens(entry).take(2).find(|word| is_operator(word)))
     };
     entries.filter_map(name).take(12).collect()
 }

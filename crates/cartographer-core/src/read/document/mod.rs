@@ -19,7 +19,7 @@ use header::Header;
 use crate::language::names;
 use crate::model::signal::Lines;
 
-pub(crate) use address::EVERYONE;
+pub(crate) use address::{EVERYONE, OPERATOR_WORDS};
 pub use byline::Byline;
 pub(crate) use declared::{Declaration, Declared, folder_owner};
 pub use handoff::Handoff;

@@ -14,7 +14,7 @@ use crate::features::documents::Documents;
 use crate::features::work::WorkByAuthor;
 use crate::language::terms::{is_everyday, terms};
 use crate::model::alert::{Alert, AlertKind};
-use crate::read::document::{Request, is_archived};
+use crate::read::document::{OPERATOR_WORDS, Request, is_archived};
 use crate::read::extract::Role;
 use crate::views::map::FleetMap;
 
@@ -22,7 +22,6 @@ use crate::views::map::FleetMap;
 pub(super) const LONGEST_WAIT: i64 = 30 * DAY;
 /// Until then the operator may well be sitting in front of the session.
 const NOTIFIED_AFTER: i64 = 2 * MINUTE;
-const OPERATOR_WORDS: [&str; 3] = ["operator", "human", "owner"];
 
 /// What somebody waits for. The most pressing come first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
