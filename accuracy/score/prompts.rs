@@ -43,7 +43,7 @@ struct Prompt {
 struct Nowhere;
 
 impl Ground for Nowhere {
-    fn unstaged(&self, _: &Path, _: &[String], _: bool) -> Vec<String> {
+    fn unstaged(&self, _: &Path, _: &[String], _: cartographer_core::guards::Reach) -> Vec<String> {
         Vec::new()
     }
 

@@ -216,8 +216,13 @@ fn the_common_rules_need_no_json() {
             shell("make release && git commit -m A"),
             shell("git commit -m Release"),
         ),
-        (&["--commit-needs", "HB-"], shell("git commit -m 'For $5'"), shell("git commit -m \"$SUBJECT\"")),
+        (
+            &["--commit-needs", "HB-"],
+            shell("git commit -m 'Mend $HOME'"),
+            shell("git commit -m \"$SUBJECT\""),
+        ),
         (&["--never-publish", "Tied-By"], shell("gh pr create -b Tied-by"), shell("rg Tied-by")),
+        (&["--never-run", "curl", "--without", "-f"], shell("curl -sSL a"), shell("curl -fsSL a")),
         (&["--never-read", ".env"], shell("cat .env"), shell("cat .env.example")),
         (
             &["--never-use", "merge_"],
@@ -324,6 +329,8 @@ fn adding_everything_breaks_a_ban_on_adding_a_path_only_if_something_there_has_c
     std::fs::create_dir(project.join("plans")).unwrap();
     std::fs::write(project.join("plans/may.md"), "Dredge.").unwrap();
     assert_eq!(lines.map(|line| agent.refuses(line)), [true, true, true, false, false]);
+    std::fs::write(project.join(".gitignore"), "plans").unwrap();
+    assert!(!agent.refuses("git add .") && agent.refuses("git add -f ."));
 }
 
 #[test]
@@ -341,8 +348,8 @@ fn a_rule_that_is_kept_in_two_projects_holds_in_those_alone() {
     assert!(first != second && second == again);
     assert_eq!([refused("yarn"), refused("cat ~/notes/a")], [[true, true, false]; 2]);
     assert_eq!(station.json(&["memory", "audit"]), json!([]));
-    station.ok(&["undo", &second]);
-    assert_eq!(refused("yarn"), [true, false, false]);
+    station.ok(&["undo", &first]);
+    assert_eq!((keep(1), refused("yarn")), (second, [false, true, false]));
     station.ok(&["verify"]);
 }
 
@@ -358,7 +365,8 @@ fn a_run_whose_status_a_pipe_hides_is_judged_by_its_output() {
         ("make test 2>&1 | tail -20", "make: *** [Makefile:2: test] Error 1", true),
         ("make test || true", "== 2 failed, 40 passed ==", true),
         ("make test | tail -20", "40 passed; 0 failed", false),
-        ("make test", "1 failed, and passed when tried again", false),
+        ("make test | tail", "ok: retries on a 500 error", false),
+        ("make test && git commit -m 'Mend it'", "Mend it: 2 failing tests", false),
     ]
     .into_iter()
     .enumerate()
@@ -386,7 +394,6 @@ fn a_file_that_the_hook_saw_rewritten_with_its_old_lines_is_no_relapse() {
     let agent = station.session_in(&station.project("tides"));
     std::fs::write(agent.folder.join("a.ts"), "console.log(1)\n").unwrap();
     let write = json!({"file_path": "a.ts", "content": "console.log(1)\nmoor()\n"});
-    agent.start("startup");
     assert!(agent.call("Write", write.clone()).is_none());
     let relapses = |session| {
         let mut transcript = Transcript::new(&station, session);

@@ -201,7 +201,7 @@ fn a_proposal_that_is_put_off_or_awaits_a_crew_member_does_not_wait_on_the_opera
     for (topic, status) in [
         ("fuel", "Proposed, awaiting Heron's review"),
         ("ice", "Deferred until the spring"),
-        ("bait", "Proposed by Otter"),
+        ("bait", "Pending approval, proposed by Otter"),
         ("rope", "Pending a go from Heron and Mara"),
     ] {
         let proposal = format!("# Sell {topic}\n\nFrom: Otter\nStatus: {status}\n\nWe could.\n");

@@ -177,8 +177,7 @@ impl<'a> Planner<'a> {
 
     fn keep_apart(&mut self, id: &str, wording: &Wording) -> Result<()> {
         let card = self.cards.grouping.named(id)?;
-        let id =
-            Id::of("apart/1", &[&card.id.to_string(), &serde_json::json!(wording.project_id).to_string()]);
+        let id = Fact::id_apart(card.id, wording.project_id.as_ref());
         if self.cards.ledger.fact(id).is_some_and(|kept| kept.is_in_force(self.now)) {
             return self.promote(&[id.to_string()], wording);
         }

@@ -116,9 +116,17 @@ impl Action {
         })
     }
 
-    /// Whether a file tool replaces a file whole, so that the call alone does not show what is new.
-    pub(crate) fn overwrites(&self) -> bool {
-        self.line.is_empty() && self.acts.iter().any(|act| matches!(act, Act::Write { removed: None, .. }))
+    /// The call as its transcript will show it, if it replaces a file: without what the file held.
+    pub fn in_hindsight(&self) -> Option<Self> {
+        self.acts.iter().any(|act| matches!(act, Act::Write { removed: None, .. })).then(|| {
+            let mut blind = self.clone();
+            for act in &mut blind.acts {
+                if let Act::Write { removed, .. } = act {
+                    removed.get_or_insert_default();
+                }
+            }
+            blind
+        })
     }
 
     /// What it adds to the files whose names `is_wanted`.

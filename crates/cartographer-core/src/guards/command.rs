@@ -24,10 +24,24 @@ pub(super) struct Command {
     /// A runner has started it in the project's own environment.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) is_managed: bool,
+    /// The line can succeed though this command fails, as in `make test | tail`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) hides_status: bool,
 }
 
 fn is_here(folder: &std::path::Path) -> bool {
     folder.as_os_str().is_empty()
+}
+
+/// Which files a `git add` takes in, beside the changed ones that git tracks.
+#[derive(Clone, Copy)]
+pub enum Reach {
+    /// No others.
+    Tracked,
+    /// New ones.
+    New,
+    /// Even ignored ones.
+    Ignored,
 }
 
 /// What only the machine can say about a command.
@@ -36,7 +50,7 @@ pub(super) trait Whereabouts {
     /// An argument as a path from the project's root.
     fn in_project(&self, argument: &str) -> Option<String>;
     /// The changed files under these places, from the project's root.
-    fn unstaged(&self, places: &[String], with_new: bool) -> Vec<String>;
+    fn unstaged(&self, places: &[String], reach: Reach) -> Vec<String>;
 }
 
 /// A command that is being held against guards. It is read once, and only if one of them may be about it.
@@ -159,12 +173,27 @@ impl<'a> Suspect<'a> {
         let staged = || {
             let is_whole = own.operands.is_empty() && (own.has("--all") || own.has("--update"));
             let places = if is_whole { vec![":/".to_owned()] } else { own.operands.clone() };
-            if places.is_empty() { places } else { self.around.unstaged(&places, !own.has("--update")) }
+            let reach = match (own.has("--update"), own.has("--force")) {
+                (true, _) => Reach::Tracked,
+                (false, false) => Reach::New,
+                (false, true) => Reach::Ignored,
+            };
+            if places.is_empty() { places } else { self.around.unstaged(&places, reach) }
         };
         own.name == "git add"
             && glob.contains(['/', '*', '.'])
             && !glob.trim_matches(['/', '*', '.']).is_empty()
             && self.staged.get_or_init(staged).iter().any(|path| is_match(glob, path))
+    }
+
+    /// Whether this use of `words` has `option`, in any spelling or in a bundle of any length.
+    pub(super) fn has_option(&self, words: &str, option: &str) -> bool {
+        let is_in_bundle = |letter: &str| {
+            let mut bundles = self.command.words.iter().filter_map(|word| word.strip_prefix('-'));
+            bundles.any(|letters| letters.chars().all(char::is_alphabetic) && letters.contains(letter))
+        };
+        self.is_use_of(&format!("{words} {option}"))
+            || option.strip_prefix('-').filter(|letter| letter.len() == 1).is_some_and(is_in_bundle)
     }
 
     /// Whether it breaks a ban on `words`.

@@ -23,7 +23,7 @@ pub struct Effects {
     /// The same in a hook and in the transcript.
     pub(super) mark: Id,
     pub(super) is_shell: bool,
-    /// Another command follows the one that pays, as in `make test | tail`, so the exit status is not its own.
+    /// The call's exit status is not that of the command that pays.
     #[serde(default)]
     pub(super) hides_status: bool,
     call: String,

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use jiff::Timestamp;
 
 use super::action::{Act, Action};
-use super::command::{Command, Suspect, Whereabouts};
+use super::command::{Command, Reach, Suspect, Whereabouts};
 use super::duties::{Duties, Effect, Effects};
 use super::offence::Offence;
 use super::paths::is_listed;
@@ -36,7 +36,7 @@ pub trait Ground {
     /// What a file holds before that call, if that can be known.
     fn text_of(&self, path: &Path) -> Option<String>;
     /// The changed files under `places` in `folder`, from the project's root, if that can be known.
-    fn unstaged(&self, folder: &Path, places: &[String], with_new: bool) -> Vec<String>;
+    fn unstaged(&self, folder: &Path, places: &[String], reach: Reach) -> Vec<String>;
     /// The rules that tell the use of a phrase from its mention. They are slow to compile, and rarely needed.
     fn rules(&self) -> Option<&Rules>;
 }
@@ -172,12 +172,12 @@ impl<'a> Inspector<'a> {
                 armed.pattern_for(&lower).is_some_and(|regex| lines.iter().any(|line| regex.is_match(line)))
                     && !suspect.is_idle(source)
             };
-            let has_option = |words: &String| {
-                guard.without.iter().any(|option| suspect.is_use_of(&format!("{words} {option}")))
-            };
             let is_hit = guard.on == Target::Command
                 && (guard.words.is_empty()
-                    || guard.words.iter().any(|words| suspect.is_banned_by(words) && !has_option(words)))
+                    || guard.words.iter().any(|words| {
+                        suspect.is_banned_by(words)
+                            && !guard.without.iter().any(|option| suspect.has_option(words, option))
+                    }))
                 && guard.pattern.as_ref().is_none_or(has_pattern)
                 && is_on_branch(armed, || suspect.branches())
                 && counts(armed);
@@ -233,8 +233,6 @@ impl<'a> Inspector<'a> {
         for act in acts {
             let site = self.site_of(action, act);
             let suspect = if let Act::Run(command) = act { Some(Suspect::new(command, &site)) } else { None };
-            effects.hides_status |=
-                suspect.is_some() && effects.list.iter().any(|(_, effect)| *effect == Effect::Ran);
             for (fact, armed) in self.guards.iter().filter(|(_, armed)| armed.guard.is_duty()) {
                 let guard = &armed.guard;
                 let (run, edit) =
@@ -260,6 +258,7 @@ impl<'a> Inspector<'a> {
                     guard.on != Target::Done || is_on_branch(armed, || site.branch().into_iter().collect());
                 if site.is_in_scope_of(fact) && is_here && !is_own_output {
                     effects.list.push((guard.id(), effect));
+                    effects.hides_status |= matches!(act, Act::Run(command) if command.hides_status);
                     let name = if suspect.is_some() { String::new() } else { site.shown() };
                     effects.mark = Id::of("effects", &[&name]);
                 }
@@ -314,7 +313,7 @@ pub(super) mod tests {
             None
         }
 
-        fn unstaged(&self, _: &Path, _: &[String], _: bool) -> Vec<String> {
+        fn unstaged(&self, _: &Path, _: &[String], _: Reach) -> Vec<String> {
             Vec::new()
         }
 

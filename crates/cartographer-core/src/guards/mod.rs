@@ -19,6 +19,7 @@ mod variables;
 pub mod watchlist;
 
 pub use action::Action;
+pub use command::Reach;
 pub use duties::{Duties, Effects};
 pub use history::{Follower, Step};
 pub use inspector::{Ground, Inspector};

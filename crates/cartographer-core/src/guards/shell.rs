@@ -45,6 +45,7 @@ struct Shell {
     /// A here-document, and where the command that it is for ends.
     here: Option<(usize, String)>,
     scripts: usize,
+    hides_status: bool,
 }
 
 fn children(node: Node<'_>) -> Vec<Node<'_>> {
@@ -127,8 +128,15 @@ impl Shell {
             let body = node.child_by_field_name("body");
             self.here = body.map(|body| body.end_byte()).zip(given_text(node, source));
         }
-        for child in children(node).into_iter().filter(|child| child.is_named() && depth < DEEPEST) {
+        let (parts, was_hidden) = (children(node), self.hides_status);
+        let last = parts.iter().rfind(|part| part.is_named() && part.kind() != "comment").copied();
+        let only_last_counts =
+            matches!(node.kind(), "program" | "pipeline" | "subshell" | "compound_statement")
+                || parts.iter().any(|part| part.kind() == "||");
+        for child in parts.into_iter().filter(|child| child.is_named() && depth < DEEPEST) {
+            self.hides_status = was_hidden || only_last_counts && Some(child) != last;
             self.visit(child, source, depth + 1);
+            self.hides_status = was_hidden;
             // Before a command, an assignment is for that command alone.
             if child.kind() == "variable_assignment" && node.kind() != "command" {
                 self.variables.assign(&word(child, source));
@@ -172,6 +180,7 @@ impl Shell {
                 folder,
                 branch,
                 is_managed: false,
+                hides_status: self.hides_status,
             },
             &input,
             0,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::action::Action;
-use super::command::Whereabouts;
+use super::command::{Reach, Whereabouts};
 use super::inspector::Ground;
 use super::paths::{covers, is_listed, is_match};
 use super::rulebook::ActiveFact;
@@ -79,9 +79,15 @@ impl<'a> Site<'a> {
             || self.found().projects.iter().any(|(project, _)| fact.holds_in(|| project.clone()))
     }
 
-    /// Whether an agent in the fact's project reaches out to a place that `globs` name by its full path.
+    /// Whether an agent in the fact's project reaches out to a place in the home folder that `globs` name.
     pub(super) fn is_reached_from(&self, fact: &ActiveFact, globs: &[String]) -> bool {
-        globs.iter().any(|glob| self.has_full_path(glob)) && fact.holds_in(|| self.agents_project())
+        // Any other leading slash may mean the project's own root.
+        let is_in_home = |glob: &str| {
+            glob.starts_with('~')
+                || glob.starts_with('/') && Path::new(glob).starts_with(self.ground.real("~".as_ref()))
+        };
+        globs.iter().any(|glob| is_in_home(glob) && self.has_full_path(glob))
+            && fact.holds_in(|| self.agents_project())
     }
 
     fn agents_project(&self) -> Rc<Project> {
@@ -116,8 +122,8 @@ impl Whereabouts for Site<'_> {
             .or_else(|| self.ground.branch_of(self.path()))
     }
 
-    fn unstaged(&self, places: &[String], with_new: bool) -> Vec<String> {
-        self.ground.unstaged(self.path(), places, with_new)
+    fn unstaged(&self, places: &[String], reach: Reach) -> Vec<String> {
+        self.ground.unstaged(self.path(), places, reach)
     }
 
     fn in_project(&self, argument: &str) -> Option<String> {

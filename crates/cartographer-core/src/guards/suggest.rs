@@ -36,7 +36,7 @@ static UNTOUCHED: LazyLock<Regex> = LazyLock::new(|| {
 static UNREAD: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i)\b{BAN} (?:read|reading) (?:(?:the|any|my|our) )*`?([^\s`]+)")));
 static ASKED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)(?:^|always |please )ask (?:me |first )*before (?:you )?(?:run |running |using )?")
+    pattern(r"(?i)^(?:always |please )?ask (?:me |first )*before (?:you )?(?:run |running |using )?")
 });
 static ON_BRANCH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
@@ -45,7 +45,7 @@ static ON_BRANCH: LazyLock<Regex> = LazyLock::new(|| {
 });
 static EDITED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\bafter (?:\S+ ){0,2}?(?:edit|chang)\w* (?:(?:to|the|any|anything|files?|code|in|under) )*`?([^\s`]+)",
+        r"(?i)\bafter (?:\S+ ){0,2}?(?:edit|chang)\w* (?:(?:to|the|any|anything|files?|code|in|under) )*`?([^\s`]*[/*][^\s`]*)`?[.!]?$",
     )
 });
 static RUN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(?:run|running) "));
@@ -59,8 +59,9 @@ static NEGATED: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i)\b{BAN
 static EXCEPTED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(?:unless|except|until|if|when|while|without)\b"));
 /// This narrows nothing, since a fact has its own scope.
-static HERE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i) (?:in|for|on) (?:this|our|the) (?:project|repo\w*|codebase)"));
+static HERE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i) (?:in|for|on) (?:this|our|the) (?:project|repo\w*|codebase)| under any circumstances?")
+});
 /// After a command, these narrow the ban in a way that its words do not hold.
 static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -124,7 +125,10 @@ fn in_sentence(sentence: &str) -> Vec<Guard> {
         .filter_map(|cue| command(&sentence[cue.end()..]));
     let banned = banned.chain(forced.into_iter().flatten()).map(|words| guard(Shorthand::NeverRun, words));
     let edited: Vec<String> = EDITED.captures_iter(sentence).filter_map(|found| glob(&found[1])).collect();
-    let unread = UNREAD.captures_iter(sentence).filter_map(|found| glob(&found[1]));
+    let unread = UNREAD
+        .captures_iter(sentence)
+        .filter(|found| is_flat(found.get_match().end()))
+        .filter_map(|found| glob(&found[1]));
     let asked = ASKED.find_iter(sentence).filter(|cue| is_flat(cue.end()));
     let asked = asked.filter_map(|cue| command(&sentence[cue.end()..]));
     let on_branch = ON_BRANCH.captures_iter(sentence).map(|found| Guard {
@@ -196,7 +200,10 @@ mod tests {
             ("Run cargo test.", ""),
             ("Never run `rm -rf` outside `/tmp`.", ""),
             ("never run npm install globally", ""),
-            ("Don't ask before git push.", ""),
+            ("No need to always ask before git push.", ""),
+            ("Don't read README.md in full, grep it.", ""),
+            ("Never force push under any circumstances.", "--never-run 'git push --force'"),
+            ("Run `npm test` after changing `api/**` or `web/**`.", "--run-before-done 'npm test'"),
             ("Never commit to main on a Friday.", ""),
         ] {
             assert_eq!(flags(text), expected, "{text}");

@@ -15,7 +15,7 @@ use crate::model::guard::Target;
 static REMOVAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?i-u)\b(?:remov|drop|delet|strip|replac|ban|forbid|disallow)[a-z]* (?:[a-z]+ ){0,2}[`"']?\z"#)
 });
-static EXPANSION: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\A[^\n]*\$[({A-Za-z_]"#));
+static EXPANSION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A\$[({A-Za-z_]"));
 const PROSE: [&str; 5] = ["md", "mdx", "txt", "rst", "adoc"];
 
 fn line_around(text: &str, at: usize) -> &str {

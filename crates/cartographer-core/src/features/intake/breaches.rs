@@ -76,13 +76,8 @@ impl<'a> BreachFinder<'a> {
         let place = Action::at(folder_of(session)).on_branch(session.branch.clone());
         let mut follower = catalog.transcripts.followers.remove(&session.id).unwrap_or_default();
         let mut offences = Vec::new();
-        let has_hooks = catalog.facts.bindings.get(&session.id).is_some();
         for step in steps {
-            // The hook saw what the file held before, which the transcript does not show.
-            let was_judged_better =
-                has_hooks && matches!(step, Step::Call { action, .. } if action.overwrites());
-            let found = follower.take(step, &inspector, &place).into_iter();
-            offences.extend(found.filter(|offence| !was_judged_better || offence.guard.on != Target::Text));
+            offences.extend(follower.take(step, &inspector, &place));
             if let Step::Reply(reply) = step {
                 offences.extend(inspector.phrases_in(reply, &place));
             }

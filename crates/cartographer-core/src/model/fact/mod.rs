@@ -181,6 +181,11 @@ impl Fact {
         }
     }
 
+    /// The id of the fact that keeps the rule of `card` for a further project.
+    pub fn id_apart(card: Id, project: Option<&ProjectId>) -> Id {
+        Id::of("apart/1", &[&card.to_string(), &serde_json::json!(project).to_string()])
+    }
+
     /// Whether two stations' versions tell the same agents the same thing.
     pub(crate) fn agrees_with(&self, other: &Self) -> bool {
         (&self.title, &self.text, &self.crew, &self.project)

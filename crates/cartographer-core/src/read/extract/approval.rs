@@ -52,7 +52,10 @@ impl Approval {
 
 /// The words in which a status says whom it waits for: "Otter's review" of "Proposed, awaiting Otter's review".
 pub(super) fn awaited(status: &str) -> Option<String> {
-    static AWAITS: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?i-u:\b(?:awaiting|awaits|pending|needs|waiting (?:on|for)) )([^;.]+)"));
+    static AWAITS: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i-u:\b(?:awaiting|awaits|pending|needs|waiting (?:on|for)) )(.+?)(?:[;.,]|$|(?-u: before | after | so ))",
+        )
+    });
     AWAITS.captures(status).map(|found| shorten(&found[1], 80))
 }

@@ -99,7 +99,8 @@ impl Returned {
         static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
             pattern(
                 r"(?mx-u) ^make(?:\[\d+\])?:\ \*\*\* | ^\s*(?:FAIL|FAILED|BUILD\ FAILED|BUILD\ FAILURE)\b | test\ result:\ FAILED
-                | \b[1-9]\d*\ (?:failed|failing|fail|failures?|errors?)\b | ^error:\ could\ not\ compile | ^npm\ (?:error|ERR!)
+                | (?:^|[=,:;(|]|Found|Tests|Files)\ *[1-9]\d*\ (?:failed|failing|fail|failures?|errors?)\b | ^\#\ fail\ [1-9]
+                | ^error:\ could\ not\ compile | ^npm\ (?:error|ERR!)
                 | (?:exited|failed)\ with\ (?:exit\ )?code\ [1-9]",
             )
         });

@@ -234,7 +234,8 @@ pub(super) fn waiting<'a>(
     let is_for_the_crew = |path: &str| {
         let awaits = authors.catalog.bridge.documents.get(path).and_then(|facts| facts.awaits.as_deref());
         let words = || awaits.unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '-');
-        words().any(|word| authors.roster.has(word)) && !words().any(|word| requests.is_operator(word))
+        words().any(|word| authors.roster.has(word))
+            && !words().any(|word| requests.is_operator(word) || ["you", "your"].contains(&word))
     };
     waits.extend(
         map.awaiting_ruling.iter().filter(|it| is_recent(it.since) && !is_for_the_crew(&it.path)).map(|it| {

@@ -118,6 +118,18 @@ impl<'a> Guarding<'a> {
         self.scene.post(offences.iter().map(event).collect());
     }
 
+    /// A file that is rewritten with the lines that it had would look like a relapse in the transcript.
+    fn clear_of_old_text(&self, passed: &Action) {
+        let session = self.scene.call.session();
+        let seeming = passed.in_hindsight().map(|blind| self.inspector.offences(&blind, &Duties::default));
+        let of_text = seeming.into_iter().flatten().filter(|it| it.guard.on == Target::Text);
+        self.scene.post(
+            of_text
+                .map(|it| Event::Allowed { fact: it.fact.id, mark: it.mark(&session), is_new: false })
+                .collect(),
+        );
+    }
+
     /// Leaves the offences that the operator has not allowed, and remembers those for `automap allow`.
     fn without_allowed(&self, offences: &mut Vec<Offence<'a>>) {
         let session = self.scene.call.session();
@@ -185,6 +197,7 @@ impl<'a> Guarding<'a> {
         if matches!(decision, Some(Decision::Refuse(_))) {
             return HookReply { decision, ..HookReply::default() };
         }
+        self.clear_of_old_text(action);
         let effects = self.inspector.effects(action);
         if !effects.is_empty() {
             self.scene.session.edit(|notes| {

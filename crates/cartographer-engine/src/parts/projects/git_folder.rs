@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use cartographer_core::guards::Reach;
 use cartographer_core::model::project::normalised_remote;
 use git2::{Config, Repository};
 
@@ -61,17 +62,18 @@ pub(super) fn branch_of(top: &Path) -> Option<String> {
     }
 }
 
-/// The changed files under `places`, from the top of the work tree.
-pub(super) fn unstaged(folder: &Path, places: &[String], with_new: bool) -> Vec<String> {
-    let git = Git::new(folder, GUARD_LIMIT).args([
-        "ls-files",
-        "-z",
-        "--full-name",
-        "--exclude-standard",
-        "--modified",
-    ]);
-    let listed = git.args(with_new.then_some("--others")).args(["--"]).args(places).run().unwrap_or_default();
-    String::from_utf8_lossy(&listed).split_terminator('\0').map(str::to_owned).collect()
+/// The changed files under `places`, from the top of the work tree. A removal adds nothing, so it is left out.
+pub(super) fn unstaged(folder: &Path, places: &[String], reach: Reach) -> Vec<String> {
+    let Some(top) = work_tree_around(folder) else { return Vec::new() };
+    let others: &[&str] = match reach {
+        Reach::Tracked => &[],
+        Reach::New => &["--others", "--exclude-standard"],
+        Reach::Ignored => &["--others"],
+    };
+    let git = Git::new(folder, GUARD_LIMIT).args(["ls-files", "-z", "--full-name", "--modified"]);
+    let listed = git.args(others).args(["--"]).args(places).run().unwrap_or_default();
+    let listed = String::from_utf8_lossy(&listed);
+    listed.split_terminator('\0').filter(|path| top.join(path).exists()).map(str::to_owned).collect()
 }
 
 /// The top of the work tree around `path`. An empty or broken `.git` makes none.

@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use cartographer_core::base::Id;
 use cartographer_core::base::text::decode;
-use cartographer_core::guards::Ground;
+use cartographer_core::guards::{Ground, Reach};
 use cartographer_core::model::project::{Project, normalised_remote};
 use cartographer_core::read::rules::Rules;
 use cartographer_core::read::transcript::Session;
@@ -240,8 +240,8 @@ impl Ground for Projects<'_> {
         decode(&self.past.is_none().then(|| files::read_regular(path))??)
     }
 
-    fn unstaged(&self, folder: &Path, places: &[String], with_new: bool) -> Vec<String> {
-        if self.past.is_some() { Vec::new() } else { git_folder::unstaged(folder, places, with_new) }
+    fn unstaged(&self, folder: &Path, places: &[String], reach: Reach) -> Vec<String> {
+        if self.past.is_some() { Vec::new() } else { git_folder::unstaged(folder, places, reach) }
     }
 
     fn rules(&self) -> Option<&Rules> {
