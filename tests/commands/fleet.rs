@@ -143,13 +143,21 @@ fn a_topic_that_keeps_coming_back_is_listed_until_something_covers_it() {
 
 #[test]
 fn a_yield_and_a_cycle_follow_the_crew_member_and_end_with_the_operator() {
-    let (_remote, [mut desk, pier]) = Station::fleet(["desk", "pier"]);
+    let (_remote, [mut desk, mut pier]) = Station::fleet(["desk", "pier"]);
+    let slow = jiff::Timestamp::now() - jiff::SignedDuration::from_mins(2);
+    pier.set("AUTOMAP_NOW", &slow.to_string());
     for station in [&desk, &pier] {
-        station.configure(&format!("{TEAM}[cycles]\nround = ['read', 'write']"));
+        station.configure(&format!("{TEAM}[cycles]\nround = ['read', 'write', 'rest']"));
     }
     desk.set("CLAUDECODE", "1");
     desk.ok(&["cycle", "round", "--crew", "Heron", "--done", "read"]);
     assert_eq!(pier.json(&["cycle", "round", "--crew", "Heron"])["next"], "write");
+    pier.ok(&["cycle", "round", "--crew", "Heron", "--done", "write"]);
+    assert_eq!(
+        desk.json(&["cycle", "round", "--crew", "Heron"])["next"],
+        "rest",
+        "a slow clock loses nothing"
+    );
 
     let state = |checks: &serde_json::Value, name: &str| {
         items(checks).iter().find(|it| it["check"] == name).unwrap()["state"].clone()
@@ -236,4 +244,57 @@ fn a_letter_to_the_operator_needs_no_name() {
     );
     station.commit("MAIL/Heron_TO_HUMAN_2.md", "# Paint\n\nI need your choice of paint.\n");
     assert_eq!((waiting(&station).len(), crew(&station)), (2, vec!["Heron".to_owned()]));
+}
+
+#[test]
+fn a_request_is_known_by_its_form_and_by_whom_it_calls_on() {
+    let station = Station::new();
+    station.configure(TEAM);
+    let letters = [
+        ("Mara", "Please renew the mooring by 5pm tomorrow.", true),
+        ("Mara", "The hull is dry. Which paint do you want?", true),
+        ("all", "@Mara please order rope.", true),
+        ("Otter", "- [ ] Mara: sign the lease", true),
+        ("Otter", "The slip is blocked until Mara pays.", true),
+        ("Otter", "| Task | Owner |\n|---|---|\n| Pay the dues | Mara |\n| Oil the winch | Otter |", true),
+        ("Mara", "Why did the pump stop? It was dry. Please note that it runs again.", false),
+        ("Mara", "> Can you read the gauge?\n\nI have read it.", false),
+        ("Mara", "You asked: \"Can you read the gauge?\" I have.", false),
+        ("Mara", "I was waiting on your go, and have it.", false),
+        ("Otter", "Can you find the owner of this boat? Mara saw it.", false),
+        ("Otter, Mara", "Otter, can you splice the rope?", false),
+        ("Mara", "## Resolved\n\n- Waiting on Mara for the key", false),
+    ];
+    for (number, (to, body, _)) in letters.iter().enumerate() {
+        station.commit(&format!("MAIL/{number}.md"), format!("# Note\n\nFrom: Heron\nTo: {to}\n\n{body}\n"));
+    }
+    let waits = station.json(&["map"])["waiting"].take();
+    for (number, (_, body, is_request)) in letters.iter().enumerate() {
+        let found = column(&waits, "path").into_iter().filter(|path| *path == format!("MAIL/{number}.md"));
+        assert_eq!(found.count(), usize::from(*is_request), "{body}");
+    }
+    assert_eq!(waits[0]["deadline"], "5pm tomorrow");
+}
+
+#[test]
+fn a_request_outlasts_a_drafted_sheet_and_a_namesakes_handoff() {
+    let station = Station::new();
+    station.configure(TEAM);
+    station.commit(
+        "WAKE/Heron/handoff.md",
+        "# Handoff\n\n## Questions for Mara\n\n- Do we keep the old buoy?\n",
+    );
+    station.commit("WAKE/later.md", "# Handoff\n\nFrom: Heron-2\n\n## Open items\n\n- Paint the shed\n");
+    assert_eq!(waiting(&station), ["Heron: Do we keep the old buoy?"]);
+    let sheet = station.ok(&["sheet", "--crew", "Heron"]);
+    station.git(&["rm", "--quiet", "WAKE/Heron/handoff.md"]);
+    station.commit("WAKE/SHEET_Heron.md", sheet);
+    assert_eq!(waiting(&station), ["Heron: Do we keep the old buoy?"]);
+}
+
+#[test]
+fn a_roster_leaves_out_people_and_empty_places() {
+    let station = Station::new();
+    station.commit("ROSTER.md", "- **Heron** — planner\n- **Mara** (human) — in charge\n\n| Name | Status |\n|---|---|\n| TBD | Vacant |\n| Tern | Retired |\n");
+    assert_eq!(crew(&station), ["Heron"]);
 }

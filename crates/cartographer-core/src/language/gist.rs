@@ -23,13 +23,20 @@ static FINISHED: LazyLock<Regex> = LazyLock::new(|| {
 });
 static UNFINISHED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)\b(?:not|never|yet|still|until|once|when|if|will|should|must|needs?|needed|almost|nearly|half|partly|partially|todo|to be|by (?:tomorrow|\w+day))\b|n't\b|\?|\[ \]",
+        r"(?i-u)\b(?:not|never|nobody|no one|neither|failed to|tried to|unable|yet|still|until|once|when|if|will|should|must|needs?|needed|almost|nearly|half|partly|partially|todo|to be|by (?:tomorrow|\w+day))\b|n't\b|\?|\[ \]",
     )
 });
 
 /// What follows these says why or when, which a report of the work leaves out.
 static AFTERTHOUGHT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r" (?:before|after|because|so|once|when|until|[—–-]) |[,;] | \("));
+
+static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r" (?:to|on|in|for) (?:the )?([^ ]+)"));
+
+/// Where or for what a piece of work is done.
+fn places(text: &str) -> Vec<u32> {
+    PLACE.captures_iter(text).flat_map(|found| terms(&found[1])).map(|term| hash(&term)).collect()
+}
 
 fn hash(term: &str) -> u32 {
     Id::of("term", &[term]).number() as u32
@@ -43,6 +50,7 @@ struct Sentence {
     is_report: bool,
     /// The verbs that it has in the past tense, unless it says that work is left.
     deeds: Vec<u32>,
+    places: Vec<u32>,
 }
 
 /// The words of each sentence of a text, as hashes.
@@ -57,6 +65,7 @@ pub(crate) struct Claim {
     is_denial: bool,
     /// The first word, which in a task is its verb.
     lead: Option<u32>,
+    places: Vec<u32>,
 }
 
 impl Claim {
@@ -77,6 +86,7 @@ impl Claim {
         let numbers = own.iter().filter(|term| term.starts_with(|c: char| c.is_ascii_digit()));
         Self {
             lead,
+            places: places(&text),
             numbers: numbers.map(|term| hash(term)).collect(),
             terms: own.iter().map(|term| (hash(term), weight(term))).collect(),
             is_denial: first_denial(&text).is_some_and(|at| at < text.len() / 3),
@@ -108,6 +118,7 @@ impl Gist {
                 is_denial: first_denial(text).is_some(),
                 is_report: is_settled && (is_under_report || FINISHED.is_match(text)),
                 deeds,
+                places: places(text),
             }
         };
         let mut is_under_report = false;
@@ -157,7 +168,13 @@ impl Gist {
     pub(crate) fn reports_finished(&self, work: &Claim) -> bool {
         let is_report =
             |it: &Sentence| it.is_report || work.lead.is_some_and(|verb| it.deeds.contains(&verb));
-        self.0.chunks(1).any(|one| is_report(&one[0]) && work.share_in(one) >= IN_A_REPORT)
+        let is_elsewhere = |it: &Sentence| {
+            work.places.iter().any(|place| it.terms.binary_search(place).is_err())
+                && it.places.iter().any(|place| work.terms.iter().all(|(term, _)| term != place))
+        };
+        self.0
+            .chunks(1)
+            .any(|one| is_report(&one[0]) && work.share_in(one) >= IN_A_REPORT && !is_elsewhere(&one[0]))
     }
 }
 
@@ -197,5 +214,9 @@ mod tests {
         ] {
             assert_eq!(Gist::of(text).reports_finished(&work), is_finished, "{text}");
         }
+        let work = Claim::of_task("Move the tide gauge service to the pier");
+        let reports =
+            ["Moved the tide gauge service to the mast.", "Nobody has moved the tide gauge service."];
+        assert!(reports.iter().all(|text| !Gist::of(text).reports_finished(&work)));
     }
 }

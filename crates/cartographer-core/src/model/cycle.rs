@@ -85,7 +85,10 @@ pub struct Round {
 impl Round {
     pub(crate) fn take(&mut self, advance: &Advance) {
         (self.cycle, self.crew) = (advance.cycle.clone(), advance.crew.clone());
-        self.changed = advance.step.as_ref().map_or(advance.made, |step| step.at);
+        self.changed = super::progress::following(
+            self.changed,
+            advance.step.as_ref().map_or(advance.made, |step| step.at),
+        );
         match &advance.step {
             Some(step) => self.steps.push(step.clone()),
             None => self.steps.clear(),

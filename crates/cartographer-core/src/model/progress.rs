@@ -8,6 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::cycle::Round;
 use crate::base::{Id, Settings};
 
+/// `now`, unless a station with a faster clock made the change that this one builds on.
+pub(crate) fn following(known: Timestamp, now: Timestamp) -> Timestamp {
+    known.checked_add(jiff::SignedDuration::from_millis(1)).map_or(now, |next| next.max(now))
+}
+
 /// An agent's answers to its checks, and its story told back.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Yield {

@@ -106,7 +106,12 @@ impl Roster {
             (Some(name), Some(owner)) if self.is_operator(name) => Some(owner),
             (hinted, owner) => hinted.or(owner),
         };
-        stated.and_then(known).or_else(hinted).or(unlisted)
+        // `Heron-2` is not Heron.
+        let is_namesake = |name: &&str| {
+            let suffix = stated.and_then(|stated| stated.strip_prefix(*name)?.strip_prefix('-'));
+            suffix.is_some_and(|suffix| lookup(&self.stations, suffix).is_none())
+        };
+        stated.and_then(known).or_else(|| hinted().filter(|name| !is_namesake(name))).or(unlisted)
     }
 
     pub(crate) fn station<'a>(&'a self, byline: &'a Byline) -> Option<&'a str> {

@@ -132,6 +132,12 @@ impl Byline {
                     .filter(|part| names::split_case(part).iter().filter(|word| word.len() > 1).count() == 1),
             );
         }
+        // A folder of mail may be its recipient's, but one of handoffs is its writer's.
+        if let [.., shelf, folder, _] = document.path.split('/').collect::<Vec<_>>()[..]
+            && ["wake", "handoffs", "status"].contains(&shelf.to_lowercase().as_str())
+        {
+            hints.push(folder);
+        }
         hints.extend(
             header
                 .all(&["filed", "", "session", "origin"])

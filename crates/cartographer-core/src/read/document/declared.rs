@@ -13,6 +13,8 @@ const MOST_ABOUT: usize = 6;
 /// Below these lie a framework's blanks, other teams, and those who have left.
 const OTHERS_FOLDERS: [&str; 9] =
     ["template", "sample", "example", "fixture", "test", "alumni", "archive", "docs", "node_modules"];
+/// One of these, as a whole cell or remark, takes an entry off the crew.
+const NO_AGENT: [&str; 7] = ["human", "operator", "tbd", "vacant", "retired", "former", "alumni"];
 const NAME_COLUMNS: [&str; 5] = ["name", "agent", "member", "callsign", "crew"];
 const ROLE_KEYS: [&str; 4] = ["role", "title", "responsibility", "description"];
 
@@ -110,7 +112,14 @@ fn listed(document: &Document<'_>) -> Vec<Declared> {
             }
             _ => return None,
         };
-        (!is_others).then(|| Declared { name, role: role.map(|role| shorten(&role, 200)), about: Vec::new() })
+        let is_no_agent = |part: &str| {
+            NO_AGENT.contains(&part.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase().as_str())
+        };
+        (!is_others && !source.split(['|', '(', ')', '—']).any(is_no_agent)).then(|| Declared {
+            name,
+            role: role.map(|role| shorten(&role, 200)),
+            about: Vec::new(),
+        })
     };
     (0..document.blocks.len()).filter_map(member).take(MOST_MEMBERS).collect()
 }
@@ -130,8 +139,14 @@ fn profile(document: &Document<'_>, rules: &Rules) -> Option<Declared> {
             .copied()
             .filter(|_| document.text.starts_with("---") && value("description").is_some())
     };
-    let name = value("name")
-        .map_or_else(|| folder_owner(document.path).or_else(by_file).and_then(as_name), as_name)?;
+    let by_title = || {
+        let folder = document.path.rsplit('/').nth(1)?;
+        document.header.title.as_deref().filter(|title| title.eq_ignore_ascii_case(folder))
+    };
+    let name = value("name").map_or_else(
+        || folder_owner(document.path).or_else(by_file).or_else(by_title).and_then(as_name),
+        as_name,
+    )?;
     let is_about = |block: &usize| {
         let (own, source) = (&document.blocks[*block], document.source(*block));
         let label = field(source)

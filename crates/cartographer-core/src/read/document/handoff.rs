@@ -64,10 +64,10 @@ impl Handoff {
     pub(crate) fn read(document: &Document<'_>, rules: &Rules) -> Self {
         let mut handoff = Self::default();
         let is_under = |block, term| {
-            document
-                .headings(block)
-                .take(2)
-                .any(|heading| heading >= document.body().start && rules.says(term, document.source(heading)))
+            document.headings(block).take(2).any(|heading| {
+                (heading >= document.body().start || document.blocks[heading].level() != Some(1))
+                    && rules.says(term, document.source(heading))
+            })
         };
         for (index, block) in document.blocks.iter().enumerate() {
             let source = document.source(index);

@@ -37,6 +37,11 @@ pub(crate) fn is_archived(path: &str) -> bool {
         || path.rsplit('/').skip(1).any(is_put_away)
 }
 
+/// Whether it reports to the operator.
+pub(crate) fn is_status_file(path: &str) -> bool {
+    path.split(['/', '.', '_', '-']).any(|word| word.eq_ignore_ascii_case("status"))
+}
+
 /// A larger document is skipped.
 pub const MAX_DOCUMENT_BYTES: usize = 8 << 20;
 const MAX_LINE_BYTES: usize = 1 << 20;

@@ -12,7 +12,7 @@ const NOT_NAMES: &str = "a an the of on at in by to for from and via with re all
     am pm pt pst pdt et est edt utc gmt cet ok no none not na tbd unknown self me i my we our this it \
     monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun \
     january february march april may june july august september october november december \
-    jan feb mar apr jun jul aug sep sept oct nov dec morning afternoon evening night late today week day \
+    jan feb mar apr jun jul aug sep sept oct nov dec morning afternoon evening night shift late today week day \
     opus sonnet haiku gpt model agent operator station session bridge head filed written version signal \
     mail wake sheet relay engine status memory log logs daily map close closed handoff note notes report \
     canon canonical candidate draft correction corrections decision decisions rule standard lesson \
@@ -22,6 +22,8 @@ const NOT_NAMES: &str = "a an the of on at in by to for from and via with re all
     script cron user human owner admin assistant author unknown various multiple same other previous current original \
     llm mcp pr ci ui url git github re fw cc fyi eod eta asap wip todo tldr adr rfc";
 
+/// `worker1` and `agent-2`. In capitals it would be a station.
+static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A[A-Za-z][a-z]{2,16}-?[0-9]{1,2}\z"));
 static MARKED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?x) [◆◈◇♦◊⬡⬢⬣⟐✦✧★☆▲△▼■□◉◎⊕⊙∴]\ ?(?:[A-Z]+[0-9]+\ ?)?([A-Za-z][A-Za-zÀ-ɏ]+)(?:[^0-9A-Za-z]|$)
@@ -89,6 +91,9 @@ pub(super) fn marked_name(text: &str) -> Option<&str> {
 /// The name in `Heron, on DESK`, `DESK Heron` or `tides/heron`.
 pub(super) fn leading_name<'a>(value: &'a str) -> Option<&'a str> {
     let value = if value.contains(' ') { value } else { value.rsplit('/').next()? };
+    if NUMBERED.is_match(value) && !is_model_version(&value.replace('-', "")) {
+        return Some(value);
+    }
     // A shift, a weekday or a branch may follow the name.
     let value = value.split(['—', '–', ',', '|', '·']).find(|part| tokens(part).any(is_name))?.trim();
     // `label-app` and `label-cli` are two names.

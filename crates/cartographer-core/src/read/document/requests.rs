@@ -7,17 +7,27 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::Shape;
 use super::{Document, field};
-use crate::base::text::{pattern, plain, shorten};
+use crate::base::text::{pattern, plain, shorten, table_cells};
 use crate::language::negation::first_denial;
 use crate::read::rules::Rules;
 
-const MOST_REQUESTS: usize = 8;
+const MOST_REQUESTS: usize = 24;
 
 static DEADLINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)\b(?:by|before|due|deadline:?|until) ((?:next |this )?(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tonight|tomorrow|noon|eod|end of (?:the )?(?:day|week|month))\b|[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* [0-9]{1,2}\b|[0-9]{1,2}(?::[0-9]{2}| ?[ap]m))",
-    )
+    let month = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
+    let day = format!(
+        r"(?:(?:next |this )?(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tonight|tomorrow|end of (?:the )?(?:day|week|month))|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}|{month} [0-9]{{1,2}}|[0-9]{{1,2}}(?:st|nd|rd|th)? {month})"
+    );
+    let hour = "(?:noon|midnight|eod|[0-9]{1,2}(?::[0-9]{2}(?: ?[ap]m)?| ?[ap]m))";
+    pattern(&format!(
+        r"(?i-u)\b(?:by|before|due|deadline:?|until|no later than) ({day}(?: (?:at )?{hour})?|{hour}(?: (?:on )?{day})?)\b"
+    ))
 });
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["“][^"”]*["”]?"#));
+static SENTENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s).+?(?:[.?!] |\z)"));
+/// "Mara, could you…", "@Mara please…" and "Mara: add my key".
+static CALLED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\A(?:\[ \] )?(?:@([A-Za-z][A-Za-z0-9-]+)|([A-Z][A-Za-z0-9-]+)[,:]) "));
 
 /// Whether it is for the operator is known only with the roster.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,50 +37,101 @@ pub(crate) struct Request {
     pub(crate) heading: String,
     /// It speaks to whomever the document is for.
     pub(crate) is_to_reader: bool,
+    /// The name by which it calls on somebody, or the owner of a table's row.
+    #[serde(default)]
+    pub(crate) called: Option<String>,
     pub(crate) deadline: Option<String>,
     pub(crate) line: usize,
 }
 
+/// The one to whom a table's row gives its task.
+fn owner_of_row(document: &Document<'_>, row: usize) -> Option<String> {
+    let columns = (0..row).rev().find(|block| document.blocks[*block].shape != Shape::Row)?;
+    let is_owner = |cell: &String| {
+        ["owner", "who", "assignee", "waiting on"].contains(&plain(cell).to_lowercase().as_str())
+    };
+    let column = table_cells(document.source(columns)).iter().position(is_owner)?;
+    table_cells(document.source(row)).get(column).map(|cell| plain(cell))
+}
+
 impl Request {
-    pub(crate) fn all_in(document: &Document<'_>, rules: &Rules) -> Vec<Self> {
-        let read = |index: usize| {
-            let (block, source) = (&document.blocks[index], document.source(index));
-            let is_over = matches!(block.shape, Shape::Item { ticked: Some(true), .. })
-                || source.contains("~~")
-                || rules.says("done_mark", source);
-            if block.level().is_some() || matches!(block.shape, Shape::Code | Shape::Columns) || is_over {
-                return None;
-            }
-            let text = plain(source);
-            let heading = block
-                .heading
-                .map(|heading| plain(document.source(heading)))
-                .filter(|heading| rules.says("waits_for", heading));
-            let label = field(source).filter(|(key, _)| rules.says("waits_for", key));
-            let sentences: Vec<&str> = text.split_inclusive(". ").collect();
-            let asks = |term| {
-                sentences.iter().position(|sentence| {
-                    rules.says(term, sentence) && !sentence.trim_start().starts_with(['"', '“', '>'])
-                })
-            };
-            let to_reader = asks("asks_reader");
-            let first = if label.is_some() || heading.is_some() {
-                0
-            } else {
-                to_reader.or_else(|| asks("asks_other"))?
-            };
-            let text = sentences[first..].concat();
-            let is_nothing = rules.says("nothing", label.as_ref().map_or(&text, |(_, value)| value))
-                || first_denial(sentences.get(first)?).is_some_and(|at| at < 12);
-            (!is_nothing).then(|| Self {
-                deadline: DEADLINE.captures(&text).map(|found| found[1].to_owned()),
-                text: shorten(text.trim(), 240),
-                is_to_reader: to_reader.is_some()
-                    || heading.iter().any(|heading| heading.to_lowercase().contains(" you")),
-                heading: heading.unwrap_or_default(),
-                line: document.lines(&block.bytes).0,
+    pub(crate) fn all_in(document: &Document<'_>, rules: &Rules, is_letter: bool) -> Vec<Self> {
+        let read = |index| Self::in_block(document, index, rules, is_letter);
+        let mut requests: Vec<Self> = (0..document.blocks.len()).filter_map(read).collect();
+        // The tasks of all the others would crowd out a request.
+        requests.sort_by_key(|request| request.called.is_some() && !request.is_to_reader);
+        requests.truncate(MOST_REQUESTS);
+        requests
+    }
+
+    fn in_block(document: &Document<'_>, index: usize, rules: &Rules, is_letter: bool) -> Option<Self> {
+        let (block, source) = (&document.blocks[index], document.source(index));
+        let heading = block.heading.map(|heading| plain(document.source(heading)));
+        let is_over = matches!(block.shape, Shape::Item { ticked: Some(true), .. })
+            || source.contains("~~")
+            || rules.says("done_mark", source)
+            || heading.as_ref().is_some_and(|heading| rules.says("settled_heading", heading));
+        let is_quoted = is_letter && document.text[document.full_lines(index)].starts_with('>');
+        if block.level().is_some()
+            || matches!(block.shape, Shape::Code | Shape::Columns)
+            || is_over
+            || is_quoted
+        {
+            return None;
+        }
+        let text = plain(source);
+        let heading = heading.filter(|heading| rules.says("waits_for", heading));
+        let label = field(source).filter(|(key, _)| rules.says("waits_for", key));
+        let sentences: Vec<&str> = SENTENCE.find_iter(&text).map(|found| found.as_str()).collect();
+        let first_that = |asks: &dyn Fn(&str) -> bool| {
+            sentences.iter().position(|sentence| {
+                asks(&QUOTED.replace_all(sentence, ""))
+                    && !sentence.starts_with('>')
+                    && !rules.says("waited", sentence)
             })
         };
-        (0..document.blocks.len()).filter_map(read).take(MOST_REQUESTS).collect()
+        // A question that the writer goes on to answer is no request.
+        let is_left_open = |sentence: &str| {
+            block.shape != Shape::Row
+                && text.ends_with(sentence)
+                && sentence.ends_with('?')
+                && !rules.says("courtesy", sentence)
+        };
+        let to_reader = first_that(&|sentence| {
+            rules.says("asks_reader", sentence)
+                || is_letter && (rules.says("asks_in_letter", sentence) || is_left_open(sentence))
+        });
+        let called_in = |text: &str| {
+            CALLED.captures(text)?.iter().skip(1).flatten().next().map(|name| name.as_str().to_owned())
+        };
+        let owner = match block.shape {
+            Shape::Row => owner_of_row(document, index),
+            Shape::Item { ticked: Some(false), .. } => called_in(&text),
+            _ => None,
+        };
+        let first = if label.is_some() || heading.is_some() || owner.is_some() {
+            0
+        } else {
+            to_reader.or_else(|| first_that(&|sentence| rules.says("asks_other", sentence)))?
+        };
+        let asking = sentences.get(first)?;
+        let text = match block.shape {
+            Shape::Row => table_cells(source).iter().map(|cell| plain(cell)).collect::<Vec<_>>().join(", "),
+            _ => sentences[first..].concat(),
+        };
+        let is_nothing = rules.says("nothing", label.as_ref().map_or(&text, |(_, value)| value))
+            || first_denial(asking).is_some_and(|at| at < 12);
+        // A later sentence in the past tense tells what was done by then.
+        let mut dated =
+            sentences[first..].iter().filter(|it| *it == asking || !rules.says("in_the_past", it));
+        (!is_nothing).then(|| Self {
+            deadline: dated.find_map(|sentence| Some(DEADLINE.captures(sentence)?[1].to_owned())),
+            called: owner.or_else(|| called_in(asking).filter(|_| to_reader.is_some())),
+            text: shorten(text.trim(), 240),
+            is_to_reader: to_reader.is_some()
+                || heading.iter().any(|heading| heading.to_lowercase().contains(" you")),
+            heading: heading.unwrap_or_default(),
+            line: document.lines(&block.bytes).0,
+        })
     }
 }

@@ -26,7 +26,7 @@ use crate::base::text::{is_render, shorten, without_own_output};
 use crate::language::{label, names, normalise};
 use crate::model::signal::Signal;
 use crate::read::document::{
-    Byline, Declared, Document, Handoff, Refusal, Request, Theme, cited_files, dates,
+    Byline, Declared, Document, Handoff, Refusal, Request, Theme, cited_files, dates, is_status_file,
 };
 use crate::read::rules::{LayoutRule, Place, Rules};
 
@@ -144,12 +144,12 @@ pub fn read_document(
         () if !byline.to.is_empty() => Role::Mail,
         () => Role::Other,
     };
-    let is_status = path.split(['/', '.', '_', '-']).any(|word| word.eq_ignore_ascii_case("status"));
     let is_template = identity.doubts.iter().any(|rule| rule.weight >= 1.0);
-    let may_ask = !is_template && (is_status || matches!(role, Role::Handoff | Role::Mail));
+    let is_letter = role == Role::Mail || role == Role::Other && path.to_lowercase().starts_with("mail/");
+    let may_ask = !is_template && (is_status_file(path) || is_letter || role == Role::Handoff);
     let is_journal = !is_template && (identity.is_log || identity.is_reflection || identity.is_retrospective);
     Ok(Reading {
-        requests: if may_ask { Request::all_in(&document, rules) } else { Vec::new() },
+        requests: if may_ask { Request::all_in(&document, rules, is_letter) } else { Vec::new() },
         declares: Declared::all_in(&document, rules),
         themes: if is_journal { Theme::all_in(&document, identity.is_reflection) } else { Vec::new() },
         title: shorten(&document.title(), 120),

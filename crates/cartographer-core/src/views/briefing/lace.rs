@@ -11,7 +11,7 @@ use crate::base::time::{DAY, age, ago};
 use crate::base::{Error, Result};
 use crate::features::cards::Status;
 use crate::model::alert::{AlertKind, some_of};
-use crate::model::progress::Yield;
+use crate::model::progress::{Yield, following};
 use crate::views::map::DriftKind;
 
 /// How a check came out.
@@ -50,6 +50,7 @@ fn is_current(told: &Yield, position: &Position<'_>) -> bool {
 pub(super) fn answered(position: &Position<'_>, given: &Answers) -> Result<Yield> {
     let crew = &position.member.name;
     let known = position.confirmed.cards.catalog.status.yields.get(&Yield::id_of(crew));
+    let now = known.map_or(position.now, |told| following(told.confirmed.unwrap_or(told.at), position.now));
     if given.confirms {
         let none = || {
             Error::new(
@@ -58,7 +59,7 @@ pub(super) fn answered(position: &Position<'_>, given: &Answers) -> Result<Yield
             )
         };
         return Ok(Yield {
-            confirmed: Some(position.now),
+            confirmed: Some(now),
             ..known.filter(|told| !told.synthesis.is_empty()).ok_or_else(none)?.clone()
         });
     }
@@ -83,7 +84,7 @@ pub(super) fn answered(position: &Position<'_>, given: &Answers) -> Result<Yield
     Ok(Yield {
         crew: crew.clone(),
         synthesis: given.synthesis.as_deref().map_or(told.synthesis, tidy),
-        at: position.now,
+        at: now,
         ..told
     })
 }

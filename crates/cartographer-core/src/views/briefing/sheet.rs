@@ -6,6 +6,7 @@ use crate::base::text::{BEGIN, END, literal, slug};
 use crate::base::time::{clock, day};
 use crate::features::cards::{Card, Status};
 use crate::read::document::WAKE_LINE_PLACEHOLDER;
+use crate::views::map::WaitKind;
 
 const MOST_LINES: usize = 20;
 const MOST_UNCONFIRMED: usize = 3;
@@ -70,6 +71,16 @@ pub(super) fn draft(position: &Position<'_>) -> (String, String) {
         .cloned()
         .chain(inferred)
         .collect();
+    // The new handoff takes the place of the one that has these.
+    let waits = position
+        .map
+        .waiting
+        .iter()
+        .filter(|it| it.kind == WaitKind::Request && it.from == position.member.name);
+    let waits: Vec<String> = waits.map(|wait| wait.text.clone()).collect();
+    let risks: Vec<String> = position.risks().iter().filter(|risk| !waits.contains(risk)).cloned().collect();
+    let if_any =
+        |heading, lines: &[String]| if lines.is_empty() { String::new() } else { section(heading, lines) };
     let text = [
         format!("# SHEET — {name} — {}\n\n", day(position.now)),
         format!(
@@ -80,6 +91,8 @@ pub(super) fn draft(position: &Position<'_>) -> (String, String) {
         format!("**Bridge HEAD:** {}\n", position.map.bridge.head.as_deref().unwrap_or("none")),
         format!("\n## WAKE LINE\n\n{WAKE_LINE_PLACEHOLDER}\n"),
         section("Open items", &open),
+        if_any("Waiting on the operator", &waits),
+        if_any("Risks", &risks),
         format!("\n<!-- {BEGIN} -->\n"),
         format!("\n## Covers\n\n{since}\n"),
         section("Commits", &commits),

@@ -14,7 +14,7 @@ use crate::features::documents::Documents;
 use crate::features::work::WorkByAuthor;
 use crate::language::terms::{is_everyday, terms};
 use crate::model::alert::{Alert, AlertKind};
-use crate::read::document::{OPERATOR_WORDS, Request, is_archived};
+use crate::read::document::{OPERATOR_WORDS, Request, is_archived, is_status_file};
 use crate::read::extract::Role;
 use crate::views::map::FleetMap;
 
@@ -22,6 +22,8 @@ use crate::views::map::FleetMap;
 pub(super) const LONGEST_WAIT: i64 = 30 * DAY;
 /// Until then the operator may well be sitting in front of the session.
 const NOTIFIED_AFTER: i64 = 2 * MINUTE;
+const AWAITING: [&str; 10] =
+    ["on", "for", "from", "to", "need", "needs", "requires", "awaiting", "pending", "until"];
 
 /// What somebody waits for. The most pressing come first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -116,18 +118,39 @@ impl Requests<'_> {
         name.into_iter().chain(OPERATOR_WORDS).any(|name| name.eq_ignore_ascii_case(word))
     }
 
-    fn is_for_operator(&self, facts: &DocumentFacts, request: &Request) -> bool {
+    /// "Owner" and "human" are everyday words too, so they count only as the one who is waited for.
+    fn names_operator(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        let words: Vec<&str> = text
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| !["", "the", "a"].contains(word))
+            .collect();
+        let is_awaited = |at: usize| at == 0 || AWAITING.contains(&words[at - 1]);
+        (0..words.len())
+            .any(|at| self.is_operator(words[at]) && (!OPERATOR_WORDS.contains(&words[at]) || is_awaited(at)))
+    }
+
+    fn is_for_operator(&self, path: &str, facts: &DocumentFacts, request: &Request) -> bool {
+        match request.called.as_deref() {
+            Some(name) if self.is_operator(name.split(' ').next().unwrap_or(name)) => return true,
+            Some(name) if self.authors.roster.has(name) => return false,
+            _ => {}
+        }
         let opening = request.text.split(". ").next().unwrap_or("");
-        let is_named = [opening, &request.heading]
-            .into_iter()
-            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric()))
-            .any(|word| self.is_operator(word));
         let is_their_mail = facts.byline.to.iter().any(|to| self.is_operator(to));
+        let is_to_another = request.is_to_reader && !facts.byline.to.is_empty() && !is_their_mail;
         // The "you" of a handoff is the next session, and that of a status file the operator.
-        let is_their_report = facts.role == Role::Other;
-        is_named
+        let is_their_report = facts.role == Role::Other && is_status_file(path);
+        self.names_operator(&request.heading)
+            || self.names_operator(opening) && !is_to_another
             || is_their_mail && (request.is_to_reader || request.text.to_lowercase().starts_with("blocked"))
             || is_their_report && request.is_to_reader
+    }
+
+    /// Whether the operator has written back under its title.
+    fn has_reply(&self, title: &str, since: Timestamp) -> bool {
+        let is_reply = |own: String| own.starts_with("re:") && own.ends_with(&title.to_lowercase());
+        self.answers.iter().any(|answer| answer.when >= since && is_reply(answer.title.to_lowercase()))
     }
 
     fn is_superseded(&self, path: &str, facts: &DocumentFacts, from: Option<&str>) -> bool {
@@ -162,17 +185,10 @@ impl Requests<'_> {
         self.answers.iter().filter(is_later).take(20).any(|answer| {
             let is_to_them = answer.byline.to.is_empty()
                 || from.is_none_or(|from| self.authors.roster.is_for(&answer.byline, from, None));
-            let is_reply = || {
-                answer
-                    .title
-                    .to_lowercase()
-                    .strip_prefix("re:")
-                    .is_some_and(|title| title.trim() == facts.title.to_lowercase())
-            };
             let said =
                 || self.documents.library.text(answer.blob).map(|text| terms(&text)).unwrap_or_default();
             is_to_them
-                && (is_reply()
+                && (self.has_reply(&facts.title, facts.when)
                     || 2 * said()
                         .iter()
                         .filter(|term| subject.contains(term))
@@ -185,7 +201,7 @@ impl Requests<'_> {
     fn waits(&self, path: &str, facts: &DocumentFacts) -> Vec<Wait> {
         let from = self.authors.roster.author(&facts.byline);
         let mut requests: Vec<&Request> =
-            facts.requests.iter().filter(|request| self.is_for_operator(facts, request)).collect();
+            facts.requests.iter().filter(|request| self.is_for_operator(path, facts, request)).collect();
         if requests.is_empty()
             || from.is_some_and(|from| self.is_operator(from))
             || self.is_superseded(path, facts, from)
@@ -222,7 +238,7 @@ pub(super) fn waiting<'a>(
     let mut requests = Requests { authors, work, answers: Vec::new(), documents };
     let asking: Vec<_> =
         all().filter(|(_, facts)| !facts.requests.is_empty() && is_recent(facts.when)).collect();
-    if !asking.is_empty() {
+    if !asking.is_empty() || !map.awaiting_ruling.is_empty() {
         let is_operators = |facts: &&DocumentFacts| {
             facts.byline.crew.as_deref().is_some_and(|name| requests.is_operator(name))
         };
@@ -238,8 +254,12 @@ pub(super) fn waiting<'a>(
             && !words().any(|word| requests.is_operator(word) || ["you", "your"].contains(&word))
     };
     waits.extend(
-        map.awaiting_ruling.iter().filter(|it| is_recent(it.since) && !is_for_the_crew(&it.path)).map(|it| {
-            Wait {
+        map.awaiting_ruling
+            .iter()
+            .filter(|it| {
+                is_recent(it.since) && !is_for_the_crew(&it.path) && !requests.has_reply(&it.title, it.since)
+            })
+            .map(|it| Wait {
                 path: Some(it.path.clone()),
                 ..Wait::new(
                     WaitKind::Proposal,
@@ -249,8 +269,7 @@ pub(super) fn waiting<'a>(
                     it.since,
                     it.path.clone(),
                 )
-            }
-        }),
+            }),
     );
     waits.extend(map.sessions.iter().filter_map(|session| {
         let (pause, since) = session.stands_at?;
