@@ -1,6 +1,7 @@
 //! A document as agents write it: a header in one of many dialects, then Markdown.
 
 mod address;
+mod awaited;
 pub(crate) mod blocks;
 mod byline;
 pub(crate) mod dates;

@@ -9,7 +9,7 @@ use crate::language::names;
 
 /// Words that stand where names do, and are not names.
 const NOT_NAMES: &str = "a an the of on at in by to for from and via with re all crew fleet everyone team both \
-    am pm pt pst pdt et est edt utc gmt cet ok no none not na tbd unknown self me i my we our this it \
+    am pm pt pst pdt et est edt utc gmt cet ok no none not na tbd unknown self me i my we us our this it \
     monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun \
     january february march april may june july august september october november december \
     jan feb mar apr jun jul aug sep sept oct nov dec morning afternoon evening night shift late today week day \

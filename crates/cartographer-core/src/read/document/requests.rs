@@ -6,12 +6,12 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::Shape;
-use super::{Document, field};
+use super::{Document, awaited, field};
 use crate::base::text::{pattern, plain, shorten, table_cells};
-use crate::language::negation::first_denial;
 use crate::read::rules::Rules;
 
 const MOST_REQUESTS: usize = 24;
+const SHORTEST_ALONE: usize = 20;
 
 static DEADLINE: LazyLock<Regex> = LazyLock::new(|| {
     let month = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*";
@@ -33,8 +33,9 @@ static CALLED: LazyLock<Regex> =
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub(crate) text: String,
-    /// The heading that it stands under, if that says that it waits for somebody.
-    pub(crate) heading: String,
+    /// Those whom it, or its heading, says that the work waits for.
+    #[serde(default)]
+    pub(crate) awaited: Vec<String>,
     /// It speaks to whomever the document is for.
     pub(crate) is_to_reader: bool,
     /// The name by which it calls on somebody, or the owner of a table's row.
@@ -59,7 +60,7 @@ impl Request {
         let read = |index| Self::in_block(document, index, rules, is_letter);
         let mut requests: Vec<Self> = (0..document.blocks.len()).filter_map(read).collect();
         // The tasks of all the others would crowd out a request.
-        requests.sort_by_key(|request| request.called.is_some() && !request.is_to_reader);
+        requests.sort_by_key(|request| !request.is_to_reader && request.awaited.is_empty());
         requests.truncate(MOST_REQUESTS);
         requests
     }
@@ -80,7 +81,8 @@ impl Request {
             return None;
         }
         let text = plain(source);
-        let heading = heading.filter(|heading| rules.says("waits_for", heading));
+        let mut awaited = heading.as_deref().map(awaited::in_sentence).unwrap_or_default();
+        let heading = heading.filter(|heading| rules.says("waits_for", heading) || !awaited.is_empty());
         let label = field(source).filter(|(key, _)| rules.says("waits_for", key));
         let sentences: Vec<&str> = SENTENCE.find_iter(&text).map(|found| found.as_str()).collect();
         let first_that = |asks: &dyn Fn(&str) -> bool| {
@@ -112,25 +114,31 @@ impl Request {
         let first = if label.is_some() || heading.is_some() || owner.is_some() {
             0
         } else {
-            to_reader.or_else(|| first_that(&|sentence| rules.says("asks_other", sentence)))?
+            to_reader.or_else(|| first_that(&|sentence| !awaited::in_sentence(sentence).is_empty()))?
         };
         let asking = sentences.get(first)?;
+        awaited.extend(awaited::in_sentence(asking));
+        // "Your call." says nothing without what stands before it.
+        let shown = if asking.len() < SHORTEST_ALONE { 0 } else { first };
         let text = match block.shape {
             Shape::Row => table_cells(source).iter().map(|cell| plain(cell)).collect::<Vec<_>>().join(", "),
-            _ => sentences[first..].concat(),
+            _ => sentences[shown..].concat(),
         };
         let is_nothing = rules.says("nothing", label.as_ref().map_or(&text, |(_, value)| value))
-            || first_denial(asking).is_some_and(|at| at < 12);
+            || rules.says("waited", asking)
+            || rules.says("denial", asking);
         // A later sentence in the past tense tells what was done by then.
         let mut dated =
             sentences[first..].iter().filter(|it| *it == asking || !rules.says("in_the_past", it));
         (!is_nothing).then(|| Self {
             deadline: dated.find_map(|sentence| Some(DEADLINE.captures(sentence)?[1].to_owned())),
-            called: owner.or_else(|| called_in(asking).filter(|_| to_reader.is_some())),
+            called: owner.or_else(|| {
+                called_in(asking).or_else(|| called_in(sentences[0])).filter(|_| to_reader.is_some())
+            }),
             text: shorten(text.trim(), 240),
             is_to_reader: to_reader.is_some()
                 || heading.iter().any(|heading| heading.to_lowercase().contains(" you")),
-            heading: heading.unwrap_or_default(),
+            awaited,
             line: document.lines(&block.bytes).0,
         })
     }

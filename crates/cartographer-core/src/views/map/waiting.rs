@@ -22,8 +22,6 @@ use crate::views::map::FleetMap;
 pub(super) const LONGEST_WAIT: i64 = 30 * DAY;
 /// Until then the operator may well be sitting in front of the session.
 const NOTIFIED_AFTER: i64 = 2 * MINUTE;
-const AWAITING: [&str; 10] =
-    ["on", "for", "from", "to", "need", "needs", "requires", "awaiting", "pending", "until"];
 
 /// What somebody waits for. The most pressing come first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -118,31 +116,16 @@ impl Requests<'_> {
         name.into_iter().chain(OPERATOR_WORDS).any(|name| name.eq_ignore_ascii_case(word))
     }
 
-    /// "Owner" and "human" are everyday words too, so they count only as the one who is waited for.
-    fn names_operator(&self, text: &str) -> bool {
-        let text = text.to_lowercase();
-        let words: Vec<&str> = text
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !["", "the", "a"].contains(word))
-            .collect();
-        let is_awaited = |at: usize| at == 0 || AWAITING.contains(&words[at - 1]);
-        (0..words.len())
-            .any(|at| self.is_operator(words[at]) && (!OPERATOR_WORDS.contains(&words[at]) || is_awaited(at)))
-    }
-
     fn is_for_operator(&self, path: &str, facts: &DocumentFacts, request: &Request) -> bool {
         match request.called.as_deref() {
             Some(name) if self.is_operator(name.split(' ').next().unwrap_or(name)) => return true,
             Some(name) if self.authors.roster.has(name) => return false,
             _ => {}
         }
-        let opening = request.text.split(". ").next().unwrap_or("");
         let is_their_mail = facts.byline.to.iter().any(|to| self.is_operator(to));
-        let is_to_another = request.is_to_reader && !facts.byline.to.is_empty() && !is_their_mail;
         // The "you" of a handoff is the next session, and that of a status file the operator.
         let is_their_report = facts.role == Role::Other && is_status_file(path);
-        self.names_operator(&request.heading)
-            || self.names_operator(opening) && !is_to_another
+        request.awaited.iter().any(|name| self.is_operator(name))
             || is_their_mail && (request.is_to_reader || request.text.to_lowercase().starts_with("blocked"))
             || is_their_report && request.is_to_reader
     }
