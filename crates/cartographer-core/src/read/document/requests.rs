@@ -117,7 +117,12 @@ impl Request {
             to_reader.or_else(|| first_that(&|sentence| !awaited::in_sentence(sentence).is_empty()))?
         };
         let asking = sentences.get(first)?;
-        awaited.extend(awaited::in_sentence(asking));
+        awaited.extend(
+            sentences[first..]
+                .iter()
+                .filter(|it| !rules.says("waited", it))
+                .flat_map(|it| awaited::in_sentence(it)),
+        );
         // "Your call." says nothing without what stands before it.
         let shown = if asking.len() < SHORTEST_ALONE { 0 } else { first };
         let text = match block.shape {
