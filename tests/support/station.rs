@@ -152,7 +152,8 @@ impl Station {
 
     /// Starts the daemon, and waits until it holds the socket.
     pub(crate) fn daemon(&self) -> Daemon {
-        self.start(&mut self.command("automapd"))
+        let as_in_the_unit = [("MIMALLOC_ALLOW_THP", "0"), ("MIMALLOC_PURGE_DELAY", "0")];
+        self.start(self.command("automapd").envs(as_in_the_unit))
     }
 
     pub(crate) fn start(&self, daemon: &mut Command) -> Daemon {

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::Shape;
@@ -55,9 +56,58 @@ fn owner_of_row(document: &Document<'_>, row: usize) -> Option<String> {
     table_cells(document.source(row)).get(column).map(|cell| plain(cell))
 }
 
+/// What a heading says of the blocks under it.
+#[derive(Default)]
+struct Section {
+    is_settled: bool,
+    is_waiting: bool,
+    is_to_reader: bool,
+    awaited: Vec<String>,
+}
+
+impl Section {
+    fn under(heading: &str, rules: &Rules) -> Self {
+        let (tokens, awaited) = (rules.tokens(heading), awaited::in_sentence(heading));
+        let is_waiting = rules.has("waits_for", &tokens) || !awaited.is_empty();
+        Self {
+            is_settled: rules.has("settled_heading", &tokens),
+            is_waiting,
+            is_to_reader: is_waiting && heading.to_lowercase().contains(" you"),
+            awaited,
+        }
+    }
+}
+
+/// One look at a whole block, which spares most of them the many looks at each sentence.
+fn may_ask(document: &Document<'_>, index: usize, section: &Section, rules: &Rules) -> bool {
+    let (block, source) = (&document.blocks[index], document.source(index));
+    let has_cue = || {
+        let tokens = rules.tokens(source);
+        source.contains('?')
+            || ["asks_reader", "asks_in_letter"].iter().any(|term| rules.has(term, &tokens))
+            || field(source).is_some_and(|(key, _)| rules.says("waits_for", &key))
+            || !awaited::in_sentence(&source.replace(['*', '_'], "").replace('\n', " ")).is_empty()
+    };
+    match block.shape {
+        Shape::Heading(_) | Shape::Code | Shape::Columns | Shape::Item { ticked: Some(true), .. } => false,
+        Shape::Row | Shape::Item { ticked: Some(false), .. } => true,
+        _ => section.is_waiting || has_cue(),
+    }
+}
+
 impl Request {
     pub(crate) fn all_in(document: &Document<'_>, rules: &Rules, is_letter: bool) -> Vec<Self> {
-        let read = |index| Self::in_block(document, index, rules, is_letter);
+        let mut sections = FxHashMap::default();
+        let read = |index: usize| {
+            let heading = document.blocks[index].heading;
+            let section = sections.entry(heading).or_insert_with(|| {
+                heading.map_or_else(Section::default, |heading| {
+                    Section::under(&plain(document.source(heading)), rules)
+                })
+            });
+            let may_ask = !section.is_settled && may_ask(document, index, section, rules);
+            may_ask.then(|| Self::in_block(document, index, section, rules, is_letter))?
+        };
         let mut requests: Vec<Self> = (0..document.blocks.len()).filter_map(read).collect();
         // The tasks of all the others would crowd out a request.
         requests.sort_by_key(|request| !request.is_to_reader && request.awaited.is_empty());
@@ -65,24 +115,19 @@ impl Request {
         requests
     }
 
-    fn in_block(document: &Document<'_>, index: usize, rules: &Rules, is_letter: bool) -> Option<Self> {
+    fn in_block(
+        document: &Document<'_>,
+        index: usize,
+        section: &Section,
+        rules: &Rules,
+        is_letter: bool,
+    ) -> Option<Self> {
         let (block, source) = (&document.blocks[index], document.source(index));
-        let heading = block.heading.map(|heading| plain(document.source(heading)));
-        let is_over = matches!(block.shape, Shape::Item { ticked: Some(true), .. })
-            || source.contains("~~")
-            || rules.says("done_mark", source)
-            || heading.as_ref().is_some_and(|heading| rules.says("settled_heading", heading));
-        let is_quoted = is_letter && document.text[document.full_lines(index)].starts_with('>');
-        if block.level().is_some()
-            || matches!(block.shape, Shape::Code | Shape::Columns)
-            || is_over
-            || is_quoted
-        {
+        let is_over = source.contains("~~") || rules.says("done_mark", source);
+        if is_over || is_letter && document.text[document.full_lines(index)].starts_with('>') {
             return None;
         }
-        let text = plain(source);
-        let mut awaited = heading.as_deref().map(awaited::in_sentence).unwrap_or_default();
-        let heading = heading.filter(|heading| rules.says("waits_for", heading) || !awaited.is_empty());
+        let (text, mut awaited) = (plain(source), section.awaited.clone());
         let label = field(source).filter(|(key, _)| rules.says("waits_for", key));
         let sentences: Vec<&str> = SENTENCE.find_iter(&text).map(|found| found.as_str()).collect();
         let first_that = |asks: &dyn Fn(&str) -> bool| {
@@ -111,7 +156,7 @@ impl Request {
             Shape::Item { ticked: Some(false), .. } => called_in(&text),
             _ => None,
         };
-        let first = if label.is_some() || heading.is_some() || owner.is_some() {
+        let first = if label.is_some() || section.is_waiting || owner.is_some() {
             0
         } else {
             to_reader.or_else(|| first_that(&|sentence| !awaited::in_sentence(sentence).is_empty()))?
@@ -141,8 +186,7 @@ impl Request {
                 called_in(asking).or_else(|| called_in(sentences[0])).filter(|_| to_reader.is_some())
             }),
             text: shorten(text.trim(), 240),
-            is_to_reader: to_reader.is_some()
-                || heading.iter().any(|heading| heading.to_lowercase().contains(" you")),
+            is_to_reader: to_reader.is_some() || section.is_to_reader,
             awaited,
             line: document.lines(&block.bytes).0,
         })
