@@ -80,3 +80,13 @@ fn waiting_cards_are_mentioned_once_a_day_and_a_resumed_context_gets_only_news()
         resumed.contains("noon") && !resumed.contains("metres") && agent.start("compact").contains("metres")
     );
 }
+
+#[test]
+fn a_keep_that_is_sent_twice_gets_the_same_answer_and_makes_one_fact() {
+    let station = Station::new();
+    let agent = station.session_in(&station.project("tides"));
+    agent.prompt("No, never run `git stash` here.");
+    let [first, second] = [(); 2].map(|()| agent.send("UserPromptSubmit", json!({"prompt": "automap keep"})));
+    assert!(first.to_string().contains("Kept in tides") && first == second, "{first} {second}");
+    assert_eq!(station.files_in("MEMORY/ledger").len(), 1);
+}

@@ -182,7 +182,7 @@ fn keep_typed(scene: &Scene<'_>, text: Option<&str>, patience: Patience) -> Resu
     let mut client = Client::hurried(scene.home.clone(), patience.share(0.6));
     // The hook runs in the agent's environment, but the operator has typed this.
     let plan = super::keep(&mut client, &offer, Some(&project), Wording::default(), Via::Terminal)?;
-    Offers { scene }.settle();
+    Offers { scene }.settle(offer.clone());
     // A verdict that cannot be committed now counts all the same.
     let _ = client.commit();
     let id = plan.outcomes.last().map(|outcome| outcome.id.short()).unwrap_or_default();

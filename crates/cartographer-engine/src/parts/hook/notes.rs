@@ -53,6 +53,8 @@ pub(super) struct Notes {
     pub(super) warned: BTreeSet<Id>,
     /// What `automap keep` would keep.
     pub(super) offer: Option<super::Offer>,
+    /// When that offer was kept.
+    pub(super) kept: Option<jiff::Timestamp>,
     pub(super) has_offered_this_turn: bool,
 }
 

@@ -1,7 +1,7 @@
 //! The one line with which the operator is offered a rule to keep, and told that cards wait.
 
 use cartographer_core::base::text::{count, shorten};
-use cartographer_core::base::time::{DAY, HOUR, age};
+use cartographer_core::base::time::{DAY, HOUR, MINUTE, age};
 use cartographer_core::base::{Id, Result};
 use cartographer_core::features::waiting_points::WaitingPoint;
 use cartographer_core::model::guard::Guard;
@@ -129,7 +129,9 @@ impl Offers<'_> {
         let opening = if offer.is_repeat { "you have said this before. Type" } else { "type" };
         let line = format!("automap: {opening} `automap keep` to keep {}", offer.in_words());
         let is_shown = self.is_watched() && is_first(&home.state, name);
-        session.edit(|notes| (notes.offer, notes.has_offered_this_turn) = (Some(offer), is_shown));
+        session.edit(|notes| {
+            (notes.offer, notes.kept, notes.has_offered_this_turn) = (Some(offer), None, is_shown)
+        });
         is_shown.then_some(line)
     }
 
@@ -186,7 +188,9 @@ impl Offers<'_> {
 
     /// What a bare `automap keep` means. The agent's wording of the same words is better than the rules'.
     pub(crate) fn standing(&self) -> Option<Offer> {
-        let own = self.scene.session.read().offer;
+        let notes = self.scene.session.read();
+        // A client puts a blocked prompt back in its input line, so one more Enter sends it again.
+        let own = notes.offer.filter(|_| notes.kept.is_none_or(|kept| age(kept, clock::now()) < MINUTE));
         let is_about = |own: &Offer, latest: &Offer| {
             own.quote.contains(&latest.quote) || latest.quote.contains(&own.quote)
         };
@@ -196,8 +200,8 @@ impl Offers<'_> {
         }
     }
 
-    pub(crate) fn settle(&self) {
-        self.scene.session.edit(|notes| notes.offer = None);
+    pub(crate) fn settle(&self, kept: Offer) {
+        self.scene.session.edit(|notes| (notes.offer, notes.kept) = (Some(kept), Some(clock::now())));
     }
 
     /// Says how many cards wait, once a day.
