@@ -183,7 +183,7 @@ impl<'a> Planner<'a> {
         }
         wording.check(1, self.now)?;
         let mut fact = Fact::new(id, card.kind, self.cards.title(card), self.now);
-        fact.source.path = "(added by hand)".into();
+        fact.source.path = crate::features::intake::HAND_PATH.into();
         wording.apply(&mut fact);
         self.rule_without_card(
             id,

@@ -34,6 +34,10 @@ impl Yield {
         Id::of("yield", &[&crew.to_lowercase()])
     }
 
+    pub(crate) fn changed(&self) -> Timestamp {
+        self.confirmed.unwrap_or(self.at)
+    }
+
     /// Whether it stands until the operator confirms it.
     pub fn is_waiting(&self, settings: &Settings) -> bool {
         !self.synthesis.is_empty() && self.confirmed.is_none() && settings.upkeep.confirm_lace
@@ -62,7 +66,7 @@ impl Progress {
     pub(crate) fn changed(&self) -> Timestamp {
         match self {
             Self::Round(round) => round.changed,
-            Self::Yield(told) => told.confirmed.unwrap_or(told.at),
+            Self::Yield(told) => told.changed(),
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::model::signal::{Lines, Signal};
 use crate::read::document::Byline;
 
 const MAX_ADDED_BYTES: usize = 8000;
+pub(crate) const HAND_PATH: &str = "(added by hand)";
 
 /// Stages a card that the operator wrote, or that an agent proposes.
 pub fn add_card(
@@ -29,7 +30,7 @@ pub fn add_card(
         ));
     }
     let (path, rule, confidence) = if origin == Origin::Hand {
-        ("(added by hand)", "by-hand", 1.0)
+        (HAND_PATH, "by-hand", 1.0)
     } else {
         ("(proposed by an agent)", "proposed", 0.8)
     };

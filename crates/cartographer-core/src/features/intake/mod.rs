@@ -9,6 +9,7 @@ mod transcripts;
 mod written;
 
 pub use breaches::BreachFinder;
+pub(crate) use by_hand::HAND_PATH;
 pub use by_hand::add_card;
 pub use commits::CommitIntake;
 pub use documents::{Change, DocumentIntake, Draft, Version};

@@ -46,7 +46,7 @@ fn is_everyone(word: &str) -> bool {
     ["all", "crew", "everyone", "fleet", "team"].contains(&word.to_lowercase().as_str())
 }
 
-fn is_operator(word: &str) -> bool {
+pub(super) fn is_operator(word: &str) -> bool {
     OPERATOR_WORDS.iter().any(|own| own.eq_ignore_ascii_case(word))
 }
 

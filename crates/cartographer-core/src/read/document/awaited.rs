@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::OPERATOR_WORDS;
+use super::address::is_operator;
 use super::people::is_name;
 use crate::base::text::pattern;
 
@@ -27,8 +27,7 @@ static FORM: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn in_sentence(sentence: &str) -> Vec<String> {
-    let may_be_somebody =
-        |word: &&str| is_name(word) || OPERATOR_WORDS.contains(&word.to_lowercase().as_str());
+    let may_be_somebody = |word: &&str| is_name(word) || is_operator(word);
     let sentence = sentence.trim().replace('’', "'");
     let named = FORM.captures_iter(&sentence).filter_map(|found| found.iter().skip(1).flatten().next());
     named.map(|name| name.as_str()).filter(may_be_somebody).map(str::to_owned).collect()

@@ -46,14 +46,12 @@ pub(crate) struct Request {
     pub(crate) line: usize,
 }
 
-/// The one to whom a table's row gives its task.
-fn owner_of_row(document: &Document<'_>, row: usize) -> Option<String> {
-    let columns = (0..row).rev().find(|block| document.blocks[*block].shape != Shape::Row)?;
+/// The column of a table that says whose task each row is.
+fn owner_column(columns: &str) -> Option<usize> {
     let is_owner = |cell: &String| {
         ["owner", "who", "assignee", "waiting on"].contains(&plain(cell).to_lowercase().as_str())
     };
-    let column = table_cells(document.source(columns)).iter().position(is_owner)?;
-    table_cells(document.source(row)).get(column).map(|cell| plain(cell))
+    table_cells(columns).iter().position(is_owner)
 }
 
 /// What a heading says of the blocks under it.
@@ -98,7 +96,11 @@ fn may_ask(document: &Document<'_>, index: usize, section: &Section, rules: &Rul
 impl Request {
     pub(crate) fn all_in(document: &Document<'_>, rules: &Rules, is_letter: bool) -> Vec<Self> {
         let mut sections = FxHashMap::default();
+        let mut owners = None;
         let read = |index: usize| {
+            if document.blocks[index].shape == Shape::Columns {
+                owners = owner_column(document.source(index));
+            }
             let heading = document.blocks[index].heading;
             let section = sections.entry(heading).or_insert_with(|| {
                 heading.map_or_else(Section::default, |heading| {
@@ -106,7 +108,7 @@ impl Request {
                 })
             });
             let may_ask = !section.is_settled && may_ask(document, index, section, rules);
-            may_ask.then(|| Self::in_block(document, index, section, rules, is_letter))?
+            may_ask.then(|| Self::in_block(document, index, section, owners, rules, is_letter))?
         };
         let mut requests: Vec<Self> = (0..document.blocks.len()).filter_map(read).collect();
         // The tasks of all the others would crowd out a request.
@@ -119,6 +121,7 @@ impl Request {
         document: &Document<'_>,
         index: usize,
         section: &Section,
+        owners: Option<usize>,
         rules: &Rules,
         is_letter: bool,
     ) -> Option<Self> {
@@ -152,7 +155,7 @@ impl Request {
             CALLED.captures(text)?.iter().skip(1).flatten().next().map(|name| name.as_str().to_owned())
         };
         let owner = match block.shape {
-            Shape::Row => owner_of_row(document, index),
+            Shape::Row => owners.and_then(|column| table_cells(source).get(column).map(|cell| plain(cell))),
             Shape::Item { ticked: Some(false), .. } => called_in(&text),
             _ => None,
         };

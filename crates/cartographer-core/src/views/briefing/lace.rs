@@ -50,7 +50,7 @@ fn is_current(told: &Yield, position: &Position<'_>) -> bool {
 pub(super) fn answered(position: &Position<'_>, given: &Answers) -> Result<Yield> {
     let crew = &position.member.name;
     let known = position.confirmed.cards.catalog.status.yields.get(&Yield::id_of(crew));
-    let now = known.map_or(position.now, |told| following(told.confirmed.unwrap_or(told.at), position.now));
+    let now = known.map_or(position.now, |told| following(told.changed(), position.now));
     if given.confirms {
         let none = || {
             Error::new(
