@@ -298,3 +298,15 @@ fn a_roster_leaves_out_people_and_empty_places() {
     station.commit("ROSTER.md", "- **Heron** — planner\n- **Mara** (human) — in charge\n\n| Name | Status |\n|---|---|\n| TBD | Vacant |\n| Tern | Retired |\n");
     assert_eq!(crew(&station), ["Heron"]);
 }
+
+#[test]
+fn a_reply_clears_only_what_has_its_whole_title() {
+    let station = Station::new();
+    station.configure(TEAM);
+    station.commit("MAIL/1.md", "# Paint\n\nFrom: Heron\nTo: Mara\n\nCan you order the primer?\n");
+    station.commit("RELAY/PROPOSAL_Fuel.md", "# Proposal: sell fuel\n\nFrom: Otter\n\nWe could.\n");
+    station.commit("MAIL/2.md", "# Re: Spilt paint\n\nFrom: Mara\nTo: Heron\n\nNever mind.\n");
+    assert_eq!(waiting(&station).len(), 2);
+    station.commit("MAIL/3.md", "# Re: Proposal: sell fuel\n\nFrom: Mara\nTo: Otter\n\nYes.\n");
+    assert_eq!(waiting(&station), ["Heron: Can you order the primer?"]);
+}

@@ -102,6 +102,11 @@ impl Wait {
     }
 }
 
+/// What follows the `Re:` of its title, in lower case.
+fn replied_to(answer: &DocumentFacts) -> Option<String> {
+    Some(answer.title.to_lowercase().strip_prefix("re:")?.trim().to_owned())
+}
+
 struct Requests<'a> {
     authors: Authors<'a>,
     work: &'a WorkByAuthor<'a>,
@@ -130,10 +135,11 @@ impl Requests<'_> {
             || is_their_report && request.is_to_reader
     }
 
-    /// Whether the operator has written back under its title.
+    /// Whether the operator has written back under a proposal's title, with or without a label such as "Proposal:".
     fn has_reply(&self, title: &str, since: Timestamp) -> bool {
-        let is_reply = |own: String| own.starts_with("re:") && own.ends_with(&title.to_lowercase());
-        self.answers.iter().any(|answer| answer.when >= since && is_reply(answer.title.to_lowercase()))
+        let title = title.to_lowercase();
+        let is_it = |subject: String| subject == title || subject.ends_with(&format!(": {title}"));
+        self.answers.iter().any(|answer| answer.when >= since && replied_to(answer).is_some_and(is_it))
     }
 
     fn is_superseded(&self, path: &str, facts: &DocumentFacts, from: Option<&str>) -> bool {
@@ -171,7 +177,7 @@ impl Requests<'_> {
             let said =
                 || self.documents.library.text(answer.blob).map(|text| terms(&text)).unwrap_or_default();
             is_to_them
-                && (self.has_reply(&facts.title, facts.when)
+                && (replied_to(answer) == Some(facts.title.to_lowercase())
                     || 2 * said()
                         .iter()
                         .filter(|term| subject.contains(term))
